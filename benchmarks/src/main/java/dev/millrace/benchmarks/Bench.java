@@ -1,0 +1,104 @@
+package dev.millrace.benchmarks;
+
+import static dev.millrace.tensor.Feature.floats;
+
+import dev.millrace.Dataset;
+import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.FloatTensor;
+import dev.millrace.tensor.Row;
+import java.io.IOException;
+import java.nio.FloatBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
+
+/// Times one workload as the peer does: the median of whole passes after a warm-up, each from
+/// opening the iterator to its end.
+public final class Bench {
+  private static final int PASSES = Integer.getInteger("passes", 5);
+
+  /// Keeps the JIT compiler from dropping what a pass reads.
+  static volatile double sink;
+
+  private Bench() {}
+
+  private static Map<String, Function<String, LongSupplier>> workloads() {
+    var all = new LinkedHashMap<String, Function<String, LongSupplier>>();
+    all.put("records", data -> pass(Workloads.records(data)));
+    all.put("csv", data -> pass(Workloads.csv(data)));
+    all.put("images", data -> pass(Workloads.images(data)));
+    all.put("files", data -> pass(Workloads.files(data)));
+    return all;
+  }
+
+  /// Runs `WORKLOAD DATA_DIR`.
+  public static void main(String[] args) throws IOException {
+    Function<String, LongSupplier> workload = args.length == 2 ? workloads().get(args[0]) : null;
+    if (workload == null) {
+      System.err.println(
+          "usage: ./dev bench WORKLOAD DATA_DIR, where WORKLOAD is one of " + workloads().keySet());
+      System.exit(2);
+      return;
+    }
+    LongSupplier pass = workload.apply(args[1]);
+    long examples = pass.getAsLong();
+    var rates = new double[PASSES];
+    for (int i = 0; i < PASSES; i++) {
+      long began = System.nanoTime();
+      long counted = pass.getAsLong();
+      rates[i] = counted * 1e9 / (System.nanoTime() - began);
+      if (counted != examples) {
+        throw new IllegalStateException(
+            "one pass gave " + examples + " examples, and another " + counted);
+      }
+      System.err.printf(Locale.ROOT, "pass %d: %.0f examples/s%n", i + 1, rates[i]);
+    }
+    Arrays.sort(rates);
+    System.out.printf(
+        Locale.ROOT,
+        "{\"workload\": \"%s\", \"examples_per_second\": %.0f, \"examples_per_pass\": %d, \"peak_rss_mb\": %s}%n",
+        args[0],
+        rates[PASSES / 2],
+        examples,
+        peakMegabytes());
+  }
+
+  /// Returns a pass that reads a value of every batch, and gives the number of examples.
+  static LongSupplier pass(Dataset<Batch<Row>> batches) {
+    return () -> {
+      long examples = 0;
+      double sum = 0;
+      Feature<FloatTensor> values = null;
+      for (Batch<Row> batch : batches) {
+        values =
+            values != null
+                ? values
+                : floats(batch.names().contains("image") ? "image" : "features");
+        FloatBuffer buffer = batch.get(values).asBuffer();
+        sum += buffer.get(buffer.limit() - 1);
+        examples += batch.size();
+      }
+      sink = sum;
+      return examples;
+    };
+  }
+
+  /// Returns the kernel's figure for the whole process, or `null` where there is no `/proc`.
+  static String peakMegabytes() throws IOException {
+    Path status = Path.of("/proc/self/status");
+    if (!Files.exists(status)) {
+      return "null";
+    }
+    return Files.readAllLines(status).stream()
+        .filter(line -> line.startsWith("VmHWM"))
+        .map(line -> String.valueOf(Long.parseLong(line.replaceAll("\\D", "")) / 1024))
+        .findFirst()
+        .orElse("null");
+  }
+}

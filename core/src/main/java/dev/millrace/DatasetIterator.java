@@ -1,0 +1,59 @@
+package dev.millrace;
+
+import dev.millrace.engine.Iteration;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.util.Iterator;
+
+/// One pass over a dataset. One thread reads it, and any thread may close it.
+///
+/// It closes itself at the end and on a failure. Close it yourself when you stop early; one that is
+/// merely abandoned, as by `break` in a for-each loop, is closed once it has been collected.
+///
+/// @param <T> the type of the elements
+public final class DatasetIterator<T> implements Iterator<T>, AutoCloseable {
+  private static final Cleaner CLEANER = Cleaner.create();
+
+  private final Iteration<T> iteration;
+
+  DatasetIterator(Iteration<T> iteration) {
+    this.iteration = iteration;
+    // The run's threads hold `iteration` but never this handle. Closing waits, so not on the
+    // cleaner's one thread.
+    CLEANER.register(this, () -> Thread.startVirtualThread(iteration::close));
+  }
+
+  /// Returns whether there is another element, and waits for it if need be.
+  ///
+  /// @throws DataException if the next element has failed
+  /// @throws CancellationException if the iterator was closed before its end, or this thread is
+  ///   interrupted while it waits
+  @Override
+  public boolean hasNext() {
+    try {
+      return iteration.hasNext();
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  @Override
+  public T next() {
+    try {
+      return iteration.next();
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  /// Returns how many elements [Dataset#skipErrors] has passed over so far in this pass.
+  public long skipped() {
+    return iteration.skipped();
+  }
+
+  /// Stops all work, waits for it to end, and frees files and buffers. It may be called again.
+  @Override
+  public void close() {
+    iteration.close();
+  }
+}

@@ -1,0 +1,132 @@
+package dev.millrace.bytes;
+
+import dev.millrace.storage.DataFile;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PushbackInputStream;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.zip.DataFormatException;
+import java.util.zip.Inflater;
+
+/// Opens a file's content, decompressed if its first bytes say that it is compressed.
+///
+/// @param length the content's length, or -1 if it is compressed
+public record Content(InputStream stream, long length) {
+  private static final int HEAD = 64;
+
+  private static final Map<String, String> FOREIGN =
+      Map.of(
+          "28b52ffd",
+          "compressed with zstd",
+          "fd377a585a00",
+          "compressed with xz",
+          "04224d18",
+          "compressed with LZ4",
+          "ff060000734e61",
+          "compressed with Snappy",
+          "425a6839314159",
+          "compressed with bzip2",
+          "504b0304",
+          "a zip archive or an Excel workbook",
+          "d0cf11e0a1b1",
+          "an old Office document",
+          "5041523115",
+          "Parquet",
+          "4f626a01",
+          "Avro",
+          "934e554d5059",
+          "a NumPy array");
+
+  /// Opens `file` at an offset into its content.
+  public static Content open(DataFile file, long offset) throws IOException {
+    return open(file, offset, false);
+  }
+
+  /// Opens a file that may start with any bytes, so that only gzip's three are taken as a sign.
+  public static Content openBinary(DataFile file, long offset) throws IOException {
+    return open(file, offset, true);
+  }
+
+  private static Content open(DataFile file, long offset, boolean anyBytes) throws IOException {
+    InputStream raw = file.open(0);
+    try {
+      var stream = new PushbackInputStream(raw, HEAD);
+      byte[] head = stream.readNBytes(HEAD);
+      stream.unread(head);
+      // A TFRecord's first length may look like any magic number, but its checksum cannot.
+      boolean framed = head.length >= Frames.HEADER && Frames.isHeader(head, 0);
+      boolean gzip =
+          !framed && head.length >= 3 && head[0] == 0x1f && head[1] == (byte) 0x8b && head[2] == 8;
+      if (gzip || (!framed && !anyBytes && isZlib(head))) {
+        raw = new Inflating(stream, gzip);
+        raw.skipNBytes(offset);
+        return new Content(raw, -1);
+      }
+      if (!framed && !anyBytes) {
+        refuseForeign(head);
+      }
+      if (offset > 0) {
+        raw.close();
+      }
+      return new Content(offset == 0 ? stream : file.open(offset), file.stat().size());
+    } catch (IOException | RuntimeException e) {
+      raw.close();
+      throw e;
+    }
+  }
+
+  /// Returns the first `count` bytes of the content, or as many as can be read.
+  public static byte[] head(DataFile file, int count) throws IOException {
+    var head = new ByteArrayOutputStream();
+    try (InputStream in = open(file, 0).stream) {
+      var block = new byte[Math.min(count, 1 << 14)];
+      for (int read;
+          head.size() < count
+              && (read = in.read(block, 0, Math.min(block.length, count - head.size()))) > 0; ) {
+        head.write(block, 0, read);
+      }
+    } catch (DamagedStreamException e) {
+      // Otherwise whoever reads the records meets the damage, and names its place.
+      if (head.size() == 0) {
+        throw e;
+      }
+    }
+    return head.toByteArray();
+  }
+
+  /// Text can begin with a valid zlib header (`x^`, `80`, `HK`), so it must also hold binary bytes.
+  private static boolean isZlib(byte[] head) {
+    if (head.length < 6
+        || (head[0] & 0x8f) != 8
+        || (head[1] & 0x20) != 0
+        || ((head[0] & 0xff) << 8 | (head[1] & 0xff)) % 31 != 0) {
+      return false;
+    }
+    if (head[1] >= ' '
+        && IntStream.range(0, head.length).noneMatch(i -> head[i] >= 0 && head[i] < '\t')) {
+      return false;
+    }
+    try (var inflater = new Inflater()) {
+      inflater.setInput(head);
+      inflater.inflate(new byte[HEAD]);
+      return head[0] == 0x78 || inflater.getBytesRead() > 2;
+    } catch (DataFormatException _) {
+      return false;
+    }
+  }
+
+  private static void refuseForeign(byte[] head) throws DamagedStreamException {
+    String hex = HexFormat.of().formatHex(head, 0, Math.min(8, head.length));
+    for (Map.Entry<String, String> kind : FOREIGN.entrySet()) {
+      if (hex.startsWith(kind.getKey())) {
+        throw new DamagedStreamException(
+            "the file is "
+                + kind.getValue()
+                + ", which Millrace does not read; unpack or export it first");
+      }
+    }
+  }
+}

@@ -1,0 +1,158 @@
+package dev.millrace.bytes;
+
+import static java.nio.charset.StandardCharsets.UTF_16BE;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.storage.DataFile;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.Charset;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
+import java.util.Optional;
+
+/// Finds a text file's encoding, and opens it as UTF-8.
+public final class Encodings {
+  public static final String CURE = "name the file's encoding (encoding(...), or --encoding)";
+
+  private static final Charset WINDOWS_1252 = Charset.forName("windows-1252");
+
+  private Encodings() {}
+
+  /// Returns the encoding that a byte order mark, or the zero bytes of UTF-16, make certain.
+  public static Optional<Charset> certain(byte[] head) {
+    String start = HexFormat.of().formatHex(head, 0, Math.min(4, head.length));
+    if (start.equals("fffe0000") || start.equals("0000feff")) {
+      return Optional.of(
+          start.startsWith("ff") ? StandardCharsets.UTF_32LE : StandardCharsets.UTF_32BE);
+    }
+    if (start.startsWith("fffe") || start.matches("(?!00)..00(?!00)..00")) {
+      return Optional.of(UTF_16LE);
+    }
+    if (start.startsWith("feff") || start.matches("00(?!00)..00(?!00)..")) {
+      return Optional.of(UTF_16BE);
+    }
+    return start.startsWith("efbbbf") ? Optional.of(UTF_8) : Optional.empty();
+  }
+
+  /// Returns the encoding of a file that starts with `head`.
+  ///
+  /// Bytes that are not UTF-8 are taken for Windows-1252 only if they stand alone or in pairs, as
+  /// accented Latin letters do. Whole words of them are some other script, and no guess is safe.
+  public static Charset detect(DataFile file, byte[] head) throws DamagedStreamException {
+    Optional<Charset> certain = certain(head);
+    if (certain.isPresent()) {
+      return certain.get();
+    }
+    var bytes = ByteBuffer.wrap(head);
+    if (!UTF_8.newDecoder().decode(bytes, CharBuffer.allocate(head.length), false).isError()) {
+      return UTF_8;
+    }
+    // More valid multi-byte sequences than invalid ones mean damaged UTF-8, which fails at its
+    // line.
+    String lenient = new String(head, UTF_8);
+    if (lenient.chars().map(c -> c == 0xfffd ? -1 : c > 0x7f ? 1 : 0).sum() > 0) {
+      return UTF_8;
+    }
+    int run = 0;
+    for (byte b : head) {
+      run = b < 0 ? run + 1 : 0;
+      if (run > 3) {
+        throw new DamagedStreamException(
+            "the text is not UTF-8, and its encoding cannot be told; " + CURE);
+      }
+    }
+    System.getLogger("dev.millrace")
+        .log(
+            System.Logger.Level.WARNING,
+            file + " is not UTF-8, and is read as Windows-1252; if that is wrong, " + CURE);
+    return WINDOWS_1252;
+  }
+
+  /// Opens a window on `file` as UTF-8, at an offset into that form, past any byte order mark.
+  public static Window open(DataFile file, Charset charset, long offset) throws IOException {
+    boolean plain = charset.equals(UTF_8);
+    Content content = Content.open(file, plain ? offset : 0);
+    var window =
+        plain
+            ? new Window(content, offset)
+            : new Window(new Content(new Transcoding(content.stream(), charset), -1), 0);
+    try {
+      window.skip(plain ? 0 : offset);
+      if (offset == 0 && window.fill(3) && certain(window.copy(0, 3)).equals(Optional.of(UTF_8))) {
+        window.skip(3);
+      }
+      return window;
+    } catch (IOException | RuntimeException e) {
+      window.close();
+      throw e;
+    }
+  }
+
+  public static boolean isUtf8(byte[] bytes) {
+    int high = 0;
+    for (byte b : bytes) {
+      high |= b;
+    }
+    return high >= 0
+        || !UTF_8
+            .newDecoder()
+            .decode(ByteBuffer.wrap(bytes), CharBuffer.allocate(bytes.length), true)
+            .isError();
+  }
+
+  private static final class Transcoding extends InputStream {
+    private final InputStream source;
+    private final CharsetDecoder decoder;
+    private final ByteBuffer raw = ByteBuffer.allocate(1 << 15);
+    private final CharBuffer text = CharBuffer.allocate(1 << 16);
+    private ByteBuffer ready = ByteBuffer.allocate(0);
+    private boolean ended;
+    private boolean malformed;
+
+    Transcoding(InputStream source, Charset charset) {
+      this.source = source;
+      this.decoder = charset.newDecoder();
+    }
+
+    @Override
+    public int read() throws IOException {
+      var one = new byte[1];
+      return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+    }
+
+    @Override
+    public int read(byte[] into, int from, int length) throws IOException {
+      while (!ready.hasRemaining()) {
+        if (malformed) {
+          throw new DamagedStreamException(
+              "the text is not valid " + decoder.charset() + "; " + CURE);
+        }
+        if (ended) {
+          return -1;
+        }
+        int count = source.read(raw.array(), raw.position(), raw.remaining());
+        ended = count < 0;
+        malformed =
+            decoder
+                .decode(
+                    raw.limit(raw.position() + Math.max(0, count)).position(0), text.clear(), ended)
+                .isError();
+        raw.compact();
+        ready = UTF_8.encode(text.flip());
+      }
+      int count = Math.min(length, ready.remaining());
+      ready.get(into, from, count);
+      return count;
+    }
+
+    @Override
+    public void close() throws IOException {
+      source.close();
+    }
+  }
+}

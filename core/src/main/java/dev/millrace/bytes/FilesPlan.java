@@ -1,0 +1,165 @@
+package dev.millrace.bytes;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.millrace.engine.Chunk;
+import dev.millrace.engine.Context;
+import dev.millrace.engine.Cursor;
+import dev.millrace.engine.Keys;
+import dev.millrace.engine.Plan;
+import dev.millrace.engine.Position;
+import dev.millrace.engine.Producer;
+import dev.millrace.engine.Source;
+import dev.millrace.error.DataException;
+import dev.millrace.error.Origin;
+import dev.millrace.error.StorageException;
+import dev.millrace.storage.DataFile;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/// Reads the records of files, one file after another. Exact: a position is a file, an offset and a
+/// record number. In a compressed file the bytes before the offset are decompressed again.
+///
+/// @param unit what the format's record numbers count
+public record FilesPlan<T>(
+    List<DataFile> files, Opener<T> opener, Source.Unit unit, String describe) implements Plan<T> {
+  /// Opens one file's records.
+  public interface Opener<T> {
+    /// Opens at the start if `offset` and `record` are 0, and else at a place that was reached
+    /// before.
+    Records<T> open(DataFile file, long offset, long record) throws IOException;
+  }
+
+  public FilesPlan {
+    files = files.stream().flatMap(file -> file.list().stream()).toList();
+    if (files.isEmpty()) {
+      throw new IllegalArgumentException("there are no files to read");
+    }
+  }
+
+  /// Returns the paths and versions of `files`.
+  public static Optional<String> identityOf(List<DataFile> files) {
+    return Optional.of(files.stream().map(file -> file.stat().toString()).collect(joining("\n")));
+  }
+
+  @Override
+  public Optional<String> identity() {
+    return identityOf(files);
+  }
+
+  @Override
+  public Cursor<T> open(Context context, Position from) {
+    return new Reading(context, from);
+  }
+
+  private final class Reading extends Producer<T> implements Records.Sink<T> {
+    private final String stage = describe.replaceFirst("\\(.*", "");
+    private final int most = context.settings().maxChunk();
+    private int index;
+    private long offset;
+    private long record;
+    private @Nullable Records<T> records;
+    private Source source = Source.MEMORY;
+    private long key;
+    private Chunk<T> out = new Chunk<>(0);
+    private int lastSize;
+
+    Reading(Context context, Position from) {
+      super(context, from);
+      index = (int) from.number(0);
+      offset = from.number(1);
+      record = from.number(2);
+    }
+
+    @Override
+    protected Position position() {
+      return Position.of(List.of(), index, offset, record);
+    }
+
+    @Override
+    protected boolean fill(Chunk<T> chunk) {
+      out = chunk;
+      out.reserve(Math.min(most, lastSize + lastSize / 16));
+      DataFile file = files.get(index);
+      boolean more = false;
+      try {
+        if (records == null) {
+          source = new Source(file, unit);
+          key = context.fork(index).key();
+          records = opener.open(file, offset, record);
+        }
+        more = records.read(this);
+      } catch (DamagedStreamException e) {
+        Origin origin =
+            records == null
+                ? Origin.ofFile(file.path())
+                : source.origin(records.nextRecord(), records.nextOffset());
+        add(
+            new DataException(
+                e.getMessage()
+                    + (context.tolerant() ? "; the rest of the file cannot be read" : ""),
+                origin,
+                stage,
+                e),
+            0,
+            0);
+      } catch (DataException e) {
+        if (records != null) {
+          throw e;
+        }
+        add(e, 0, 0); // The file cannot be opened, so it counts as one bad element.
+      } catch (IOException e) {
+        throw StorageException.of(file.path(), "read", e);
+      }
+      lastSize = out.size();
+      if (more && records != null) {
+        offset = records.nextOffset();
+        record = records.nextRecord();
+        return true;
+      }
+      try {
+        release();
+      } catch (IOException e) {
+        throw StorageException.of(file.path(), "close", e);
+      }
+      offset = 0;
+      record = 0;
+      return ++index < files.size();
+    }
+
+    @Override
+    public void add(T value, long number, long at) {
+      out.add(value, source, number, at, Keys.mix(key, number));
+    }
+
+    @Override
+    public void fail(String problem, long number, long at) {
+      add(new DataException(problem, source.origin(number, at), stage, null), number, at);
+    }
+
+    private void add(DataException failure, long number, long at) {
+      out.add(context.fault(failure), source, number, at, 0);
+    }
+
+    @Override
+    public boolean isFull() {
+      return out.size() >= most;
+    }
+
+    @Override
+    public boolean hasAny() {
+      return out.size() > 0;
+    }
+
+    @Override
+    protected void release() throws IOException {
+      Records<T> open = records;
+      records = null;
+      if (open != null) {
+        open.close();
+      }
+    }
+  }
+}

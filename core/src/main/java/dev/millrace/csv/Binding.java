@@ -1,0 +1,53 @@
+package dev.millrace.csv;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.engine.Weigher;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+
+/// Says where each column of one file goes.
+final class Binding {
+  final Layout layout;
+
+  /// For each column, the index of its target, or -1, and its place among that target's values.
+  final int[] target;
+
+  final int[] place;
+  final Numerals.Mark[] marks;
+
+  Binding(Layout layout, List<Options.Target> targets) {
+    this.layout = layout;
+    this.target = new int[layout.names().size()];
+    this.place = new int[target.length];
+    this.marks = layout.marks().toArray(Numerals.Mark[]::new);
+    Arrays.fill(target, -1);
+    var index = new HashMap<String, Integer>();
+    layout.names().forEach(name -> index.put(name, index.size()));
+    for (int t = 0; t < targets.size(); t++) {
+      List<String> columns = targets.get(t).columns();
+      for (int p = 0; p < columns.size(); p++) {
+        int column = requireNonNull(index.get(columns.get(p)));
+        target[column] = t;
+        place[column] = p;
+      }
+    }
+  }
+
+  /// One row as it is typed, with its file's binding.
+  static final class Line implements Weigher.Weighed {
+    final byte[] text;
+    final Binding binding;
+
+    Line(byte[] text, Binding binding) {
+      this.text = text;
+      this.binding = binding;
+    }
+
+    @Override
+    public long bytes() {
+      return 16 + text.length;
+    }
+  }
+}

@@ -1,0 +1,112 @@
+package dev.millrace.csv;
+
+import ch.randelshofer.fastdoubleparser.JavaDoubleParser;
+import ch.randelshofer.fastdoubleparser.JavaFloatParser;
+import dev.millrace.bytes.Encodings;
+import dev.millrace.columns.Numbers;
+import dev.millrace.columns.Raw;
+import dev.millrace.error.DataException;
+import dev.millrace.tensor.Tensor;
+import java.util.Arrays;
+
+/// Reads any cell into any type, or says why it cannot.
+record CellParser(Options options) {
+  private static final int SHOWN = 60;
+
+  /// Stores the current cell. Returns false if it is missing from an inferred column.
+  boolean store(
+      Cells cell, Binding binding, int column, Options.Target target, Object array, int index) {
+    String name = binding.layout.names().get(column);
+    if (array instanceof byte[][] strings) {
+      if (cell.from < cell.to
+          && (options.missing == null || !options.missing.contains(cell.toString().strip()))) {
+        strings[index] = Arrays.copyOfRange(cell.text, cell.from, cell.to);
+        if (!Encodings.isUtf8(strings[index])) {
+          throw new DataException(
+              "the text in the column '" + name + "' is not UTF-8; " + Encodings.CURE);
+        }
+        return true;
+      }
+    } else {
+      cell.trim();
+      String text = cell.toString();
+      boolean statedNaN =
+          !target.inferred()
+              && options.missing == null
+              && isFloat(array)
+              && text.equalsIgnoreCase("nan")
+              && target.feature().defaultValue().isEmpty();
+      if (statedNaN || !Numerals.isMissing(text, options.missing)) {
+        Numerals.Mark mark = binding.marks[column];
+        String plain =
+            statedNaN
+                ? "NaN"
+                : array instanceof boolean[] ? truth(text) : Numerals.plain(text, mark);
+        if (plain == null || !storeNumber(plain, array, index, target.inferred())) {
+          throw misfit(text, name, target, mark);
+        }
+        return true;
+      }
+    }
+    Tensor fallback = target.feature().defaultValue().orElse(null);
+    if (fallback != null) {
+      System.arraycopy(Raw.data(fallback), binding.place[column], array, index, 1);
+    } else if (!target.inferred()) {
+      throw new DataException(
+          "the value in the column '"
+              + name
+              + "' is missing; if that is expected, give '"
+              + target.feature().name()
+              + "' a default");
+    }
+    return fallback != null;
+  }
+
+  private static boolean isFloat(Object array) {
+    return array instanceof float[] || array instanceof double[];
+  }
+
+  private static String truth(String text) {
+    return text.equalsIgnoreCase("true") ? "1" : text.equalsIgnoreCase("false") ? "0" : text;
+  }
+
+  private static boolean storeNumber(String plain, Object array, int index, boolean inferred) {
+    // Past the sample, an inferred column must still not change a code or a long identifier.
+    if (inferred
+        && (plain.length() > 15 || plain.startsWith("0"))
+        && !Inference.isKept(plain, isFloat(array))) {
+      return false;
+    }
+    if (array instanceof float[] floats) {
+      floats[index] = JavaFloatParser.parseFloat(plain);
+      return !Float.isInfinite(floats[index]) || plain.endsWith("Infinity");
+    }
+    if (array instanceof double[] doubles) {
+      doubles[index] = JavaDoubleParser.parseDouble(plain);
+      return !Double.isInfinite(doubles[index]) || plain.endsWith("Infinity");
+    }
+    Long whole = Numerals.whole(plain);
+    return whole != null && Numbers.store(array, index, whole);
+  }
+
+  private DataException misfit(
+      String text, String column, Options.Target target, Numerals.Mark mark) {
+    if (mark == Numerals.Mark.EITHER && Numerals.isAmbiguous(text)) {
+      return new DataException(Numerals.ambiguity(text, column));
+    }
+    String shown = text.length() <= SHOWN ? text : text.substring(0, SHOWN) + "...";
+    return new DataException(
+        "expected "
+            + target.feature().dtype()
+            + " in the column '"
+            + column
+            + "', but found '"
+            + shown
+            + "'"
+            + (target.inferred()
+                ? ". The type was inferred from the first "
+                    + options.sampleRows
+                    + " rows; state it (types(...), or --type), or enlarge the sample (sampleRows(...), or --sample-rows)"
+                : ""));
+  }
+}

@@ -1,0 +1,163 @@
+package dev.millrace.csv;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.Dataset;
+import dev.millrace.bridge.Datasets;
+import dev.millrace.bytes.Limit;
+import dev.millrace.operator.MapPlan;
+import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.Row;
+import java.nio.charset.Charset;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/// Settings for reading CSV. It is immutable: each setting returns a new reader. See [Csv].
+///
+/// A column whose type is not stated is inferred from a sample, as int64, float64 or text, without
+/// changing a value: `00501` is text. An empty cell is missing, and so are `NA` and its kin in a
+/// numeric column. A missing value takes its feature's default. Without one it is an error in a
+/// stated column, and absent from the row ([Row#find]) in an inferred one.
+public final class CsvReader {
+  private final Options options;
+
+  CsvReader(Options options) {
+    this.options = options;
+  }
+
+  private CsvReader with(Consumer<Options> change) {
+    Options copy = options.copy();
+    change.accept(copy);
+    return new CsvReader(copy);
+  }
+
+  /// Reads only these columns, and any that are packed, with the types and defaults that they
+  /// state.
+  public CsvReader columns(Feature<?>... columns) {
+    return types(columns).with(next -> next.onlyTyped = true);
+  }
+
+  /// States the types and defaults of these columns, and leaves the others to be inferred.
+  public CsvReader types(Feature<?>... columns) {
+    CsvReader reader = this;
+    for (Feature<?> column : columns) {
+      reader = reader.pack(column, column.name());
+    }
+    return reader;
+  }
+
+  /// Reads `columns` into the one tensor `feature`, which must have as many values.
+  public CsvReader pack(Feature<?> feature, String... columns) {
+    if (feature.isVariableLength() || feature.shape().size() != columns.length) {
+      throw new IllegalArgumentException(
+          feature + " cannot hold the " + columns.length + " columns " + List.of(columns));
+    }
+    var target = new Options.Target(feature, List.of(columns), false);
+    return with(
+        next -> next.typed = Stream.concat(next.typed.stream(), Stream.of(target)).toList());
+  }
+
+  /// Infers only these columns, and passes over the others that are not stated.
+  public CsvReader select(String... columns) {
+    return with(next -> next.selected = List.of(columns));
+  }
+
+  /// Passes over these columns.
+  public CsvReader exclude(String... columns) {
+    return with(next -> next.excluded = List.of(columns));
+  }
+
+  /// Reads every column that is not stated as text, exactly as typed. An empty cell is then `""`.
+  public CsvReader allText() {
+    return with(next -> next.allText = true);
+  }
+
+  /// Says whether each file has a header. Without one, columns are called `column_1` and so on.
+  public CsvReader header(boolean present) {
+    return with(next -> next.header = present);
+  }
+
+  /// Names the columns, in order. The files then have no header, unless [#header] says that they
+  /// have one, which is passed over.
+  public CsvReader names(String... names) {
+    return with(next -> next.names = List.of(names));
+  }
+
+  /// Sets the separator, an ASCII character. Comma, semicolon, tab and `|` are detected.
+  public CsvReader separator(char separator) {
+    if (separator > 0x7e || separator == '"' || separator == '\n' || separator == '\r') {
+      throw new IllegalArgumentException(
+          "the separator must be an ASCII character other than a quote or a line end");
+    }
+    return with(next -> next.separator = separator);
+  }
+
+  /// Sets the decimal mark, `.` or `,`. The other may then group thousands.
+  public CsvReader decimalMark(char mark) {
+    if (mark != '.' && mark != ',') {
+      throw new IllegalArgumentException(
+          "the decimal mark must be '.' or ',', but is '" + mark + "'");
+    }
+    return with(next -> next.decimalMark = mark);
+  }
+
+  /// Sets the encoding. UTF-8, UTF-16, UTF-32 and, with a warning, Windows-1252 are detected.
+  public CsvReader encoding(Charset encoding) {
+    return with(next -> next.encoding = requireNonNull(encoding));
+  }
+
+  /// Sets how many rows, empty ones included, stand above the header.
+  public CsvReader titleRows(int rows) {
+    if (rows < 0) {
+      throw new IllegalArgumentException(
+          "the number of title rows must be 0 or more, but is " + rows);
+    }
+    return with(next -> next.titleRows = rows);
+  }
+
+  /// Sets the texts that mean a missing value, in every column, in place of `NA` and its kin.
+  public CsvReader missing(String... texts) {
+    return with(next -> next.missing = List.of(texts));
+  }
+
+  /// Sets how many rows types are inferred from: the first 100,000 by default. A later value that
+  /// does not fit its column is an error.
+  public CsvReader sampleRows(long rows) {
+    if (rows < 1) {
+      throw new IllegalArgumentException("the sample must have 1 row or more, but has " + rows);
+    }
+    return with(next -> next.sampleRows = rows);
+  }
+
+  /// Sets the most bytes in a row, and so in a field: by default 64 MiB, or an eighth of the heap.
+  public CsvReader maxRowBytes(int bytes) {
+    return with(next -> next.limit = new Limit(bytes, Options.LIMIT_SETTING));
+  }
+
+  /// Returns the rows in a file, a folder or a glob, one file after another in sorted order.
+  public Dataset<Row> read(String pattern) {
+    return read(DataFile.of(pattern));
+  }
+
+  /// Returns the rows in `file`.
+  public Dataset<Row> read(DataFile file) {
+    return read(List.of(file));
+  }
+
+  /// Returns the rows in `files`, one file after another. The first header, and the sample if types
+  /// are inferred, are read now.
+  ///
+  /// @throws DataException if they are ambiguous, or lack a column that was named
+  public Dataset<Row> read(List<DataFile> files) {
+    var table = new Table(options, files);
+    return Datasets.of(MapPlan.of(table.lines(), new RowParser(table.targets, options)));
+  }
+
+  /// Returns the features of the rows that [#read(List)] would give.
+  public List<Feature<?>> schema(List<DataFile> files) {
+    return new Table(options, files)
+        .targets.stream().<Feature<?>>map(Options.Target::feature).toList();
+  }
+}

@@ -1,0 +1,109 @@
+package dev.millrace.csv;
+
+import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.DType;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/// Finds each column's decimal mark. A column's own cells decide; where they leave it open, the
+/// other columns do.
+final class DecimalMarks {
+  /// The first cell of a numeric column that only the point reads, only the comma, or both.
+  private static final class Evidence {
+    Sample.@Nullable Line point;
+    Sample.@Nullable Line comma;
+    Sample.@Nullable Line ambiguous;
+  }
+
+  private DecimalMarks() {}
+
+  static List<Numerals.Mark> of(
+      Options options, DataFile file, byte separator, List<String> names, List<Sample.Line> data) {
+    if (options.decimalMark != null) {
+      return Collections.nCopies(
+          names.size(), options.decimalMark == '.' ? Numerals.Mark.POINT : Numerals.Mark.COMMA);
+    }
+    List<List<String>> rows = data.stream().map(Sample.Line::trimmed).toList();
+    List<Evidence> columns =
+        IntStream.range(0, names.size()).mapToObj(c -> evidence(options, c, rows, data)).toList();
+    boolean anyPoint = columns.stream().anyMatch(column -> column.point != null);
+    boolean anyComma =
+        columns.stream().anyMatch(column -> column.comma != null && column.point == null);
+    var marks = new ArrayList<Numerals.Mark>();
+    for (Evidence column : columns) {
+      int c = marks.size();
+      if (column.point != null
+          && column.comma != null
+          && separator != ','
+          && isRead(options, names.get(c))) {
+        throw HeaderSearch.failure(
+            file,
+            column.comma,
+            "the column '"
+                + names.get(c)
+                + "' has a decimal comma here, and a decimal point in line "
+                + column.point.number()
+                + ". Set the decimal mark (decimalMark(...), or --decimal), or state that the column is text");
+      }
+      // Between commas, and beside numbers with points, "1,2" is a list and no number.
+      if (column.point != null
+          || (anyPoint && (separator == ',' || (column.comma == null && !anyComma)))) {
+        marks.add(Numerals.Mark.POINT);
+      } else if (column.comma != null || (anyComma && !anyPoint)) {
+        marks.add(Numerals.Mark.COMMA);
+      } else {
+        // Semicolons come with decimal commas, so only there can "1.234" well mean 1234.
+        boolean commaSeen =
+            column.ambiguous != null && column.ambiguous.trimmed().get(c).contains(",");
+        marks.add(separator == ';' || commaSeen ? Numerals.Mark.EITHER : Numerals.Mark.POINT);
+      }
+    }
+    return marks;
+  }
+
+  private static boolean isRead(Options options, String name) {
+    return options.typed.stream()
+        .filter(target -> target.columns().contains(name))
+        .findFirst()
+        .map(target -> target.feature().dtype() != DType.BYTES)
+        .orElse(
+            !options.onlyTyped
+                && !options.allText
+                && !options.excluded.contains(name)
+                && (options.selected == null || options.selected.contains(name)));
+  }
+
+  private static Evidence evidence(
+      Options options, int c, List<List<String>> rows, List<Sample.Line> lines) {
+    var found = new Evidence();
+    int others = 0;
+    for (int r = rows.size() - 1; r >= 0; r--) {
+      String cell = c < rows.get(r).size() ? rows.get(r).get(c) : "";
+      if (Numerals.isMissing(cell, options.missing)) {
+        continue;
+      }
+      boolean point = Numerals.plain(cell, Numerals.Mark.POINT) != null;
+      if (point
+          && cell.indexOf(',') < 0
+          && (cell.indexOf('.') < 0 || cell.indexOf('.') != cell.length() - 4)) {
+        found.point = cell.indexOf('.') < 0 ? found.point : lines.get(r);
+        continue;
+      }
+      boolean comma = Numerals.plain(cell, Numerals.Mark.COMMA) != null;
+      if (point && comma) {
+        found.ambiguous = lines.get(r);
+      } else if (point) {
+        found.point = lines.get(r);
+      } else if (comma) {
+        found.comma = lines.get(r);
+      } else {
+        others++;
+      }
+    }
+    // A column of text says nothing, but a few bad cells must not hide what the sound ones say.
+    return others * 10 > rows.size() ? new Evidence() : found;
+  }
+}

@@ -1,0 +1,60 @@
+package dev.millrace.csv;
+
+import dev.millrace.tensor.DType;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/// Infers one column's type, without ever changing a value.
+final class Inference {
+  private static final long EXACT_IN_DOUBLE = 1L << 53;
+
+  private boolean numbers;
+  private boolean fractions;
+  private boolean huge;
+  private boolean text;
+
+  void observe(Cells cell, Numerals.Mark mark, @Nullable List<String> missing) {
+    if (text) {
+      return;
+    }
+    cell.trim();
+    String value = cell.toString();
+    if (Numerals.isMissing(value, missing)) {
+      return;
+    }
+    String plain = Numerals.plain(value, mark);
+    if (plain == null) {
+      // An ambiguous number keeps the column numeric, so that the parser reports it in its place.
+      text = !(mark == Numerals.Mark.EITHER && Numerals.isAmbiguous(value));
+      numbers = true;
+      return;
+    }
+    numbers = true;
+    text = !isKept(plain, false);
+    fractions |= !Numerals.isWhole(plain);
+    huge |= plain.length() > 15 && !isKept(plain, true);
+  }
+
+  /// Returns whether a plain number keeps its value as a number: as a float64, or else as whichever
+  /// of int64 and float64 it looks like. A code with a leading zero does not.
+  static boolean isKept(String plain, boolean asFloat) {
+    int first = plain.charAt(0) == '-' || plain.charAt(0) == '+' ? 1 : 0;
+    if (plain.length() > first + 1
+        && plain.charAt(first) == '0'
+        && Character.isDigit(plain.charAt(first + 1))) {
+      return false;
+    }
+    if (Numerals.isWhole(plain)) {
+      Long whole = Numerals.whole(plain);
+      return whole != null && (!asFloat || (whole <= EXACT_IN_DOUBLE && whole >= -EXACT_IN_DOUBLE));
+    }
+    boolean mayOverflow = plain.length() > 300 || plain.indexOf('e') > 0 || plain.indexOf('E') > 0;
+    return !mayOverflow || !Double.isInfinite(Double.parseDouble(plain));
+  }
+
+  DType type() {
+    return text || !numbers || (huge && fractions)
+        ? DType.BYTES
+        : fractions ? DType.FLOAT64 : DType.INT64;
+  }
+}

@@ -1,0 +1,57 @@
+package dev.millrace.csv;
+
+import dev.millrace.bytes.Limit;
+import dev.millrace.tensor.Feature;
+import java.nio.charset.Charset;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/// The settings of a [CsvReader]. Null means that the setting is detected. An instance is changed
+/// only between its copying and its reader's making.
+final class Options {
+  static final String LIMIT_SETTING = "maxRowBytes (--max-record-bytes)";
+
+  /// One feature of the output, and the columns that fill it.
+  record Target(Feature<?> feature, List<String> columns, boolean inferred) {}
+
+  @Nullable Character separator;
+  @Nullable Character decimalMark;
+  @Nullable Charset encoding;
+  @Nullable Integer titleRows;
+  @Nullable Boolean header;
+  @Nullable List<String> names;
+  @Nullable List<String> missing;
+  @Nullable List<String> selected;
+  List<String> excluded = List.of();
+  List<Target> typed = List.of();
+  boolean onlyTyped;
+  boolean allText;
+  long sampleRows = 100_000;
+  Limit limit = Limit.withinHeap(64 << 20, LIMIT_SETTING);
+
+  Options copy() {
+    var copy = new Options();
+    copy.separator = separator;
+    copy.decimalMark = decimalMark;
+    copy.encoding = encoding;
+    copy.titleRows = titleRows;
+    copy.header = header;
+    copy.names = names;
+    copy.missing = missing;
+    copy.selected = selected;
+    copy.excluded = excluded;
+    copy.typed = typed;
+    copy.onlyTyped = onlyTyped;
+    copy.allText = allText;
+    copy.sampleRows = sampleRows;
+    copy.limit = limit;
+    return copy;
+  }
+
+  /// Describes the settings that decide how cells are found and read.
+  String identity() {
+    return Arrays.asList(separator, decimalMark, encoding, titleRows, header, names, missing)
+        .toString();
+  }
+}

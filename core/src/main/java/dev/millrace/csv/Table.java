@@ -1,0 +1,233 @@
+package dev.millrace.csv;
+
+import dev.millrace.bytes.DamagedStreamException;
+import dev.millrace.bytes.FilesPlan;
+import dev.millrace.bytes.Records;
+import dev.millrace.bytes.Window;
+import dev.millrace.engine.Plan;
+import dev.millrace.engine.Source;
+import dev.millrace.error.DataException;
+import dev.millrace.error.Origin;
+import dev.millrace.error.StorageException;
+import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.Feature;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+
+/// A set of CSV files with one schema.
+final class Table {
+  final List<Options.Target> targets;
+
+  private final Options options;
+  private final List<DataFile> files;
+  private final DataFile firstFile;
+  private final List<String> names;
+  private final Map<DataFile, Optional<Layout>> layouts = new ConcurrentHashMap<>();
+  private final Set<DataFile> reported = ConcurrentHashMap.newKeySet();
+
+  Table(Options options, List<DataFile> patterns) {
+    this.options = options;
+    this.files = patterns.stream().flatMap(pattern -> pattern.list().stream()).toList();
+    if (files.isEmpty()) {
+      throw new IllegalArgumentException("there are no files to read");
+    }
+    this.firstFile =
+        files.stream()
+            .filter(file -> layout(file).isPresent())
+            .findFirst()
+            .orElse(files.getFirst());
+    Optional<Layout> first = layout(firstFile);
+    if (first.isEmpty() && !options.onlyTyped) {
+      throw failure(firstFile, "the file is empty, so it has no columns");
+    }
+    this.names = first.map(Layout::names).orElse(List.of());
+    this.targets = options.onlyTyped ? options.typed : withInferred();
+    var used = new HashSet<String>();
+    var given = new HashSet<String>();
+    for (Options.Target target : targets) {
+      if (!given.add(target.feature().name()) || !target.columns().stream().allMatch(used::add)) {
+        throw new IllegalArgumentException(
+            "the feature '" + target.feature().name() + "', or a column of it, is given twice");
+      }
+    }
+    first.ifPresent(layout -> requireColumns(firstFile, layout, used));
+  }
+
+  private Optional<Layout> layout(DataFile file) {
+    Optional<Layout> layout = layouts.get(file);
+    if (layout == null) {
+      try {
+        layout = Optional.ofNullable(Detection.of(options, file));
+      } catch (DamagedStreamException e) {
+        throw failure(file, String.valueOf(e.getMessage()));
+      } catch (IOException e) {
+        throw StorageException.of(file.path(), "read", e);
+      }
+      layouts.put(file, layout);
+    }
+    return layout;
+  }
+
+  private static DataException failure(DataFile file, String problem) {
+    return new DataException(problem, Origin.ofFile(file.path()), "read CSV", null);
+  }
+
+  private void requireColumns(DataFile file, Layout layout, Collection<String> wanted) {
+    var present = new HashSet<>(layout.names());
+    for (String name : wanted) {
+      if (!present.contains(name)) {
+        throw failure(
+            file,
+            "there is no column '"
+                + name
+                + "'"
+                + (file.equals(firstFile) ? "" : ", which " + firstFile + " has")
+                + "; the columns are "
+                + layout.names());
+      }
+    }
+  }
+
+  private List<Options.Target> withInferred() {
+    Layout first = layout(firstFile).orElseThrow();
+    requireColumns(firstFile, first, options.excluded);
+    requireColumns(firstFile, first, Objects.requireNonNullElse(options.selected, List.of()));
+    var stated = new HashMap<String, Options.Target>();
+    options.typed.forEach(target -> target.columns().forEach(column -> stated.put(column, target)));
+    var open = new LinkedHashMap<String, Inference>();
+    for (String name : names) {
+      if (!stated.containsKey(name)
+          && !options.excluded.contains(name)
+          && (options.selected == null || options.selected.contains(name))) {
+        open.put(name, new Inference());
+      }
+    }
+    if (!options.allText && !open.isEmpty()) {
+      sample(open);
+    }
+    var all = new LinkedHashSet<Options.Target>();
+    for (String name : names) {
+      Inference inference = open.get(name);
+      if (inference != null) {
+        all.add(
+            new Options.Target(
+                options.allText
+                    ? Feature.bytes(name).withDefault("")
+                    : Feature.of(name, inference.type()),
+                List.of(name),
+                true));
+      } else if (stated.containsKey(name)) {
+        all.add(stated.get(name));
+      }
+    }
+    all.addAll(options.typed);
+    return List.copyOf(all);
+  }
+
+  private void sample(Map<String, Inference> open) {
+    var seen = new AtomicLong();
+    for (int i = 0; i < files.size() && seen.get() < options.sampleRows; i++) {
+      DataFile file = files.get(i);
+      try {
+        Layout layout = layout(file).orElse(null);
+        if (layout != null) {
+          List<Optional<Inference>> columns =
+              layout.names().stream().map(name -> Optional.ofNullable(open.get(name))).toList();
+          try (var rows =
+              new FileRows(file, new Binding(layout, List.of()), 0, 0, options.limit, _ -> {})) {
+            rows.drain(
+                line -> {
+                  seen.incrementAndGet();
+                  observe(line.text, layout, columns);
+                },
+                () -> seen.get() >= options.sampleRows);
+          }
+        }
+      } catch (StorageException e) {
+        throw e;
+      } catch (DataException _) {
+        // The reader reports this file in its place.
+      } catch (IOException e) {
+        throw StorageException.of(file.path(), "read", e);
+      }
+    }
+  }
+
+  /// A row of the wrong width is left out: it will fail, and must not turn numbers into text first.
+  private void observe(byte[] row, Layout layout, List<Optional<Inference>> columns) {
+    try {
+      int count = 0;
+      for (var cells = new Cells(row, layout.separator(), layout.spaced());
+          cells.advance();
+          count++) {
+        cells.trim();
+        if (count >= columns.size() && cells.from < cells.to) {
+          return;
+        }
+      }
+      var cells = new Cells(row, layout.separator(), layout.spaced());
+      for (int c = 0; count >= columns.size() && c < columns.size() && cells.advance(); c++) {
+        if (columns.get(c).isPresent()) {
+          columns.get(c).get().observe(cells, layout.marks().get(c), options.missing);
+        }
+      }
+    } catch (DataException _) {
+      // The parser reports wrong quotes in their place.
+    }
+  }
+
+  /// Returns the plan of the rows, not yet parsed.
+  Plan<Binding.Line> lines() {
+    return new FilesPlan<>(files, this::open, Source.Unit.LINE, "read CSV");
+  }
+
+  private Records<Binding.Line> open(DataFile file, long offset, long line) throws IOException {
+    Layout layout = layout(file).orElse(null);
+    if (layout == null) {
+      return new Records<>(new Window(new byte[0]), 0) {
+        @Override
+        public boolean read(Sink<Binding.Line> sink) {
+          return false;
+        }
+      };
+    }
+    requireColumns(
+        file, layout, targets.stream().flatMap(target -> target.columns().stream()).toList());
+    if (!options.onlyTyped && options.selected == null && !layout.names().equals(names)) {
+      for (String name : layout.names()) {
+        if (!names.contains(name)) {
+          throw failure(
+              file,
+              "the column '"
+                  + name
+                  + "' is not in "
+                  + firstFile
+                  + "; select the columns that all files share");
+        }
+      }
+    }
+    return new FileRows(
+        file,
+        new Binding(layout, targets),
+        offset,
+        line,
+        options.limit,
+        count -> {
+          if (reported.add(file)) {
+            System.getLogger("dev.millrace")
+                .log(System.Logger.Level.DEBUG, file + ": dropped " + count + " empty row(s)");
+          }
+        });
+  }
+}

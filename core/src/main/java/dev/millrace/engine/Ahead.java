@@ -1,0 +1,332 @@
+package dev.millrace.engine;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/// Works ahead of its consumer. It is the engine's one concurrent class: `prefetch`, parallel `map`
+/// and parallel `interleave` are all made of it.
+///
+/// A virtual thread, the feeder, asks a [Feed] for jobs. The feed pulls the upstream cursor, so
+/// everything upstream runs and waits on that thread. Each job takes a slot at the tail of a queue,
+/// and its tasks go to the CPU pool, or to virtual threads of their own if they may block. The
+/// consumer takes slots from the head. So results keep their order, and a failure, which is a slot
+/// like any other, comes after all that was before it.
+///
+/// The feeder stops while the slots outweigh the [Width] or the byte budget is spent. An empty
+/// queue always has room, so every stage can move whatever the others hold, and no budget
+/// deadlocks. Pool tasks take only this object's lock, and only briefly, so a pool of one thread is
+/// enough.
+///
+/// Closing goes: flag, interrupt the virtual threads, wait for the feeder and the tasks, free. Pool
+/// threads are never interrupted; a task that has not begun sees the flag and does nothing.
+public final class Ahead<T> extends Cursor<T> {
+  /// Makes the jobs. Only the feeder calls it, and it is closed after the feeder has ended.
+  public interface Feed<T> extends AutoCloseable {
+    /// Returns the next job, or null at the end.
+    @Nullable Job<T> next();
+
+    @Override
+    void close();
+  }
+
+  private static final ThreadFactory VIRTUAL = Thread.ofVirtual().name("millrace-io").factory();
+
+  private static final class Slot<T> {
+    final int weight;
+    final AtomicInteger tasksLeft;
+    long bytes;
+    volatile @Nullable Throwable crash;
+    @Nullable Chunk<T> result;
+
+    Slot(Job<T> job) {
+      weight = job.weight();
+      bytes = job.bytes();
+      tasksLeft = new AtomicInteger(job.tasks().size());
+    }
+  }
+
+  private final Feed<T> feed;
+  private final Width width;
+  private final Workers workers;
+  private final Runnable onReady;
+  private final Set<Thread> threads = ConcurrentHashMap.newKeySet();
+  private final AtomicInteger awaitingCore = new AtomicInteger();
+  private volatile boolean stopped;
+
+  private final ReentrantLock lock = new ReentrantLock();
+  private final Condition room = lock.newCondition();
+  private final Condition progress = lock.newCondition();
+  private final Deque<Slot<T>> slots = new ArrayDeque<>();
+  private long weight;
+  private long lastBytes;
+  private int unfinished;
+  private boolean fed;
+  private boolean heldBack;
+
+  private Ahead(Context context, Feed<T> feed, Width width, Workers workers, Runnable onReady) {
+    super(context);
+    this.feed = feed;
+    this.width = width;
+    this.workers = workers;
+    this.onReady = onReady;
+  }
+
+  public static <T> Ahead<T> start(Context context, Feed<T> feed, Width width, Workers workers) {
+    return start(context, feed, width, workers, () -> {});
+  }
+
+  /// Starts working. `onReady` is called whenever [#isReady] may have become true.
+  public static <T> Ahead<T> start(
+      Context context, Feed<T> feed, Width width, Workers workers, Runnable onReady) {
+    var ahead = new Ahead<>(context, feed, width, workers, onReady);
+    context.run().started(ahead);
+    ahead.spawn(ahead::feed);
+    return ahead;
+  }
+
+  /// Returns the feed that makes a job of each slice that `job` takes from `input`.
+  public static <A, B> Feed<B> feed(Input<A> input, Function<Input<A>, Job<B>> job) {
+    return new Feed<>() {
+      @Override
+      public @Nullable Job<B> next() {
+        return input.advance() ? job.apply(input) : null;
+      }
+
+      @Override
+      public void close() {
+        input.close();
+      }
+    };
+  }
+
+  private void spawn(Runnable work) {
+    Thread thread =
+        VIRTUAL.newThread(() -> {
+          try {
+            work.run();
+          } finally {
+            threads.remove(Thread.currentThread());
+          }
+        });
+    threads.add(thread);
+    thread.start();
+  }
+
+  private void feed() {
+    try {
+      for (Job<T> job; awaitRoom() && (job = feed.next()) != null; ) {
+        submit(job);
+      }
+    } catch (RuntimeException | Error e) {
+      awaitJobs();
+      submit(Job.ready(new Chunk<T>(0).failAt(0, e), 1));
+    } finally {
+      signal(() -> fed = true);
+    }
+  }
+
+  private boolean awaitRoom() {
+    lock.lock();
+    try {
+      while (!stopped && !slots.isEmpty()) {
+        boolean affordable = context.budget().hasRoom(lastBytes);
+        // A second job always fits beside one of many tasks, or the cores would idle between them.
+        if (affordable && (weight < width.limit() || (slots.size() == 1 && unfinished == 1))) {
+          break;
+        }
+        heldBack |= affordable;
+        room.awaitUninterruptibly();
+      }
+      return !stopped;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /// Keeps an upstream failure from overtaking earlier results when order is not kept.
+  private void awaitJobs() {
+    lock.lock();
+    try {
+      while (!workers.ordered() && unfinished > 0) {
+        progress.awaitUninterruptibly();
+      }
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private void submit(Job<T> job) {
+    var slot = new Slot<>(job);
+    context.budget().addAhead(slot.bytes);
+    lock.lock();
+    try {
+      slots.addLast(slot);
+      weight += slot.weight;
+      unfinished++;
+    } finally {
+      lock.unlock();
+    }
+    if (job.tasks().isEmpty()) {
+      finish(slot, job.result().get(), slot.bytes);
+    }
+    awaitingCore.addAndGet(job.tasks().size());
+    for (Runnable task : job.tasks()) {
+      if (workers.mayBlock()) {
+        spawn(() -> work(slot, job, task));
+      } else {
+        context.settings().pool().execute(() -> work(slot, job, task));
+      }
+    }
+  }
+
+  private void work(Slot<T> slot, Job<T> job, Runnable task) {
+    Semaphore permits = workers.permits();
+    if (permits != null) {
+      permits.acquireUninterruptibly();
+    }
+    awaitingCore.decrementAndGet();
+    try {
+      if (!stopped) {
+        task.run();
+      }
+    } catch (RuntimeException | Error e) {
+      slot.crash = e;
+    }
+    if (slot.tasksLeft.decrementAndGet() == 0) {
+      complete(slot, job);
+    }
+    if (permits != null) {
+      permits.release();
+    }
+  }
+
+  private void complete(Slot<T> slot, Job<T> job) {
+    Chunk<T> result = new Chunk<>(0);
+    long bytes = 0;
+    try {
+      Throwable crash = slot.crash;
+      if (crash != null) {
+        result.failAt(0, crash);
+      } else if (!stopped) {
+        result = job.result().get();
+        bytes = result.bytes();
+      }
+    } catch (RuntimeException | Error e) {
+      result = new Chunk<T>(0).failAt(0, e);
+    }
+    finish(slot, result, bytes);
+  }
+
+  private void finish(Slot<T> slot, Chunk<T> result, long bytes) {
+    signal(() -> {
+      context.budget().addAhead(bytes - slot.bytes);
+      slot.bytes = bytes;
+      lastBytes = bytes;
+      slot.result = result;
+      unfinished--;
+    });
+  }
+
+  private void signal(Runnable change) {
+    lock.lock();
+    try {
+      change.run();
+      if (stopped || fed || !workers.ordered() || deliverable() != null) {
+        progress.signalAll();
+      }
+    } finally {
+      lock.unlock();
+    }
+    onReady.run();
+  }
+
+  private @Nullable Slot<T> deliverable() {
+    for (Slot<T> slot : slots) {
+      if (slot.result != null) {
+        return slot;
+      }
+      if (workers.ordered()) {
+        break;
+      }
+    }
+    return null;
+  }
+
+  @Override
+  public boolean isReady() {
+    lock.lock();
+    try {
+      return stopped || deliverable() != null || (fed && slots.isEmpty());
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  @Override
+  protected @Nullable Chunk<T> pull() {
+    lock.lock();
+    try {
+      while (!stopped) {
+        Slot<T> slot = deliverable();
+        if (slot != null) {
+          slots.remove(slot);
+          weight -= slot.weight;
+          context.budget().addAhead(-slot.bytes);
+          room.signal();
+          return slot.result;
+        }
+        if (fed && slots.isEmpty()) {
+          return null;
+        }
+        if (heldBack && awaitingCore.get() == 0) {
+          width.widen();
+          room.signal();
+        }
+        heldBack = false;
+        progress.await();
+      }
+      throw new CancellationException("the iterator is closed");
+    } catch (InterruptedException _) {
+      Thread.currentThread().interrupt();
+      throw new CancellationException("interrupted while waiting for input");
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /// Flags this stage and interrupts its waiting, without waiting itself. Any thread may call it.
+  public void stop() {
+    signal(() -> {
+      stopped = true;
+      room.signal();
+    });
+    threads.forEach(Thread::interrupt);
+  }
+
+  @Override
+  protected void release() {
+    stop();
+    lock.lock();
+    try {
+      while (!fed || unfinished > 0) {
+        progress.awaitUninterruptibly();
+      }
+      slots.forEach(slot -> context.budget().addAhead(-slot.bytes));
+      slots.clear();
+    } finally {
+      lock.unlock();
+    }
+    feed.close();
+    context.run().ended(this);
+  }
+}

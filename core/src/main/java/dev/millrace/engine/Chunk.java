@@ -1,0 +1,191 @@
+package dev.millrace.engine;
+
+import dev.millrace.error.Origin;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/// A run of consecutive elements: the unit in which work moves between stages.
+///
+/// Beside each element are its origin (source, record, offset) and its random key. The key is a
+/// hash of the epoch and of the element's place in its source, and travels with the element, so
+/// that random steps give the same result wherever a rewrite puts them.
+///
+/// One thread fills a chunk. After it is handed over nobody changes it.
+public final class Chunk<T> {
+  private static final int PLACE = 3;
+
+  private Object[] values;
+  private Source[] sources;
+  private long[] places;
+  private int size;
+  private Position start = Position.START;
+  private @Nullable Throwable failure;
+
+  public Chunk(int capacity) {
+    this(new Object[capacity], new Source[capacity], new long[PLACE * capacity], 0);
+  }
+
+  private Chunk(Object[] values, Source[] sources, long[] places, int size) {
+    this.values = values;
+    this.sources = sources;
+    this.places = places;
+    this.size = size;
+  }
+
+  public int size() {
+    return size;
+  }
+
+  /// Returns the position before the first element.
+  public Position start() {
+    return start;
+  }
+
+  public Chunk<T> startAt(Position position) {
+    start = position;
+    return this;
+  }
+
+  /// Returns what is to be thrown once the elements have been delivered.
+  public @Nullable Throwable failure() {
+    return failure;
+  }
+
+  /// Ends the chunk before element `index` with a failure.
+  public Chunk<T> failAt(int index, Throwable thrown) {
+    size = index;
+    failure = thrown;
+    return this;
+  }
+
+  /// Moves the failure out of this chunk.
+  @Nullable Throwable takeFailure() {
+    Throwable taken = failure;
+    failure = null;
+    return taken;
+  }
+
+  /// Returns an element that is not a fault.
+  @SuppressWarnings("unchecked")
+  public T get(int index) {
+    return (T) values[index];
+  }
+
+  /// Returns an element or a [Fault].
+  public Object raw(int index) {
+    return values[index];
+  }
+
+  public boolean isFault(int index) {
+    return values[index] instanceof Fault;
+  }
+
+  public Source source(int index) {
+    return sources[index];
+  }
+
+  public long record(int index) {
+    return places[PLACE * index];
+  }
+
+  public long offset(int index) {
+    return places[PLACE * index + 1];
+  }
+
+  public long key(int index) {
+    return places[PLACE * index + 2];
+  }
+
+  public Origin origin(int index) {
+    return sources[index].origin(record(index), offset(index));
+  }
+
+  /// Adds an element or a [Fault].
+  public void add(Object value, Source source, long record, long offset, long key) {
+    if (size == values.length) {
+      reserve(1);
+    }
+    values[size] = value;
+    sources[size] = source;
+    places[PLACE * size] = record;
+    places[PLACE * size + 1] = offset;
+    places[PLACE * size + 2] = key;
+    size++;
+  }
+
+  /// Adds an element or a [Fault] that was made from element `index` of `from`.
+  public void addFor(Object value, Chunk<?> from, int index) {
+    add(value, from.sources[index], from.record(index), from.offset(index), from.key(index));
+  }
+
+  /// Adds element `index` of `from`.
+  public void add(Chunk<? extends T> from, int index) {
+    addFor(from.values[index], from, index);
+  }
+
+  /// Adds `count` elements of `from`, starting at `index`.
+  public void addAll(Chunk<? extends T> from, int index, int count) {
+    reserve(count);
+    System.arraycopy(from.values, index, values, size, count);
+    System.arraycopy(from.sources, index, sources, size, count);
+    System.arraycopy(from.places, PLACE * index, places, PLACE * size, PLACE * count);
+    size += count;
+  }
+
+  /// Puts element `index` of `from` in the place of element `at`.
+  public void replace(int at, Chunk<? extends T> from, int index) {
+    values[at] = from.values[index];
+    sources[at] = from.sources[index];
+    places[PLACE * at] = from.record(index);
+    places[PLACE * at + 1] = from.offset(index);
+    places[PLACE * at + 2] = from.key(index);
+  }
+
+  /// Adds `count` empty places, for [#replace] to fill, and returns the index of the first.
+  public int extend(int count) {
+    reserve(count);
+    size += count;
+    return size - count;
+  }
+
+  /// Drops the last element, and lets go of it.
+  public void removeLast() {
+    size--;
+    values[size] = this;
+  }
+
+  /// Makes room for `count` more elements.
+  public void reserve(int count) {
+    if (size + count > values.length) {
+      int capacity = Math.max(size + count, 2 * size);
+      values = Arrays.copyOf(values, capacity);
+      sources = Arrays.copyOf(sources, capacity);
+      places = Arrays.copyOf(places, PLACE * capacity);
+    }
+  }
+
+  /// Returns `count` elements from `index`, with their position.
+  public Chunk<T> slice(int index, int count) {
+    if (index == 0 && count == size) {
+      return this;
+    }
+    var slice = new Chunk<T>(count);
+    slice.addAll(this, index, count);
+    return slice.startAt(start.plus(index));
+  }
+
+  /// Returns a chunk with this one's origins and position, and `mapped` as its elements.
+  public <R> Chunk<R> withValues(Object[] mapped) {
+    return new Chunk<R>(mapped, sources, places, size).startAt(start);
+  }
+
+  /// Estimates the heap that the elements take, from a few of them.
+  public long bytes() {
+    int samples = Math.min(size, 4);
+    long sum = 0;
+    for (int i = 0; i < samples; i++) {
+      sum += Weigher.bytes(values[(int) ((long) i * size / samples)]);
+    }
+    return samples == 0 ? 0 : (sum / samples + Weigher.SLOT) * size;
+  }
+}

@@ -1,0 +1,66 @@
+package dev.millrace.engine;
+
+import dev.millrace.error.DataException;
+import dev.millrace.error.StorageException;
+import org.jspecify.annotations.Nullable;
+
+/// What a cursor is opened with.
+///
+/// @param key the hash of the epoch, and of the outer element when inside a `flatMap`
+/// @param tolerant whether a stage downstream skips errors, so that they travel as [Fault]s
+/// @param outer the element whose inner dataset this is, whose origin in-memory sources inherit
+public record Context(Run run, Stage stage, long key, boolean tolerant, @Nullable Chunk<?> outer) {
+  public Settings settings() {
+    return run.settings;
+  }
+
+  public Budget budget() {
+    return run.budget;
+  }
+
+  /// Returns the context of one epoch or one branch, whose randomness is its own.
+  public Context fork(long index) {
+    return withKey(Keys.mix(key, index));
+  }
+
+  public Context withKey(long newKey) {
+    return new Context(run, stage, newKey, tolerant, outer);
+  }
+
+  public Context withTolerance(boolean skipping) {
+    return new Context(run, stage, key, skipping, outer);
+  }
+
+  /// Returns the context of the dataset that was made from the one element of `element`.
+  public Context inside(Chunk<?> element) {
+    return new Context(run, stage, element.key(0), tolerant, element);
+  }
+
+  /// Returns the key of a random stage's draws: (seed, epoch, stage) hashed together.
+  public long randomKey(long seed, int randomStage) {
+    return Keys.of(settings().seed(), seed, key, randomStage);
+  }
+
+  /// Returns the fault that stands for `failure`, or throws it if it cannot be skipped.
+  public Fault fault(DataException failure) {
+    if (!tolerant || failure instanceof StorageException) {
+      throw failure;
+    }
+    return new Fault(failure);
+  }
+
+  /// Adds element number `index` of an in-memory source.
+  public void addMade(Chunk<?> out, Object value, long index) {
+    if (outer == null) {
+      out.add(value, Source.MEMORY, index, 0, Keys.mix(key, index));
+    } else {
+      out.add(value, outer.source(0), outer.record(0), outer.offset(0), Keys.mix(key, index));
+    }
+  }
+
+  /// Rewrites and opens the plan of input number `branch`.
+  public <T> Cursor<T> open(int branch, Plan<T> plan, Position from) {
+    Plan<T> best = settings().rewrites() ? plan.rewritten() : plan;
+    return best.open(new Context(run, stage.input(branch, best), key, tolerant, outer), from);
+  }
+}

@@ -1,0 +1,89 @@
+package dev.millrace.engine;
+
+import dev.millrace.columns.Handles;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.jspecify.annotations.Nullable;
+
+/// One open stage. One thread uses it at a time.
+public abstract class Cursor<T> implements AutoCloseable {
+  protected final Context context;
+  private final Deque<AutoCloseable> owned = new ArrayDeque<>(2);
+  private @Nullable Throwable failure;
+  private boolean ended;
+  private boolean closed;
+
+  protected Cursor(Context context) {
+    this.context = context;
+    context.run().openCursors.incrementAndGet();
+  }
+
+  /// Returns the next chunk, which may be empty or end in a failure, or null at the end.
+  protected abstract @Nullable Chunk<T> pull();
+
+  /// Returns whether [#next] would return without waiting for I/O or for another thread.
+  public boolean isReady() {
+    return false;
+  }
+
+  /// Returns the next chunk, which is never empty, or null at the end. A failure is thrown after
+  /// the elements before it have been returned, and again at every later call.
+  public final @Nullable Chunk<T> next() {
+    while (!ended) {
+      if (failure != null) {
+        throw Handles.unchecked(failure);
+      }
+      context.run().checkOpen();
+      try {
+        Chunk<T> chunk = pull();
+        if (chunk == null) {
+          ended = true;
+        } else {
+          failure = chunk.takeFailure();
+          if (chunk.size() > 0) {
+            return chunk;
+          }
+        }
+      } catch (RuntimeException | Error e) {
+        failure = e;
+      }
+    }
+    return null;
+  }
+
+  /// Closes `resource` with this cursor, in the reverse of the order of these calls.
+  protected final <R extends AutoCloseable> R own(R resource) {
+    owned.push(resource);
+    return resource;
+  }
+
+  /// Returns an input that is opened when it is first read, and closed with this cursor.
+  protected final <A> Input<A> input(Plan<A> plan, Position from) {
+    return own(new Input<>(context, 0, plan, from));
+  }
+
+  /// Frees what the cursor holds beside what it owns.
+  protected void release() throws IOException {}
+
+  @Override
+  public final void close() {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    closeQuietly(this::release);
+    owned.forEach(Cursor::closeQuietly);
+    context.run().openCursors.decrementAndGet();
+  }
+
+  /// What a cursor closes was only read, or is being discarded, so a failure here loses nothing.
+  private static void closeQuietly(AutoCloseable resource) {
+    try {
+      resource.close();
+    } catch (Exception e) {
+      System.getLogger("dev.millrace")
+          .log(System.Logger.Level.WARNING, "an input failed to close", e);
+    }
+  }
+}

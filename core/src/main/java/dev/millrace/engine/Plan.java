@@ -1,0 +1,54 @@
+package dev.millrace.engine;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/// One immutable stage of a dataset, with the stages before it.
+public interface Plan<T> {
+  long UNKNOWN = -1;
+  long INFINITE = -2;
+
+  /// Opens a cursor at `from`, which is [Position#START] or came from a cursor of this plan.
+  Cursor<T> open(Context context, Position from);
+
+  /// Names the stage for people, with every argument that decides its output.
+  String describe();
+
+  /// Returns what, beside [#describe] and the inputs, decides the output: the versions of files,
+  /// say. It is empty when that cannot be known, as for a lambda.
+  default Optional<String> identity() {
+    return Optional.of("");
+  }
+
+  default List<Plan<?>> inputs() {
+    return List.of();
+  }
+
+  /// Returns the number of elements, [#UNKNOWN] or [#INFINITE].
+  default long cardinality() {
+    return UNKNOWN;
+  }
+
+  /// Returns whether this stage draws random numbers.
+  default boolean isRandom() {
+    return false;
+  }
+
+  /// Returns a faster plan with the same output and the same positions. Only the stages at the top
+  /// need change, since each input is rewritten when it is opened.
+  default Plan<T> rewritten() {
+    return this;
+  }
+
+  /// Returns this stage and all before it.
+  default Stream<Plan<?>> stages() {
+    return Stream.concat(Stream.of(this), inputs().stream().flatMap(Plan::stages));
+  }
+
+  /// Returns the number of random stages, which is the `stage` in the next one's random key. Other
+  /// stages do not count, so that adding a `map` or a `prefetch` changes no order.
+  default int randomStages() {
+    return (int) stages().filter(Plan::isRandom).count();
+  }
+}

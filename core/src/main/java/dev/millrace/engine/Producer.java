@@ -1,0 +1,46 @@
+package dev.millrace.engine;
+
+import org.jspecify.annotations.Nullable;
+
+/// A cursor that builds its own chunks and has positions of its own.
+public abstract class Producer<T> extends Cursor<T> {
+  private long toSkip;
+  private long emitted;
+  private boolean exhausted;
+
+  /// Makes a cursor that drops `from.skip()` elements. The subclass restores the snapshot.
+  protected Producer(Context context, Position from) {
+    super(context);
+    this.toSkip = from.skip();
+  }
+
+  /// Adds elements to `out`, perhaps none, and returns false if no more will follow. Once `out`
+  /// holds any, it must not wait for an input: finished elements are never held back. If it throws,
+  /// what it added is delivered first.
+  protected abstract boolean fill(Chunk<T> out);
+
+  /// Returns the position of the next element. Unless this is overridden the stage is *replayed*:
+  /// restoring it runs it again from its start.
+  protected Position position() {
+    return Position.START.plus(emitted);
+  }
+
+  @Override
+  protected final @Nullable Chunk<T> pull() {
+    if (exhausted) {
+      return null;
+    }
+    var out = new Chunk<T>(0).startAt(position());
+    Throwable failure = null;
+    try {
+      exhausted = !fill(out);
+    } catch (RuntimeException | Error e) {
+      failure = e;
+    }
+    emitted += out.size();
+    int skipped = (int) Math.min(toSkip, out.size());
+    toSkip -= skipped;
+    Chunk<T> rest = out.slice(skipped, out.size() - skipped);
+    return failure == null ? rest : rest.failAt(rest.size(), failure);
+  }
+}

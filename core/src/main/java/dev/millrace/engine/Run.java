@@ -1,0 +1,63 @@
+package dev.millrace.engine;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+
+/// What the cursors of one iteration share.
+public final class Run {
+  final Settings settings;
+  final Budget budget;
+  final AtomicInteger openCursors = new AtomicInteger();
+  final LongAdder skipped = new LongAdder();
+  private final Set<Ahead<?>> active = ConcurrentHashMap.newKeySet();
+  private volatile boolean cancelled;
+  volatile @Nullable String refusedBy;
+
+  Run(Settings settings) {
+    this.settings = settings;
+    this.budget = new Budget(settings.budget());
+  }
+
+  /// Throws if the run has been closed. Every loop that may go on for long calls this.
+  public void checkOpen() {
+    if (cancelled) {
+      throw new CancellationException("the iterator is closed");
+    }
+  }
+
+  /// Flags the run, and wakes all that wait in it.
+  void cancel() {
+    cancelled = true;
+    active.forEach(Ahead::stop);
+  }
+
+  void started(Ahead<?> ahead) {
+    active.add(ahead);
+    if (cancelled) {
+      ahead.stop();
+    }
+  }
+
+  void ended(Ahead<?> ahead) {
+    active.remove(ahead);
+  }
+
+  /// Returns whether nothing is left open or charged to the budget.
+  public boolean isClean() {
+    return openCursors.get() == 0 && active.isEmpty() && budget.used() == 0;
+  }
+
+  /// Says that `stage`, which has been opened, makes this run's positions meaningless.
+  public void refuseResume(String stage) {
+    refusedBy = stage;
+  }
+
+  public void countSkipped() {
+    skipped.increment();
+  }
+}

@@ -1,0 +1,18 @@
+package dev.millrace.engine;
+
+/// How a plan is run. Only `seed` may change the output.
+///
+/// @param budget the bytes that all buffers may take together
+/// @param maxChunk the most elements in a chunk
+public record Settings(long seed, long budget, CpuPool pool, int maxChunk, boolean rewrites) {
+  public static final Settings DEFAULT =
+      new Settings(0, Runtime.getRuntime().maxMemory() / 2, CpuPool.SHARED, 8192, true);
+
+  public Settings withSeed(long value) {
+    return new Settings(value, budget, pool, maxChunk, rewrites);
+  }
+
+  public Settings withBudget(long value) {
+    return new Settings(seed, value, pool, maxChunk, rewrites);
+  }
+}

@@ -1,0 +1,94 @@
+package dev.millrace.operator;
+
+import dev.millrace.engine.Chunk;
+import dev.millrace.engine.Context;
+import dev.millrace.engine.Cursor;
+import dev.millrace.engine.Input;
+import dev.millrace.engine.Plan;
+import dev.millrace.engine.Position;
+import dev.millrace.engine.Producer;
+import dev.millrace.engine.UnaryPlan;
+import dev.millrace.tensor.Batch;
+
+/// `batch`. Exact: a snapshot is the input's position at the start of a batch.
+///
+/// @param dense whether rows are stacked now, and must agree in shape
+public record BatchPlan<T>(Plan<T> input, int size, boolean dropRemainder, boolean dense)
+    implements UnaryPlan<T, Batch<T>> {
+  @Override
+  public String describe() {
+    return (dense ? "batch(" : "raggedBatch(") + size + (dropRemainder ? ", DROP)" : ")");
+  }
+
+  @Override
+  public long cardinality() {
+    long count = input.cardinality();
+    return count < 0 ? count : dropRemainder ? count / size : Math.ceilDiv(count, size);
+  }
+
+  @Override
+  public Plan<Batch<T>> rewritten() {
+    if (input.rewritten() instanceof MapPlan<?, T> map
+        && map.concurrency().parallel()
+        && map.concurrency().ordered()) {
+      return new MapBatchPlan<>(map, this);
+    }
+    return this;
+  }
+
+  @Override
+  public Cursor<Batch<T>> open(Context context, Position from) {
+    return new Producer<>(context, from) {
+      private final Input<T> in = input(input, from.input(0));
+      private final String stage = describe();
+      private Chunk<T> pending = new Chunk<>(0);
+      private Position boundary = from.input(0);
+      private long faultsSinceBoundary;
+
+      @Override
+      protected Position position() {
+        return Position.of(boundary).plus(faultsSinceBoundary);
+      }
+
+      @Override
+      protected boolean fill(Chunk<Batch<T>> out) {
+        if (!in.advance()) {
+          if (pending.size() > 0 && !dropRemainder) {
+            emit(out);
+          }
+          return false;
+        }
+        while (in.available() > 0) {
+          if (!context.tolerant()) {
+            in.moveTo(pending, size - pending.size());
+          } else {
+            gatherPassingFaults(out);
+          }
+          if (pending.size() == size) {
+            emit(out);
+          }
+        }
+        return true;
+      }
+
+      /// A fault goes on by itself, and the batch fills up with sound elements.
+      private void gatherPassingFaults(Chunk<Batch<T>> out) {
+        int index = in.consume(1);
+        if (in.chunk().isFault(index)) {
+          out.addFor(in.chunk().raw(index), in.chunk(), index);
+          faultsSinceBoundary++;
+        } else {
+          pending.add(in.chunk(), index);
+        }
+      }
+
+      // Rows that do not fit together are never skipped: that would lose the sound ones too.
+      private void emit(Chunk<Batch<T>> out) {
+        out.addFor(Stacking.stack(pending, 0, pending.size(), dense, stage), pending, 0);
+        pending = new Chunk<>(0);
+        boundary = in.position();
+        faultsSinceBoundary = 0;
+      }
+    };
+  }
+}

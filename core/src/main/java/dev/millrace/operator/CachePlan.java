@@ -1,0 +1,122 @@
+package dev.millrace.operator;
+
+import dev.millrace.engine.Budget;
+import dev.millrace.engine.Chunk;
+import dev.millrace.engine.Context;
+import dev.millrace.engine.Cursor;
+import dev.millrace.engine.Input;
+import dev.millrace.engine.Keys;
+import dev.millrace.engine.Plan;
+import dev.millrace.engine.Position;
+import dev.millrace.engine.Producer;
+import dev.millrace.engine.UnaryPlan;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/// `cache` in memory. Exact once it is full, and until then replayed from its start.
+///
+/// The input always runs as epoch 0, so the cache holds the same whichever pass fills it. A pass
+/// that stops early keeps nothing. Elements get new random keys in each epoch.
+public record CachePlan<T>(Plan<T> input, AtomicReference<@Nullable Content<T>> store)
+    implements UnaryPlan<T, T> {
+  /// What a whole pass gave, under the settings that decide it.
+  public record Content<T>(List<Chunk<T>> chunks, long seed, boolean hasFaults) {}
+
+  public CachePlan(Plan<T> input) {
+    this(input, new AtomicReference<>());
+  }
+
+  @Override
+  public String describe() {
+    return "cache";
+  }
+
+  @Override
+  public long cardinality() {
+    return input.cardinality();
+  }
+
+  /// Adds `chunk` to `out` with the keys of this epoch, as elements `first` and on.
+  public static <T> void rekey(Context context, Chunk<T> chunk, long first, Chunk<T> out) {
+    out.reserve(chunk.size());
+    for (int i = 0; i < chunk.size(); i++) {
+      // Whoever receives a payload may keep it and change it.
+      Object value = chunk.raw(i) instanceof byte[] payload ? payload.clone() : chunk.raw(i);
+      out.add(
+          value,
+          chunk.source(i),
+          chunk.record(i),
+          chunk.offset(i),
+          Keys.mix(context.key(), first + i));
+    }
+  }
+
+  @Override
+  public Cursor<T> open(Context context, Position from) {
+    Content<T> content = store.get();
+    boolean usable =
+        content != null
+            && content.seed == context.settings().seed()
+            && (context.tolerant() || !content.hasFaults);
+    return content != null && usable ? replay(context, from, content) : record(context, from);
+  }
+
+  private Cursor<T> replay(Context context, Position from, Content<T> content) {
+    return new Producer<>(context, from) {
+      private final Iterator<Chunk<T>> chunks = content.chunks.iterator();
+      private long count;
+
+      @Override
+      public boolean isReady() {
+        return true;
+      }
+
+      @Override
+      protected boolean fill(Chunk<T> out) {
+        while (chunks.hasNext() && out.size() == 0) {
+          rekey(context, chunks.next(), count, out);
+        }
+        count += out.size();
+        return chunks.hasNext();
+      }
+    };
+  }
+
+  private Cursor<T> record(Context context, Position from) {
+    return new Producer<>(context, from) {
+      private final Input<T> in =
+          own(new Input<>(context.withKey(Keys.of(0)), 0, input, Position.START));
+      private final Budget.Holding holding =
+          own(
+              context
+                  .budget()
+                  .holding(
+                      "cache", "Cache to a file, cache before the steps that make elements large"));
+      private final List<Chunk<T>> chunks = new ArrayList<>();
+      private long count;
+      private long bytes;
+      private boolean hasFaults;
+
+      @Override
+      protected boolean fill(Chunk<T> out) {
+        if (!in.advance()) {
+          store.set(new Content<>(chunks, context.settings().seed(), hasFaults));
+          return false;
+        }
+        Chunk<T> chunk = in.take(Integer.MAX_VALUE);
+        bytes += chunk.bytes();
+        holding.set(bytes, count + chunk.size());
+        hasFaults |=
+            context.tolerant() && IntStream.range(0, chunk.size()).anyMatch(chunk::isFault);
+        chunks.add(chunk);
+        rekey(context, chunk, count, out);
+        count += chunk.size();
+        return true;
+      }
+    };
+  }
+}

@@ -1,0 +1,163 @@
+package dev.millrace.operator;
+
+import dev.millrace.columns.Handles;
+import dev.millrace.engine.Ahead;
+import dev.millrace.engine.Chunk;
+import dev.millrace.engine.Context;
+import dev.millrace.engine.Cursor;
+import dev.millrace.engine.Failures;
+import dev.millrace.engine.Job;
+import dev.millrace.engine.Pace;
+import dev.millrace.engine.Plan;
+import dev.millrace.engine.Position;
+import dev.millrace.engine.Width;
+import dev.millrace.engine.Workers;
+import dev.millrace.error.Origin;
+import java.util.Iterator;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// A source over a user's iterator, which may block at any call. Replayed from its start, or
+/// refused if it can be read only once.
+///
+/// A virtual thread runs the iterator and publishes into a ring without locks. The cursor takes
+/// whatever is there, so an element that is ready never waits for the next one.
+///
+/// @param opener gives the elements of one pass; the stream is closed afterwards
+public record GeneratorPlan<T>(
+    Supplier<? extends Stream<? extends T>> opener, boolean oneShot, String describe)
+    implements Plan<T> {
+  @Override
+  public Optional<String> identity() {
+    return Optional.empty();
+  }
+
+  @Override
+  public Cursor<T> open(Context context, Position from) {
+    if (oneShot) {
+      context.run().refuseResume(describe);
+    }
+    var feed = new Generator<>(context, this, from);
+    Thread.ofVirtual().name("millrace-generator").start(feed::generate);
+    return Ahead.start(context, feed, Width.fixed(1), Workers.NONE);
+  }
+
+  private static final class Generator<T> implements Ahead.Feed<T> {
+    private static final int RING = 1024;
+
+    private final Context context;
+    private final GeneratorPlan<T> plan;
+    private final long skip;
+    private final Object[] ring = new Object[RING];
+    private final CountDownLatch ended = new CountDownLatch(1);
+    private volatile long written;
+    private volatile long taken;
+    private volatile int room = 1;
+    private volatile boolean closed;
+    private volatile @Nullable Thread producer;
+    private volatile @Nullable Thread waiting;
+    private volatile @Nullable Throwable failure;
+
+    Generator(Context context, GeneratorPlan<T> plan, Position from) {
+      this.context = context;
+      this.plan = plan;
+      this.skip = from.skip();
+    }
+
+    void generate() {
+      producer = Thread.currentThread();
+      long count = 0;
+      try (Stream<? extends T> stream = plan.opener.get()) {
+        for (Iterator<? extends T> each = stream.skip(skip).iterator();
+            awaitRoom(count) && each.hasNext(); ) {
+          ring[(int) (count % RING)] = Failures.nonNull(each.next());
+          written = ++count;
+          wake();
+        }
+      } catch (CancellationException | Error e) {
+        failure = e;
+      } catch (RuntimeException e) {
+        failure = Failures.locate(e, Origin.ofElement(skip + count), plan.describe);
+      } finally {
+        ended.countDown();
+        wake();
+      }
+    }
+
+    private boolean awaitRoom(long count) {
+      while (!closed && count - taken >= room) {
+        LockSupport.park(this);
+      }
+      return !closed;
+    }
+
+    private void wake() {
+      Thread consumer = waiting;
+      if (consumer != null) {
+        waiting = null;
+        LockSupport.unpark(consumer);
+      }
+    }
+
+    @Override
+    public @Nullable Job<T> next() {
+      long first = taken;
+      while (true) {
+        waiting = Thread.currentThread();
+        if (ended.getCount() == 0 || written > first) {
+          break;
+        }
+        LockSupport.park(this);
+        if (Thread.currentThread().isInterrupted()) {
+          throw new CancellationException("the iterator is closed");
+        }
+      }
+      waiting = null;
+      int count = (int) Math.min(written - first, context.settings().maxChunk());
+      if (count == 0) {
+        if (failure != null) {
+          throw Handles.unchecked(failure);
+        }
+        return null;
+      }
+      var out =
+          new Chunk<T>(count)
+              .startAt(
+                   Position.START.plus(skip + first));
+      for (long i = first; i < first + count; i++) {
+        context.addMade(out, ring[(int) (i % RING)], skip + i);
+        ring[(int) (i % RING)] = this;
+      }
+      Job<T> job = Job.ready(out, 1);
+      room = Math.clamp(Math.min(4L * room, Pace.CHUNK_BYTES * count / job.bytes()), 1, RING);
+      taken = first + count;
+      LockSupport.unpark(producer);
+      return job;
+    }
+
+    @Override
+    public void close() {
+      closed = true;
+      Thread thread = producer;
+      if (thread != null) {
+        thread.interrupt();
+      }
+      boolean interrupted = Thread.interrupted();
+      while (ended.getCount() > 0) {
+        try {
+          ended.await();
+        } catch (InterruptedException _) {
+          interrupted = true;
+        }
+      }
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+}

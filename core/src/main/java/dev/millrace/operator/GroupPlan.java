@@ -1,0 +1,64 @@
+package dev.millrace.operator;
+
+import dev.millrace.engine.Budget;
+import dev.millrace.engine.Chunk;
+import dev.millrace.engine.Context;
+import dev.millrace.engine.Cursor;
+import dev.millrace.engine.Plan;
+import dev.millrace.engine.Position;
+import dev.millrace.error.DataException;
+import dev.millrace.tensor.Batch;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.LongToIntFunction;
+import java.util.function.ToLongFunction;
+
+/// `groupByWindow`. Replayed from its start. What is left at the end comes in the order of the
+/// keys.
+public record GroupPlan<T>(
+    Plan<T> input, ToLongFunction<? super T> key, LongToIntFunction size, String describe)
+    implements UserCode<T, Batch<T>> {
+  @Override
+  public Cursor<Batch<T>> open(Context context, Position from) {
+    return new ElementCursor<>(context, this, from) {
+      private final Budget.Holding holding =
+          own(context.budget().holding(describe, "Use fewer keys or smaller windows"));
+      private final SortedMap<Long, Chunk<T>> groups = new TreeMap<>();
+      private long waiting;
+      private long bytesEach;
+
+      @Override
+      void accept(Chunk<T> chunk, int index, Chunk<Batch<T>> out) {
+        long group = key.applyAsLong(chunk.get(index));
+        int full = size.applyAsInt(group);
+        if (full < 1) {
+          throw new DataException(
+              "the window size must be 1 or more, but is " + full + " for the key " + group);
+        }
+        Chunk<T> members = groups.computeIfAbsent(group, _ -> new Chunk<>(0));
+        members.add(chunk, index);
+        waiting++;
+        if (members.size() >= full) {
+          groups.remove(group);
+          emit(members, out);
+        }
+      }
+
+      @Override
+      void afterChunk() {
+        bytesEach = in.chunk().bytes() / in.chunk().size();
+        holding.set(waiting * bytesEach, waiting);
+      }
+
+      @Override
+      void finish(Chunk<Batch<T>> out) {
+        groups.values().forEach(members -> emit(members, out));
+      }
+
+      private void emit(Chunk<T> members, Chunk<Batch<T>> out) {
+        waiting -= members.size();
+        out.addFor(Stacking.stack(members, 0, members.size(), false, describe), members, 0);
+      }
+    };
+  }
+}

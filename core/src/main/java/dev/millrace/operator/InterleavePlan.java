@@ -1,0 +1,217 @@
+package dev.millrace.operator;
+
+import dev.millrace.engine.Chunk;
+import dev.millrace.engine.Context;
+import dev.millrace.engine.Cursor;
+import dev.millrace.engine.Input;
+import dev.millrace.engine.Pace;
+import dev.millrace.engine.Plan;
+import dev.millrace.engine.Position;
+import dev.millrace.engine.Producer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/// `interleave`, and `flatMap`, which is a cycle of one. Exact; refused when unordered.
+///
+/// The order is tf.data's. Slots take turns, a block each. A slot finds that its dataset has ended
+/// only by a failed read; it then passes the turn, and takes the next input on its next turn.
+/// Parallelism only decides how far ahead the inner datasets are opened and read.
+public record InterleavePlan<A, B>(
+    Plan<A> input,
+    Function<? super A, Plan<B>> function,
+    int cycle,
+    int block,
+    Concurrency concurrency,
+    String describe)
+    implements UserCode<A, B> {
+  @Override
+  public Cursor<B> open(Context context, Position from) {
+    if (!concurrency.ordered()) {
+      context.run().refuseResume(describe);
+    }
+    return new Interleaver<>(context, this, from);
+  }
+
+  /// A snapshot's numbers are the turn, the elements taken in it, the count of inputs given to
+  /// slots, and for each slot the number of its input plus one, or 0. Its inputs are the outer
+  /// position of the oldest input in a slot, and each slot's inner position.
+  private static final class Interleaver<A, B> extends Producer<B> {
+    private static final int HEADER = 3;
+
+    private final InterleavePlan<A, B> plan;
+    private final InnerDatasets<A, B> inners;
+    private final List<InnerDatasets.@Nullable Inner<B>> slots;
+    private @Nullable Position unrestored;
+    private int turn;
+    private int takenInTurn;
+    private int open;
+    private boolean inputEnded;
+
+    Interleaver(Context context, InterleavePlan<A, B> plan, Position from) {
+      super(context, from);
+      this.plan = plan;
+      this.slots = new ArrayList<>(Collections.nCopies(plan.cycle, null));
+      this.turn = (int) from.number(0);
+      this.takenInTurn = (int) from.number(1);
+      long oldest = from.number(2);
+      for (int slot = 0; slot < plan.cycle; slot++) {
+        long number = from.number(HEADER + slot) - 1;
+        oldest = number < 0 ? oldest : Math.min(oldest, number);
+      }
+      this.inners = own(new InnerDatasets<>(context, plan, from.input(0), oldest));
+      this.unrestored = from.state().isEmpty() ? null : from.plus(-from.skip());
+    }
+
+    private void restore(Position from) {
+      while (inners.count() < from.number(2)) {
+        int slot = from.state().subList(HEADER, HEADER + plan.cycle).indexOf(inners.count() + 1);
+        if (slot < 0) {
+          inners.passOver();
+        } else {
+          slots.set(slot, inners.resume(from.input(1 + slot)));
+          open++;
+        }
+      }
+    }
+
+    @Override
+    protected Position position() {
+      
+      if (unrestored != null) {
+        return unrestored;
+      }
+      var state = new long[HEADER + plan.cycle];
+      var inputs = new ArrayList<Position>(1 + plan.cycle);
+      state[0] = turn;
+      state[1] = takenInTurn;
+      state[2] = inners.count();
+      inputs.add(inners.position());
+      long oldest = Long.MAX_VALUE;
+      for (int slot = 0; slot < plan.cycle; slot++) {
+        InnerDatasets.Inner<B> inner = slots.get(slot);
+        inputs.add(inner == null ? Position.START : inner.input().position());
+        if (inner != null) {
+          state[HEADER + slot] = inner.number() + 1;
+          if (inner.number() < oldest) {
+            oldest = inner.number();
+            inputs.set(0, inner.outer());
+          }
+        }
+      }
+      return Position.of(inputs, state);
+    }
+
+    @Override
+    protected boolean fill(Chunk<B> out) {
+      if (unrestored != null) {
+        restore(unrestored);
+        unrestored = null;
+      }
+      int most = context.settings().maxChunk();
+      long bytes = 0;
+      int unready = 0;
+      for (int pulls = 0; out.size() < most && pulls < most && bytes < Pace.CHUNK_BYTES; ) {
+        InnerDatasets.Inner<B> inner = slots.get(turn);
+        if (inner == null) {
+          if (inputEnded && open == 0) {
+            return false;
+          }
+          if (!inputEnded && out.size() > 0 && !inners.isReady()) {
+            break;
+          }
+          takeInput();
+          continue;
+        }
+        Input<B> in = inner.input();
+        if (in.available() == 0) {
+          if (!in.isReady() && !plan.concurrency.ordered() && ++unready <= plan.cycle) {
+            passTurn();
+            continue;
+          }
+          if (!in.isReady() && out.size() > 0) {
+            break;
+          }
+          if (!in.isReady() && !plan.concurrency.ordered()) {
+            inners.awaitAny();
+            break;
+          }
+          pulls++;
+          if (!in.advance()) {
+            inners.close(inner);
+            slots.set(turn, null);
+            open--;
+            passTurn();
+            continue;
+          }
+          bytes += out.size() > 0 ? in.chunk().bytes() : 0;
+        }
+        unready = 0;
+        take(in, out, most);
+      }
+      return true;
+    }
+
+    private void takeInput() {
+      InnerDatasets.Inner<B> next = inputEnded ? null : inners.next();
+      if (next == null) {
+        inputEnded = true;
+        passTurn();
+      } else {
+        slots.set(turn, next);
+        open++;
+      }
+    }
+
+    private void take(Input<B> in, Chunk<B> out, int most) {
+      if (plan.cycle == 1 || !plan.concurrency.ordered() || (inputEnded && open == 1)) {
+        // Nothing else can come between this slot's blocks, or nobody minds.
+        takenInTurn = (int) ((takenInTurn + (long) in.moveTo(out, most - out.size())) % plan.block);
+      } else if (takenInTurn > 0 || plan.block > 1 || !takeRounds(out, most)) {
+        takenInTurn =
+            (takenInTurn + in.moveTo(out, Math.min(plan.block - takenInTurn, most - out.size())))
+                % plan.block;
+      } else {
+        return;
+      }
+      if (takenInTurn == 0) {
+        passTurn();
+      }
+    }
+
+    /// Takes as many whole rounds of single elements as every slot has at hand, in a tight loop.
+    private boolean takeRounds(Chunk<B> out, int most) {
+      if (open < plan.cycle && !inputEnded) {
+        return false;
+      }
+      int rounds = (most - out.size()) / open;
+      for (int i = 0; i < plan.cycle && rounds > 1; i++) {
+        InnerDatasets.Inner<B> inner = slots.get(i);
+        rounds = inner == null ? rounds : Math.min(rounds, inner.input().available());
+      }
+      if (rounds < 2) {
+        return false;
+      }
+      int first = out.extend(rounds * open);
+      for (int i = 0; i < plan.cycle; i++) {
+        InnerDatasets.Inner<B> inner = slots.get((turn + i) % plan.cycle);
+        if (inner != null) {
+          Chunk<B> chunk = inner.input().chunk();
+          int from = inner.input().consume(rounds);
+          for (int round = 0; round < rounds; round++) {
+            out.replace(first + round * open, chunk, from + round);
+          }
+          first++;
+        }
+      }
+      return true;
+    }
+
+    private void passTurn() {
+      takenInTurn = 0;
+      turn = turn + 1 == plan.cycle ? 0 : turn + 1;
+    }
+  }
+}

@@ -1,0 +1,17 @@
+package dev.millrace.operator;
+
+import dev.millrace.columns.Columns;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.Row;
+import org.jspecify.annotations.Nullable;
+
+/// A step that can write its result straight into a row of a batch.
+public interface RowStep<A> extends Step<A, Row> {
+  /// Returns the types and shapes of the row that `input` gives, or null if they are not known
+  /// before the work is done.
+  Feature<?> @Nullable [] schema(A input);
+
+  /// Does the work of `apply` into one row of `columns`, which were made from the [#schema] of the
+  /// first input of the batch. It throws if this input's result does not fit them.
+  void write(A input, long key, Columns columns, int row);
+}

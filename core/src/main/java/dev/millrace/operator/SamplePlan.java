@@ -1,0 +1,63 @@
+package dev.millrace.operator;
+
+import dev.millrace.engine.Chunk;
+import dev.millrace.engine.Context;
+import dev.millrace.engine.Cursor;
+import dev.millrace.engine.Keys;
+import dev.millrace.engine.Plan;
+import dev.millrace.engine.Position;
+import java.util.List;
+
+/// `sampleFrom`. Exact. When an input ends, the others share its weight.
+public record SamplePlan<T>(List<Plan<T>> sources, List<Double> weights, boolean stopOnEmpty)
+    implements Plan<T> {
+  @Override
+  public String describe() {
+    return "sampleFrom(" + weights + (stopOnEmpty ? ", STOP)" : ")");
+  }
+
+  @Override
+  public List<Plan<?>> inputs() {
+    return List.copyOf(sources);
+  }
+
+  @Override
+  public boolean isRandom() {
+    return true;
+  }
+
+  @Override
+  public Cursor<T> open(Context context, Position from) {
+    return new Mixer<>(context, from, sources, stopOnEmpty) {
+      private final long key = context.randomKey(0, randomStages());
+      private long draws = from.number(sources.size());
+
+      @Override
+      protected Position position() {
+        return position(List.of(), draws);
+      }
+
+      @Override
+      int peek(Chunk<T> out) {
+        double total = 0;
+        for (int i = 0; i < weights.size(); i++) {
+          total += ended.get(i) ? 0 : weights.get(i);
+        }
+        double point = Keys.unit(key, draws) * total;
+        int chosen = -1;
+        for (int i = 0; i < weights.size() && point >= 0; i++) {
+          if (!ended.get(i) && weights.get(i) > 0) {
+            chosen = i;
+            point -= weights.get(i);
+          }
+        }
+        return chosen;
+      }
+
+      @Override
+      void pass() {
+        draws++;
+      }
+    };
+  }
+}

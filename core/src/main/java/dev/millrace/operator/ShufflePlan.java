@@ -1,0 +1,220 @@
+package dev.millrace.operator;
+
+import dev.millrace.engine.Budget;
+import dev.millrace.engine.Chunk;
+import dev.millrace.engine.Context;
+import dev.millrace.engine.Cursor;
+import dev.millrace.engine.Input;
+import dev.millrace.engine.Keys;
+import dev.millrace.engine.Pace;
+import dev.millrace.engine.Plan;
+import dev.millrace.engine.Position;
+import dev.millrace.engine.Producer;
+import dev.millrace.engine.Source;
+import dev.millrace.engine.UnaryPlan;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import org.jspecify.annotations.Nullable;
+
+/// `shuffle` through a buffer. Replayed.
+///
+/// Output `t` is the buffer's slot number `draw(t)`, which then takes the next input or, once the
+/// input has ended, the buffer's last element. Draws depend on `t` alone, so a position need only
+/// name the oldest input that is still in the buffer: reading again from there overwrites every
+/// slot with what it held. That is about N·ln N elements for a buffer of N.
+///
+/// @param stage the number of random stages before this one
+public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuffle, int stage)
+    implements UnaryPlan<T, T> {
+  @Override
+  public String describe() {
+    return "shuffle("
+        + (size == Integer.MAX_VALUE ? "all" : size)
+        + ", seed "
+        + seed
+        + (reshuffle ? ")" : ", once)");
+  }
+
+  @Override
+  public long cardinality() {
+    return input.cardinality();
+  }
+
+  @Override
+  public boolean isRandom() {
+    return true;
+  }
+
+  /// Returns whether `plan` has a stage that gives a new order in each epoch.
+  public static boolean reshuffles(Plan<?> plan) {
+    return plan.stages()
+        .anyMatch(stage -> stage instanceof ShufflePlan<?> shuffle && shuffle.reshuffle);
+  }
+
+  /// Moves the pure maps that are just before the shuffle behind it.
+  @Override
+  public Plan<T> rewritten() {
+    MapPlan<?, ?> maps = pureMaps(input);
+    return maps == null ? this : behind(maps);
+  }
+
+  private static @Nullable MapPlan<?, ?> pureMaps(Plan<?> plan) {
+    if (!(plan instanceof MapPlan<?, ?> map
+        && map.isPure()
+        && map.concurrency().equals(Concurrency.TUNED))) {
+      return null;
+    }
+    MapPlan<?, ?> before = pureMaps(map.input());
+    return before == null ? map : before.then(map.links());
+  }
+
+  private <A> Plan<T> behind(MapPlan<A, ?> maps) {
+    return new MapPlan<>(
+        new ShufflePlan<>(new SmallerForm<>(maps), size, seed, reshuffle, stage),
+        maps.links(),
+        maps.concurrency());
+  }
+
+  @Override
+  public Cursor<T> open(Context context, Position from) {
+
+    return new Shuffler<>(context, this, from);
+  }
+
+  private static final class Shuffler<T> extends Producer<T> {
+    private record Mark(long index, Position position) {}
+
+    private final int size;
+    private final long key;
+    private final Input<T> in;
+    private final Budget.Holding holding;
+    private final Chunk<T> buffer = new Chunk<>(0);
+
+    /// The start of each input chunk that may still have an element in the buffer.
+    private final Deque<Mark> marks = new ArrayDeque<>();
+
+    private long[] inputIndexOfSlot = new long[0];
+    private long read;
+    private long emitted;
+    private long nextPruning;
+    private double bytesEach;
+    private boolean draining;
+
+    Shuffler(Context context, ShufflePlan<T> plan, Position from) {
+      super(context, from);
+      size = plan.size;
+      key = (plan.reshuffle ? context : context.withKey(0)).randomKey(plan.seed, plan.stage);
+      in = input(plan.input, from.input(0));
+      holding =
+          own(
+              context
+                  .budget()
+                  .holding(
+                      plan.describe(),
+                      "Use a smaller buffer, shuffle before the steps that make elements large"));
+      read = from.number(0);
+      emitted = firstOutput(read);
+      marks.add(new Mark(read, from.input(0)));
+      // Stand-ins for the inputs before the snapshot. The replay drops them all.
+      for (long slot = 0; slot < Math.min(read, size); slot++) {
+        buffer.add(this, Source.MEMORY, 0, 0, 0);
+      }
+      inputIndexOfSlot = new long[buffer.size()];
+    }
+
+    /// Returns the output at which a replay from this input starts.
+    private long firstOutput(long inputIndex) {
+      return Math.max(0, inputIndex - size);
+    }
+
+    @Override
+    protected Position position() {
+      Mark oldest = marks.getFirst();
+      return Position.of(oldest.position, oldest.index).plus(emitted - firstOutput(oldest.index));
+    }
+
+    @Override
+    protected boolean fill(Chunk<T> out) {
+      if (draining || !in.advance()) {
+        draining = true;
+        return drain(out);
+      }
+      mark();
+      Chunk<T> chunk = in.chunk();
+      int count = in.available();
+      // A moving average over about one buffer's worth of elements.
+      bytesEach +=
+          ((double) chunk.bytes() / chunk.size() - bytesEach)
+              * Math.min(1, (double) count / Math.min(size, buffer.size() + (long) count));
+      int filling = Math.min(count, size - buffer.size());
+      if (filling > 0) {
+        int first = buffer.size();
+        if (inputIndexOfSlot.length < first + filling) {
+          inputIndexOfSlot =
+              Arrays.copyOf(inputIndexOfSlot, Math.clamp(2L * first, first + filling, size));
+        }
+        for (int i = 0; i < filling; i++) {
+          inputIndexOfSlot[first + i] = read++;
+        }
+        in.moveTo(buffer, filling);
+      }
+      holding.set((long) (bytesEach * buffer.size()), buffer.size());
+      swap(chunk, in.consume(count - filling), count - filling, out);
+      return true;
+    }
+
+    private void swap(Chunk<T> chunk, int from, int count, Chunk<T> out) {
+      out.reserve(count);
+      for (int i = 0; i < count; i++) {
+        int slot = Keys.below(key, emitted + i, size);
+        out.add(buffer, slot);
+        buffer.replace(slot, chunk, from + i);
+        inputIndexOfSlot[slot] = read + i;
+      }
+      emitted += count;
+      read += count;
+    }
+
+    private boolean drain(Chunk<T> out) {
+      int most =
+          Math.clamp(
+              (long) (Pace.CHUNK_BYTES / Math.max(1, bytesEach)), 1, context.settings().maxChunk());
+      int count = Math.min(most, buffer.size());
+      out.reserve(count);
+      for (int i = 0; i < count; i++) {
+        int slot = Keys.below(key, emitted++, buffer.size());
+        out.add(buffer, slot);
+        buffer.replace(slot, buffer, buffer.size() - 1);
+        buffer.removeLast();
+      }
+      holding.set((long) (bytesEach * buffer.size()), buffer.size());
+      return buffer.size() > 0;
+    }
+
+    /// Notes where the input stands, and forgets the marks that no slot needs any more. The scan of
+    /// the slots is made once in `size` elements.
+    private void mark() {
+      if (read >= size && read - marks.getLast().index > size / 8) {
+        marks.addLast(new Mark(read, in.position()));
+      }
+      if (read >= nextPruning && buffer.size() == size) {
+        nextPruning = read + size;
+        long oldest = Long.MAX_VALUE;
+        for (long index : inputIndexOfSlot) {
+          oldest = Math.min(oldest, index);
+        }
+        Mark kept = marks.removeFirst();
+        while (!marks.isEmpty() && marks.getFirst().index <= oldest) {
+          kept = marks.removeFirst();
+        }
+        marks.addFirst(kept);
+      }
+    }
+
+    @Override
+    public boolean isReady() {
+      return draining;
+    }
+  }
+}

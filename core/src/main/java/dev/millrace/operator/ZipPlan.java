@@ -1,0 +1,69 @@
+package dev.millrace.operator;
+
+import dev.millrace.engine.Chunk;
+import dev.millrace.engine.Context;
+import dev.millrace.engine.Cursor;
+import dev.millrace.engine.Input;
+import dev.millrace.engine.Plan;
+import dev.millrace.engine.Position;
+import dev.millrace.engine.Producer;
+import java.util.List;
+import java.util.function.BiFunction;
+
+/// `zip`. Exact. A pair takes the origin of its first half, and a fault in either half fails it.
+///
+/// Both inputs get the same random key, so two shuffles with one seed stay aligned.
+public record ZipPlan<A, B, R>(Plan<A> left, Plan<B> right, BiFunction<A, B, R> pair)
+    implements Plan<R> {
+  @Override
+  public String describe() {
+    return "zip";
+  }
+
+  @Override
+  public List<Plan<?>> inputs() {
+    return List.of(left, right);
+  }
+
+  @Override
+  public long cardinality() {
+    long a = left.cardinality();
+    long b = right.cardinality();
+    return a == UNKNOWN || b == UNKNOWN
+        ? UNKNOWN
+        : a == INFINITE ? b : b == INFINITE ? a : Math.min(a, b);
+  }
+
+  @Override
+  public Cursor<R> open(Context context, Position from) {
+    return new Producer<>(context, from) {
+      private final Input<A> a = input(left, from.input(0));
+      private final Input<B> b = own(new Input<>(context, 1, right, from.input(1)));
+
+      @Override
+      protected Position position() {
+        return Position.of(List.of(a.position(), b.position()));
+      }
+
+      @Override
+      protected boolean fill(Chunk<R> out) {
+        if (!a.advance() || !b.advance()) {
+          return false;
+        }
+        Chunk<A> lefts = a.take(b.available());
+        Chunk<B> rights = b.take(lefts.size());
+        for (int i = 0; i < lefts.size(); i++) {
+          if (lefts.isFault(i)) {
+            out.addFor(lefts.raw(i), lefts, i);
+          }
+          if (rights.isFault(i)) {
+            out.addFor(rights.raw(i), rights, i);
+          } else if (!lefts.isFault(i)) {
+            out.addFor(pair.apply(lefts.get(i), rights.get(i)), lefts, i);
+          }
+        }
+        return true;
+      }
+    };
+  }
+}

@@ -1,0 +1,218 @@
+package dev.millrace.storage;
+
+import dev.millrace.error.DataException;
+import dev.millrace.error.Origin;
+import dev.millrace.error.StorageException;
+import java.io.DataInputStream;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/// A file in any [Storage]. Failures are [StorageException]s that name it.
+///
+/// ```java
+/// for (DataFile file : DataFile.glob("data/train-*.tfrecord")) {
+///   System.out.println(file.name() + " " + file.stat().size());
+/// }
+/// DataFile.of("out/notes.txt").write(bytes);
+/// ```
+///
+/// A file from a listing is pinned to the version that was listed: reading it after it has been
+/// replaced is an error, never a mixture of old and new.
+public final class DataFile {
+  private static final Pattern SCHEME = Pattern.compile("([a-zA-Z][a-zA-Z0-9+.-]+)://");
+
+  private final Storage storage;
+  private final String path;
+  private final @Nullable FileInfo pinned;
+
+  private DataFile(Storage storage, String path, @Nullable FileInfo pinned) {
+    if (path.isEmpty()) {
+      throw new IllegalArgumentException("the path is empty");
+    }
+    this.storage = storage;
+    this.path = path;
+    this.pinned = pinned;
+  }
+
+  /// Returns the file at a local path or a URI. It need not exist.
+  public static DataFile of(String path) {
+    Matcher scheme = SCHEME.matcher(path);
+    if (!scheme.lookingAt()) {
+      return of(Storage.of(FileSystems.getDefault()), path.replace(File.separatorChar, '/'));
+    }
+    if (scheme.group(1).equals("file")) {
+      return of(path.substring(scheme.end()));
+    }
+    for (StorageProvider provider : ServiceLoader.load(StorageProvider.class)) {
+      if (provider.scheme().equals(scheme.group(1))) {
+        return of(provider.storage(), path);
+      }
+    }
+    throw new StorageException(
+        path, "no storage provider for " + scheme.group() + " is installed", null);
+  }
+
+  /// Returns the file at a path of any NIO file system.
+  public static DataFile of(Path path) {
+    FileSystem system = path.getFileSystem();
+    return of(Storage.of(system), path.toString().replace(system.getSeparator(), "/"));
+  }
+
+  /// Returns the file at `path` in `storage`.
+  public static DataFile of(Storage storage, String path) {
+    return new DataFile(storage, path, null);
+  }
+
+  /// Returns the files that a file's path, a folder's path or a glob stands for. See [#list].
+  public static List<DataFile> glob(String pattern) {
+    return of(pattern).list();
+  }
+
+  /// Returns the files that this path stands for, sorted: itself, all below it if it is a folder,
+  /// and otherwise those that it matches as a glob (`*`, `**`, `?`, `[a-z]`, `{a,b}`).
+  ///
+  /// Folders and globs leave out hidden names, markers such as `_SUCCESS`, and index files that lie
+  /// beside their data.
+  ///
+  /// @throws StorageException if there are none
+  public List<DataFile> list() {
+    if (pinned != null) {
+      return List.of(this);
+    }
+    try {
+      return Listing.expand(storage, path).stream()
+          .map(info -> new DataFile(storage, info.path(), info))
+          .toList();
+    } catch (IOException e) {
+      throw StorageException.of(path, "list", e);
+    }
+  }
+
+  /// Returns the whole path.
+  public String path() {
+    return path;
+  }
+
+  /// Returns the last part of the path.
+  public String name() {
+    return path.substring(path.lastIndexOf('/') + 1);
+  }
+
+  /// Returns the name of the folder that holds the file, or empty if the path gives none.
+  public String folderName() {
+    int end = Math.max(0, path.lastIndexOf('/'));
+    return path.substring(Math.min(end, path.lastIndexOf('/', end - 1) + 1), end);
+  }
+
+  /// Returns the file at `relative` inside this folder.
+  public DataFile resolve(String relative) {
+    return of(storage, path + (path.endsWith("/") ? "" : "/") + relative);
+  }
+
+  /// Returns the file called `name` in the folder that holds this one.
+  public DataFile sibling(String name) {
+    return of(storage, path.substring(0, path.lastIndexOf('/') + 1) + name);
+  }
+
+  /// Returns whether a file, not a folder, is at this path now.
+  public boolean exists() {
+    return find().isPresent();
+  }
+
+  /// Returns the size and version: those that were listed, or else the present ones.
+  public FileInfo stat() {
+    return pinned != null
+        ? pinned
+        : find().orElseThrow(() -> new StorageException(path, "there is no such file", null));
+  }
+
+  private Optional<FileInfo> find() {
+    try {
+      return storage.stat(path);
+    } catch (IOException e) {
+      throw StorageException.of(path, "read", e);
+    }
+  }
+
+  /// Returns the whole content.
+  public byte[] read() {
+    FileInfo info = stat();
+    if (info.size() > Math.min(Integer.MAX_VALUE - 8, Runtime.getRuntime().maxMemory() / 2)) {
+      throw new DataException(
+          info.size() + " bytes are too many to hold in memory; stream the file, or raise -Xmx",
+          Origin.ofFile(path),
+          null,
+          null);
+    }
+    try (InputStream in = storage.read(info, 0, info.size())) {
+      var content = new byte[(int) info.size()];
+      new DataInputStream(in).readFully(content);
+      return content;
+    } catch (IOException e) {
+      throw StorageException.of(path, "read", e);
+    }
+  }
+
+  /// Opens the content from `offset` to the end. The caller closes the stream.
+  public InputStream open(long offset) {
+    FileInfo info = stat();
+    try {
+      return storage.read(info, offset, info.size() - offset);
+    } catch (IOException e) {
+      throw StorageException.of(path, "read", e);
+    }
+  }
+
+  /// Replaces the content, all at once. Missing folders are made.
+  public void write(byte[] content) {
+    try (PendingFile out = create()) {
+      out.write(content);
+      out.commit();
+    } catch (IOException e) {
+      throw StorageException.of(path, "write", e);
+    }
+  }
+
+  /// Starts a file that appears at this path when it is committed.
+  public PendingFile create() {
+    try {
+      return storage.create(path);
+    } catch (IOException e) {
+      throw StorageException.of(path, "write", e);
+    }
+  }
+
+  /// Deletes the file, if there is one.
+  public void delete() {
+    try {
+      storage.delete(path);
+    } catch (IOException e) {
+      throw StorageException.of(path, "delete", e);
+    }
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof DataFile file && path.equals(file.path) && storage.equals(file.storage);
+  }
+
+  @Override
+  public int hashCode() {
+    return path.hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return path;
+  }
+}

@@ -1,0 +1,111 @@
+package dev.millrace.storage;
+
+import dev.millrace.error.StorageException;
+import java.io.IOException;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/// Turns a file, a folder or a glob into sorted files.
+final class Listing {
+  /// What Hadoop, Spark, macOS, Windows and Office leave beside data.
+  private static final Pattern MARKER =
+      Pattern.compile(
+          "_SUCCESS|_temporary|_logs|_metadata|_common_metadata|_spark_metadata|_delta_log|_(started|committed)_.*|__MACOSX|(?i:Thumbs\\.db|desktop\\.ini)|.*_\\$folder\\$|~\\$.*");
+
+  private static final Pattern INDEX = Pattern.compile("(.*)\\.(?:idx|index|tfindex)");
+
+  private Listing() {}
+
+  static List<FileInfo> expand(Storage storage, String pattern) throws IOException {
+    Optional<FileInfo> file = storage.stat(pattern);
+    if (file.isPresent()) {
+      return List.of(file.get());
+    }
+    String prefix = pattern.endsWith("/") ? pattern : pattern + "/";
+    List<FileInfo> all = storage.list(prefix, folder -> !isPassedOver(folder, List.of()));
+    Glob glob = all.isEmpty() ? Glob.parse(pattern) : null;
+    if (glob != null) {
+      glob = behindExistingFolders(storage, pattern, glob);
+      prefix = glob.prefix();
+      all = matches(storage, glob);
+    }
+    int start = prefix.length();
+    // A pattern that spells out a hidden name or a marker asks for it.
+    List<String> asked =
+        glob == null ? List.of() : List.of(pattern.substring(start).split("/", -1));
+    List<FileInfo> data =
+        withoutIndexes(
+            all.stream()
+                .filter(info -> !isPassedOver(info.path().substring(start), asked))
+                .sorted(Comparator.comparing(FileInfo::path))
+                .toList());
+    if (data.isEmpty()) {
+      throw new StorageException(
+          pattern,
+          !all.isEmpty()
+              ? "there is no data here, only hidden files and markers such as "
+                  + all.getFirst().path()
+              : glob != null
+                  ? "no file matches this pattern"
+                  : "there is no such file, or the folder is empty",
+          null);
+    }
+    return data;
+  }
+
+  /// A folder that exists is never a pattern, though it be called `scans [2024]`.
+  private static Glob behindExistingFolders(Storage storage, String pattern, Glob glob)
+      throws IOException {
+    int end = pattern.indexOf('/', glob.prefix().length()) + 1;
+    if (end == 0
+        || end == pattern.length()
+        || storage.list(pattern.substring(0, end), _ -> true).isEmpty()) {
+      return glob;
+    }
+    return behindExistingFolders(storage, pattern, Glob.split(pattern, end));
+  }
+
+  private static List<FileInfo> matches(Storage storage, Glob glob) throws IOException {
+    int start = glob.prefix().length();
+    return storage.list(glob.prefix(), glob::reaches).stream()
+        .filter(info -> glob.covers(info.path().substring(start)))
+        .toList();
+  }
+
+  private static boolean isPassedOver(String relative, List<String> asked) {
+    String[] names = relative.split("/", -1);
+    for (int level = 0; level < names.length; level++) {
+      String name = names[level];
+      boolean hidden =
+          name.startsWith(".") && !(level < asked.size() && asked.get(level).startsWith("."));
+      if ((hidden || MARKER.matcher(name).matches()) && !asked.contains(name)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// Leaves out `x.idx` and its kin where `x` or `x.EXTENSION` is listed too.
+  private static List<FileInfo> withoutIndexes(List<FileInfo> files) {
+    if (files.stream().noneMatch(file -> INDEX.matcher(file.path()).matches())) {
+      return files;
+    }
+    var stems = new HashSet<String>();
+    for (FileInfo file : files) {
+      if (!INDEX.matcher(file.path()).matches()) {
+        stems.add(file.path());
+        stems.add(file.path().replaceFirst("\\.[^./]*$", ""));
+      }
+    }
+    return files.stream()
+        .filter(file -> {
+          Matcher index = INDEX.matcher(file.path());
+          return !(index.matches() && stems.contains(index.group(1)));
+        })
+        .toList();
+  }
+}

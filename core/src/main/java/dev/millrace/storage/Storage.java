@@ -1,0 +1,37 @@
+package dev.millrace.storage;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.FileSystem;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/// A place that keeps files. Paths are separated by `/`. Implementations are thread-safe.
+public interface Storage {
+  /// Returns the storage over a NIO file system, such as the default one or a zip file.
+  static Storage of(FileSystem fileSystem) {
+    return new PathStorage(fileSystem);
+  }
+
+  /// Returns the files below a folder, in any order. A folder that does not exist has none.
+  ///
+  /// @param prefix the folder's path with its closing `/`, or empty for the working folder. Every
+  ///   path that is returned starts with it.
+  /// @param wanted says of a sub-folder's path below the prefix whether its files are wanted. A
+  ///   storage may ignore it, and one with real folders saves the walk.
+  List<FileInfo> list(String prefix, Predicate<String> wanted) throws IOException;
+
+  /// Returns the file at `path`, or empty if there is none or it is a folder.
+  Optional<FileInfo> stat(String path) throws IOException;
+
+  /// Opens `length` bytes from `offset` of one version of a file. Opening or reading fails if that
+  /// version cannot be read to the end of the range.
+  InputStream read(FileInfo file, long offset, long length) throws IOException;
+
+  /// Starts a file that replaces any at `path` when it is committed.
+  PendingFile create(String path) throws IOException;
+
+  /// Deletes the file at `path`, if there is one.
+  void delete(String path) throws IOException;
+}

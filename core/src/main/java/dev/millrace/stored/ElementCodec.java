@@ -1,0 +1,211 @@
+package dev.millrace.stored;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import dev.millrace.columns.Raw;
+import dev.millrace.error.DataException;
+import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.BytesTensor;
+import dev.millrace.tensor.DType;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Shape;
+import dev.millrace.tensor.Tensor;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+
+/// Turns elements into bytes and back. The tags and the layout are part of the stored format.
+final class ElementCodec {
+  private static final List<DType> DTYPES =
+      List.of(
+          DType.FLOAT32,
+          DType.FLOAT64,
+          DType.INT32,
+          DType.INT64,
+          DType.UINT8,
+          DType.BOOL,
+          DType.BYTES);
+  private static final int DEEPEST = 32;
+
+  private ElementCodec() {}
+
+  static void write(DataOutputStream out, Object element) throws IOException {
+    switch (element) {
+      case byte[] bytes -> writeBytes(tag(out, 'y'), bytes);
+      case String text -> writeText(tag(out, 's'), text);
+      case Long number -> tag(out, 'l').writeLong(number);
+      case Integer number -> tag(out, 'i').writeInt(number);
+      case Double number -> tag(out, 'd').writeDouble(number);
+      case Float number -> tag(out, 'f').writeFloat(number);
+      case Boolean flag -> tag(out, 'z').writeBoolean(flag);
+      case Tensor tensor -> writeTensor(tag(out, 't'), tensor);
+      case Row row -> writeColumns(tag(out, 'r'), Raw.keys(row), Raw.values(row));
+      case Batch<?> batch when Raw.keys(batch).length > 0 -> {
+        tag(out, 'c').writeInt(batch.size());
+        writeColumns(out, Raw.keys(batch), Raw.columns(batch));
+      }
+      case List<?> list -> {
+        tag(out, list instanceof Batch ? 'b' : 'a').writeInt(list.size());
+        for (Object member : list) {
+          write(out, member);
+        }
+      }
+      default ->
+          throw new DataException(
+              "a "
+                  + element.getClass().getTypeName()
+                  + " cannot be stored; map it to a Row, a tensor, bytes, text, a number or a list of these");
+    }
+  }
+
+  private static DataOutputStream tag(DataOutputStream out, char tag) throws IOException {
+    out.writeByte(tag);
+    return out;
+  }
+
+  static void writeText(DataOutputStream out, String text) throws IOException {
+    out.writeInt(text.length());
+    out.writeChars(text);
+  }
+
+  private static void writeBytes(DataOutputStream out, byte[] bytes) throws IOException {
+    out.writeInt(bytes.length);
+    out.write(bytes);
+  }
+
+  private static void writeColumns(DataOutputStream out, Feature<?>[] keys, Object[] values)
+      throws IOException {
+    out.writeInt(keys.length);
+    for (int c = 0; c < keys.length; c++) {
+      writeText(out, keys[c].name());
+      out.writeByte(DTYPES.indexOf(keys[c].dtype()));
+      out.writeBoolean(keys[c].isVariableLength());
+      out.writeBoolean(values[c] != null);
+      if (values[c] != null) {
+        write(out, values[c] instanceof Tensor[] cells ? List.of(cells) : values[c]);
+      }
+    }
+  }
+
+  private static void writeTensor(DataOutputStream out, Tensor tensor) throws IOException {
+    out.writeByte(DTYPES.indexOf(tensor.dtype()));
+    out.writeInt(tensor.shape().rank());
+    for (int dim : tensor.shape().toArray()) {
+      out.writeInt(dim);
+    }
+    switch (Raw.data(tensor)) {
+      case byte[][] strings -> {
+        for (byte[] string : strings) {
+          writeBytes(out, string);
+        }
+      }
+      case byte[] bytes -> out.write(bytes);
+      case Object numbers -> {
+        var bytes =
+            ByteBuffer.allocate(Math.multiplyExact(tensor.size(), width(tensor.dtype())))
+                .order(LITTLE_ENDIAN);
+        switch (numbers) {
+          case float[] values -> bytes.asFloatBuffer().put(values);
+          case double[] values -> bytes.asDoubleBuffer().put(values);
+          case int[] values -> bytes.asIntBuffer().put(values);
+          case long[] values -> bytes.asLongBuffer().put(values);
+          default -> {
+            for (boolean value : (boolean[]) numbers) {
+              bytes.put((byte) (value ? 1 : 0));
+            }
+          }
+        }
+        out.write(bytes.array());
+      }
+    }
+  }
+
+  private static int width(DType dtype) {
+    return switch (dtype) {
+      case UINT8, BOOL -> 1;
+      case FLOAT32, INT32, BYTES -> 4;
+      case FLOAT64, INT64 -> 8;
+    };
+  }
+
+  /// Reads an element. Any runtime exception means that the bytes are not one.
+  static Object read(ByteBuffer in, int depth) {
+    Objects.checkIndex(depth, DEEPEST);
+    byte tag = in.get();
+    return switch (tag) {
+      case 'y' -> readBytes(in, in.getInt());
+      case 's' -> readText(in);
+      case 'l' -> in.getLong();
+      case 'i' -> in.getInt();
+      case 'd' -> in.getDouble();
+      case 'f' -> in.getFloat();
+      case 'z' -> in.get() != 0;
+      case 't' -> readTensor(in);
+      case 'r' -> readColumns(in, -1, depth);
+      case 'c' -> readColumns(in, in.getInt(), depth);
+      case 'a', 'b' -> {
+        List<Object> members =
+            IntStream.range(0, count(in, in.getInt())).mapToObj(_ -> read(in, depth + 1)).toList();
+        yield tag == 'b' ? Batch.of(members) : members;
+      }
+      default -> throw new IllegalArgumentException("unknown tag " + tag);
+    };
+  }
+
+  /// Returns `count`, which cannot be more than the bytes that are left.
+  private static int count(ByteBuffer in, long count) {
+    return (int) Objects.checkIndex(count, in.remaining() + 1L);
+  }
+
+  private static byte[] readBytes(ByteBuffer in, long length) {
+    var bytes = new byte[count(in, length)];
+    in.get(bytes);
+    return bytes;
+  }
+
+  static String readText(ByteBuffer in) {
+    return ByteBuffer.wrap(readBytes(in, 2L * in.getInt())).asCharBuffer().toString();
+  }
+
+  private static Object readColumns(ByteBuffer in, int rows, int depth) {
+    var keys = new Feature<?>[count(in, in.getInt())];
+    var values = new Object[keys.length];
+    for (int c = 0; c < keys.length; c++) {
+      Feature<?> key = Feature.of(readText(in), DTYPES.get(in.get()));
+      keys[c] = in.get() != 0 ? key.variableLength() : key;
+      if (in.get() != 0) {
+        Object value = read(in, depth + 1);
+        values[c] =
+            value instanceof List<?> cells
+                ? cells.stream().map(Tensor.class::cast).toArray(Tensor[]::new)
+                : value;
+      }
+    }
+    return rows < 0
+        ? Raw.row(keys, Arrays.copyOf(values, keys.length, Tensor[].class))
+        : Raw.batch(rows, keys, values);
+  }
+
+  private static Tensor readTensor(ByteBuffer in) {
+    DType dtype = DTYPES.get(in.get());
+    var dims = new int[count(in, in.getInt())];
+    Arrays.setAll(dims, _ -> in.getInt());
+    Shape shape = Shape.of(dims);
+    if (dtype == DType.BYTES) {
+      var strings = new byte[count(in, shape.size())][];
+      Arrays.setAll(strings, _ -> readBytes(in, in.getInt()));
+      return Raw.wrap(dtype, strings, shape);
+    }
+    byte[] bytes = readBytes(in, (long) shape.size() * width(dtype));
+    if (dtype == DType.UINT8) {
+      return Raw.wrap(dtype, bytes, shape);
+    }
+    return ((BytesTensor) Raw.wrap(DType.BYTES, new byte[][] {bytes}, Shape.of()))
+        .decodeRaw(Feature.of("", dtype, dims));
+  }
+}

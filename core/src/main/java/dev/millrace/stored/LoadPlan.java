@@ -1,0 +1,142 @@
+package dev.millrace.stored;
+
+import dev.millrace.bytes.Content;
+import dev.millrace.bytes.DamagedStreamException;
+import dev.millrace.bytes.FilesPlan;
+import dev.millrace.bytes.FrameRecords;
+import dev.millrace.bytes.Limit;
+import dev.millrace.bytes.Records;
+import dev.millrace.bytes.Window;
+import dev.millrace.engine.Chunk;
+import dev.millrace.engine.Context;
+import dev.millrace.engine.Cursor;
+import dev.millrace.engine.Input;
+import dev.millrace.engine.Keys;
+import dev.millrace.engine.Plan;
+import dev.millrace.engine.Position;
+import dev.millrace.engine.Producer;
+import dev.millrace.engine.Source;
+import dev.millrace.error.DataException;
+import dev.millrace.error.Origin;
+import dev.millrace.error.StorageException;
+import dev.millrace.storage.DataFile;
+import dev.millrace.storage.Storage;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.FileSystems;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+
+/// Reads a stored dataset. Replayed from its start. Elements keep the origins that they had.
+///
+/// @param cure what the user can do about a damaged file
+public record LoadPlan<T>(DataFile file, Class<?> type, String cure) implements Plan<T> {
+  @Override
+  public String describe() {
+    return "load";
+  }
+
+  @Override
+  public Optional<String> identity() {
+    return FilesPlan.identityOf(List.of(file));
+  }
+
+  private Records<byte[]> frames(DataFile stored, long offset, long record) throws IOException {
+    var window = new Window(new Content(stored.open(offset), stored.stat().size()), offset);
+    try {
+      int magic = StoredWriter.MAGIC.length;
+      if (!window.fill(1 + magic) || !Arrays.equals(window.copy(1, magic), StoredWriter.MAGIC)) {
+        throw new DamagedStreamException("this is not a dataset that Millrace stored");
+      }
+      if (window.bytes[0] != StoredWriter.VERSION) {
+        throw new DamagedStreamException(
+            "the format's version is "
+                + window.bytes[0]
+                + ", and this Millrace reads version "
+                + StoredWriter.VERSION);
+      }
+      window.skip(1 + magic);
+      return new FrameRecords(window, record, new Limit(Integer.MAX_VALUE - (1 << 20), "-Xmx"));
+    } catch (IOException e) {
+      window.close();
+      throw e;
+    }
+  }
+
+  @Override
+  public Cursor<T> open(Context context, Position from) {
+    var frames = new FilesPlan<>(List.of(file), this::frames, Source.Unit.RECORD, describe());
+    return new Producer<>(context, from) {
+      private final Input<byte[]> in =
+          own(new Input<>(context.withTolerance(false), 0, frames, Position.START));
+      private final List<Source> sources = new ArrayList<>();
+      private long count;
+
+      @Override
+      protected boolean fill(Chunk<T> out) {
+        try {
+          if (!in.advance()) {
+            throw new DataException("the file is cut short: it has no end mark");
+          }
+        } catch (StorageException e) {
+          throw e;
+        } catch (DataException e) {
+          throw new DataException(
+              e.problem() + cure, e.origin().orElse(Origin.ofFile(file.path())), describe(), e);
+        }
+        Chunk<byte[]> chunk = in.take(Integer.MAX_VALUE);
+        for (int i = 0; i < chunk.size(); i++) {
+          try {
+            if (!accept(ByteBuffer.wrap(chunk.get(i)), out)) {
+              return false;
+            }
+          } catch (RuntimeException e) {
+            throw new DataException(
+                (e instanceof DataException known
+                        ? known.problem()
+                        : "the record is not a stored element")
+                    + cure,
+                chunk.origin(i),
+                describe(),
+                e);
+          }
+        }
+        return true;
+      }
+
+      private boolean accept(ByteBuffer frame, Chunk<T> out) {
+        byte kind = frame.get();
+        if (kind == StoredWriter.SOURCE) {
+          if (sources.size() == StoredWriter.MOST_SOURCES) {
+            sources.clear();
+          }
+          Source.Unit unit = StoredWriter.UNITS.get(frame.get());
+          String path = ElementCodec.readText(frame);
+          // The path only names the origin, so its storage need not be installed.
+          sources.add(
+              path.isEmpty()
+                  ? Source.MEMORY
+                  : new Source(DataFile.of(Storage.of(FileSystems.getDefault()), path), unit));
+        } else if (kind == StoredWriter.ELEMENT) {
+          Source source = sources.get(frame.getInt());
+          long record = frame.getLong();
+          long offset = frame.getLong();
+          Object element = ElementCodec.read(frame, 0);
+          if (!type.isInstance(element)) {
+            throw new DataException(
+                "expected a "
+                    + type.getSimpleName()
+                    + ", but found a "
+                    + element.getClass().getSimpleName());
+          }
+          out.add(element, source, record, offset, Keys.mix(context.key(), count++));
+        } else if (kind != StoredWriter.END || frame.getLong() != count) {
+          throw new DataException("the file has lost or gained records");
+        }
+        return kind != StoredWriter.END;
+      }
+    };
+  }
+}

@@ -1,0 +1,48 @@
+package dev.millrace.stored;
+
+import dev.millrace.engine.Chunk;
+import dev.millrace.engine.Context;
+import dev.millrace.engine.Cursor;
+import dev.millrace.engine.Input;
+import dev.millrace.engine.Keys;
+import dev.millrace.engine.Plan;
+import dev.millrace.engine.Position;
+import dev.millrace.engine.Producer;
+import dev.millrace.engine.UnaryPlan;
+import dev.millrace.operator.CachePlan;
+import dev.millrace.storage.DataFile;
+
+/// Passes its input on, and writes it to a file that appears if the input is read to its end.
+/// Replayed from its start. Errors upstream are never skipped, or the file would hide them.
+public record SavePlan<T>(Plan<T> input, DataFile file) implements UnaryPlan<T, T> {
+  @Override
+  public String describe() {
+    return "save";
+  }
+
+  @Override
+  public Cursor<T> open(Context context, Position from) {
+    var writer = new StoredWriter(file);
+    return new Producer<>(context, from) {
+      private final StoredWriter stored = own(writer);
+      private final Input<T> in =
+          own(
+              new Input<>(
+                  context.withKey(Keys.of(0)).withTolerance(false), 0, input, Position.START));
+      private long count;
+
+      @Override
+      protected boolean fill(Chunk<T> out) {
+        if (!in.advance()) {
+          stored.commit();
+          return false;
+        }
+        Chunk<T> chunk = in.take(Integer.MAX_VALUE);
+        stored.write(chunk);
+        CachePlan.rekey(context, chunk, count, out);
+        count += chunk.size();
+        return true;
+      }
+    };
+  }
+}

@@ -1,0 +1,116 @@
+package dev.millrace.tensor;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/// A tensor of byte strings: encoded images, UTF-8 text or anything else.
+public final class BytesTensor extends Tensor {
+  private static final int SHOWN_BYTES = 40;
+
+  BytesTensor(byte[][] values, Shape shape) {
+    super(values, values.length, shape);
+  }
+
+  /// Returns a scalar that holds a copy of `value`.
+  public static BytesTensor scalar(byte[] value) {
+    return new BytesTensor(new byte[][] {value.clone()}, Shape.SCALAR);
+  }
+
+  /// Returns a scalar that holds `text` as UTF-8.
+  public static BytesTensor scalar(String text) {
+    return new BytesTensor(new byte[][] {text.getBytes(UTF_8)}, Shape.SCALAR);
+  }
+
+  /// Returns a vector that holds `texts` as UTF-8.
+  public static BytesTensor of(String... texts) {
+    return new BytesTensor(
+        Arrays.stream(texts).map(text -> text.getBytes(UTF_8)).toArray(byte[][]::new),
+        Shape.of(texts.length));
+  }
+
+  /// Returns a vector that holds copies of `values`.
+  public static BytesTensor of(List<byte[]> values) {
+    return new BytesTensor(
+        values.stream().map(byte[]::clone).toArray(byte[][]::new), Shape.of(values.size()));
+  }
+
+  @Override
+  public DType dtype() {
+    return DType.BYTES;
+  }
+
+  /// Returns a copy of the string at `index`, which has one number for each dimension.
+  public byte[] get(int... index) {
+    return values()[shape().flatten(index)].clone();
+  }
+
+  /// Returns the string at `index` as text.
+  ///
+  /// @throws IllegalStateException if it is not valid UTF-8
+  public String getString(int... index) {
+    String text = decode(values()[shape().flatten(index)]);
+    if (text == null) {
+      throw new IllegalStateException("these bytes are not UTF-8 text; read them with get()");
+    }
+    return text;
+  }
+
+  /// Returns copies of the strings, in row-major order.
+  public List<byte[]> toList() {
+    return Arrays.stream(values()).map(byte[]::clone).toList();
+  }
+
+  /// Reads the one string that this tensor holds as little-endian values of `feature`'s type, as
+  /// `tf.io.decode_raw` does. The result has `feature`'s shape, behind a first dimension that takes
+  /// what is left if the feature is of variable length.
+  public <T extends Tensor> T decodeRaw(Feature<T> feature) {
+    if (size() != 1) {
+      throw new IllegalStateException("decodeRaw needs one string, but this is " + type());
+    }
+    return RawValues.decode(values()[0], feature);
+  }
+
+  @Override
+  public BytesTensor slice(int index) {
+    return sliceOf(this, index);
+  }
+
+  @Override
+  public BytesTensor reshape(int... dims) {
+    return new BytesTensor(values(), Shape.of(dims));
+  }
+
+  private byte[][] values() {
+    return (byte[][]) data;
+  }
+
+  @Override
+  double number(int flat) {
+    throw new UnsupportedOperationException("bytes are not numbers");
+  }
+
+  @Override
+  String text(int flat) {
+    byte[] value = values()[flat];
+    String text = decode(value);
+    if (text == null || text.chars().anyMatch(Character::isISOControl)) {
+      return "<" + value.length + " bytes>";
+    }
+    return '"'
+        + (text.length() <= SHOWN_BYTES ? text : text.substring(0, SHOWN_BYTES) + "...")
+        + '"';
+  }
+
+  private static @Nullable String decode(byte[] value) {
+    try {
+      return UTF_8.newDecoder().decode(ByteBuffer.wrap(value)).toString();
+    } catch (CharacterCodingException _) {
+      return null;
+    }
+  }
+}

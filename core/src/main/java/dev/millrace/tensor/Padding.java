@@ -1,0 +1,102 @@
+package dev.millrace.tensor;
+
+import dev.millrace.error.DataException;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/// Fills tensors, and stacks those of unequal shapes.
+final class Padding {
+  private Padding() {}
+
+  static <T> T first(List<? extends T> tensors) {
+    if (tensors.isEmpty()) {
+      throw new IllegalArgumentException("there is nothing to stack");
+    }
+    return tensors.getFirst();
+  }
+
+  /// Returns `value` as a scalar of `dtype`, which must be able to hold it.
+  static Tensor scalar(DType dtype, Number value, Feature<?> feature) {
+    long whole = value.longValue();
+    boolean isWhole = value instanceof Long || (double) whole == value.doubleValue();
+    Tensor scalar =
+        switch (dtype) {
+          case FLOAT32 -> FloatTensor.scalar(value.floatValue());
+          case FLOAT64 -> DoubleTensor.scalar(value.doubleValue());
+          case INT64 -> isWhole ? LongTensor.scalar(whole) : null;
+          case INT32 -> isWhole && whole == (int) whole ? IntTensor.scalar((int) whole) : null;
+          case UINT8 -> isWhole && whole >>> 8 == 0 ? UInt8Tensor.scalar((int) whole) : null;
+          case BOOL -> isWhole && whole >>> 1 == 0 ? BoolTensor.scalar(whole == 1) : null;
+          case BYTES -> null;
+        };
+    if (scalar == null) {
+      throw new IllegalArgumentException(feature + " cannot hold " + value);
+    }
+    return scalar;
+  }
+
+  static <T extends Tensor> T filled(T scalar, Shape shape) {
+    int size = shape.size();
+    Object values = scalar.dtype().newArray(size);
+    System.arraycopy(scalar.data, 0, values, 0, Math.min(1, size));
+    for (long done = 1; done < size; done *= 2) {
+      System.arraycopy(values, 0, values, (int) done, (int) Math.min(done, size - done));
+    }
+    return Tensor.like(scalar, values, shape);
+  }
+
+  /// Stacks tensors, each padded at the end of every dimension to the longest.
+  ///
+  /// @param length the length of the first padded dimension, or -1 for the longest
+  /// @param fill a scalar, or null for zeros and empty strings
+  static <T extends Tensor> T stack(String name, List<T> tensors, int length, @Nullable T fill) {
+    T first = first(tensors);
+    int[] dims = first.shape().toArray();
+    for (T tensor : tensors) {
+      if (tensor.dtype() != first.dtype() || tensor.shape().rank() != dims.length) {
+        throw new DataException(
+            "cannot pad '"
+                + name
+                + "': "
+                + tensor.type()
+                + " and "
+                + first.type()
+                + " differ in type or rank");
+      }
+      Arrays.setAll(dims, axis -> Math.max(dims[axis], tensor.shape().dim(axis)));
+    }
+    if (length >= 0) {
+      if (dims.length == 0 || dims[0] > length) {
+        throw new DataException(
+            "cannot pad '"
+                + name
+                + "' of shape "
+                + Arrays.toString(dims)
+                + " to the length "
+                + length);
+      }
+      dims[0] = length;
+    }
+    Shape inner = Shape.of(dims);
+    Shape shape = inner.prepend(tensors.size());
+    Object values = fill == null ? first.dtype().newArray(shape.size()) : filled(fill, shape).data;
+    for (int row = 0; row < tensors.size(); row++) {
+      T tensor = tensors.get(row);
+      copy(tensor.data, 0, tensor.shape(), values, row * inner.size(), inner);
+    }
+    return Tensor.like(first, values, shape);
+  }
+
+  private static void copy(Object from, int at, Shape small, Object to, int target, Shape large) {
+    if (small.rank() <= 1) {
+      System.arraycopy(from, at, to, target, small.size());
+      return;
+    }
+    Shape smallRow = small.tail();
+    Shape largeRow = large.tail();
+    for (int i = 0; i < small.dim(0); i++) {
+      copy(from, at + i * smallRow.size(), smallRow, to, target + i * largeRow.size(), largeRow);
+    }
+  }
+}

@@ -1,0 +1,83 @@
+package dev.millrace.text;
+
+import dev.millrace.Dataset;
+import dev.millrace.bridge.Datasets;
+import dev.millrace.bytes.Content;
+import dev.millrace.bytes.FilesPlan;
+import dev.millrace.bytes.Records;
+import dev.millrace.bytes.Window;
+import dev.millrace.engine.Source;
+import dev.millrace.storage.DataFile;
+import java.io.IOException;
+import java.util.List;
+
+/// Reads files of records that all have one length, such as MNIST's and CIFAR's. Gzip is found by
+/// content; zlib is not, since raw numbers too often look like it. Bytes that make no whole record
+/// are an error.
+public final class FixedLengthRecords {
+  private FixedLengthRecords() {}
+
+  /// Returns the records in a file, a folder or a glob, one file after another in sorted order.
+  public static Dataset<byte[]> read(String pattern, int recordBytes) {
+    return read(DataFile.of(pattern), recordBytes, 0, 0);
+  }
+
+  /// Returns the records between each file's header and its footer.
+  public static Dataset<byte[]> read(
+      DataFile files, int recordBytes, int headerBytes, int footerBytes) {
+    if (recordBytes < 1
+        || headerBytes < 0
+        || footerBytes < 0
+        || (long) recordBytes + footerBytes > 1 << 30) {
+      throw new IllegalArgumentException(
+          "a record needs from 1 byte to 1 GiB, and a header and a footer 0 or more, but they have "
+              + recordBytes
+              + ", "
+              + headerBytes
+              + " and "
+              + footerBytes);
+    }
+    FilesPlan.Opener<byte[]> opener =
+        (file, offset, first) ->
+            new Records<>(new Window(Content.openBinary(file, offset), offset), first) {
+              @Override
+              public boolean read(Sink<byte[]> sink) throws IOException {
+                window.skip(headerBytes - window.offset());
+                if (!window.fill(recordBytes + footerBytes)) {
+                  if (window.available() != footerBytes || window.offset() < headerBytes) {
+                    sink.fail(
+                        "the file ends with "
+                            + window.available()
+                            + " bytes, but a record has "
+                            + recordBytes
+                            + ", the header "
+                            + headerBytes
+                            + " and the footer "
+                            + footerBytes,
+                        record,
+                        window.offset());
+                  }
+                  return false;
+                }
+                for (;
+                    window.available() >= recordBytes + footerBytes && !sink.isFull();
+                    window.position += recordBytes) {
+                  sink.add(window.copy(0, recordBytes), record++, window.offset());
+                }
+                return true;
+              }
+            };
+    return Datasets.of(
+        new FilesPlan<>(
+            List.of(files),
+            opener,
+            Source.Unit.RECORD,
+            "read fixed-length records("
+                + recordBytes
+                + ", "
+                + headerBytes
+                + ", "
+                + footerBytes
+                + ")"));
+  }
+}

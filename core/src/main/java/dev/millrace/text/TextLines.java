@@ -1,0 +1,69 @@
+package dev.millrace.text;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.Dataset;
+import dev.millrace.bridge.Datasets;
+import dev.millrace.bytes.Content;
+import dev.millrace.bytes.Encodings;
+import dev.millrace.bytes.FilesPlan;
+import dev.millrace.bytes.Limit;
+import dev.millrace.bytes.LineRecords;
+import dev.millrace.engine.Source;
+import dev.millrace.storage.DataFile;
+import java.nio.charset.Charset;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/// Reads text files by the line.
+///
+/// Lines end in LF, CRLF or CR, which is left off. Gzip, zlib and a byte order mark are found by
+/// content. Text that is not valid in its encoding is an error that names the line.
+public final class TextLines {
+  private static final String SETTING = "maxLineBytes";
+
+  private TextLines() {}
+
+  /// Returns the lines in a file, a folder or a glob, one file after another in sorted order.
+  public static Dataset<String> read(String pattern) {
+    return read(DataFile.of(pattern));
+  }
+
+  /// Returns the lines of a file in UTF-8, or in UTF-16 or UTF-32 where its first bytes say so. A
+  /// line may have 256 MiB, or an eighth of the heap if that is less.
+  public static Dataset<String> read(DataFile file) {
+    return read(file, null, Limit.withinHeap(256 << 20, SETTING));
+  }
+
+  /// Returns the lines of a file in `encoding`, and refuses one of more than `maxLineBytes`.
+  public static Dataset<String> read(DataFile file, Charset encoding, int maxLineBytes) {
+    return read(file, requireNonNull(encoding), new Limit(maxLineBytes, SETTING));
+  }
+
+  private static Dataset<String> read(DataFile pattern, @Nullable Charset encoding, Limit limit) {
+    FilesPlan.Opener<String> opener =
+        (file, offset, line) -> {
+          Charset charset =
+              encoding != null ? encoding : Encodings.certain(Content.head(file, 4)).orElse(UTF_8);
+          return new LineRecords<>(
+              Encodings.open(file, charset, offset),
+              Math.max(1, line),
+              LineRecords.NO_QUOTING,
+              false,
+              limit) {
+            @Override
+            protected void accept(byte[] text, long number, long at, Sink<String> sink) {
+              if (Encodings.isUtf8(text)) {
+                sink.add(new String(text, UTF_8), number, at);
+              } else {
+                sink.fail("the text is not UTF-8; name the file's encoding", number, at);
+              }
+            }
+          };
+        };
+    return Datasets.of(
+        new FilesPlan<>(
+            List.of(pattern), opener, Source.Unit.LINE, "read lines(" + encoding + ")"));
+  }
+}

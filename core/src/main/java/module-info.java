@@ -1,0 +1,27 @@
+import org.jspecify.annotations.NullMarked;
+
+/// Datasets, tensors, storage, TFRecord, CSV and text files.
+@NullMarked
+module dev.millrace.core {
+  requires transitive org.jspecify;
+  requires ch.randelshofer.fastdoubleparser;
+
+  exports dev.millrace;
+  exports dev.millrace.csv;
+  exports dev.millrace.error;
+  exports dev.millrace.storage;
+  exports dev.millrace.tensor;
+  exports dev.millrace.text;
+  exports dev.millrace.tfrecord;
+  exports dev.millrace.bytes to
+      dev.millrace.cli;
+  exports dev.millrace.columns to
+      dev.millrace.image;
+  exports dev.millrace.engine to
+      dev.millrace.image,
+      dev.millrace.train;
+  exports dev.millrace.operator to
+      dev.millrace.image;
+
+  uses dev.millrace.storage.StorageProvider;
+}

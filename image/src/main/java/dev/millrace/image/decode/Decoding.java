@@ -1,0 +1,100 @@
+package dev.millrace.image.decode;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.millrace.error.DataException;
+import java.util.HexFormat;
+import java.util.Optional;
+
+/// Decodes an image of any format, which is found by its content.
+///
+/// @param channels 1, 3 or 4, or 0 for the image's own colours
+public record Decoding(int channels, boolean fastDct, boolean exifRotation, long maxPixels) {
+  /// The default limit is 268 megapixels, or a tenth of the heap's bytes if that is less.
+  public static final Decoding DEFAULT =
+      new Decoding(3, false, false, Math.min(1 << 28, Runtime.getRuntime().maxMemory() / 10));
+
+  /// The formats that are read.
+  public enum Format {
+    JPEG,
+    PNG,
+    GIF,
+    BMP,
+    WEBP
+  }
+
+  /// Returns the format that `bytes` start as.
+  public static Optional<Format> formatOf(byte[] bytes) {
+    String start = new String(bytes, 0, Math.min(16, bytes.length), ISO_8859_1);
+    return Optional.ofNullable(
+        start.startsWith("\u00ff\u00d8\u00ff")
+            ? Format.JPEG
+            : start.startsWith("\u0089PNG")
+                ? Format.PNG
+                : start.startsWith("GIF87a") || start.startsWith("GIF89a")
+                    ? Format.GIF
+                    : start.startsWith("BM") && start.startsWith("\0", 15)
+                        ? Format.BMP
+                        : start.startsWith("RIFF") && start.startsWith("WEBP", 8)
+                            ? Format.WEBP
+                            : null);
+  }
+
+  public Pixels decode(byte[] bytes) {
+    Format format = formatOf(bytes).orElseThrow(() -> notAnImage(bytes));
+    return switch (format) {
+      case JPEG -> jpeg(bytes, JpegDecoders.best());
+      case PNG -> {
+        var png = new Png(bytes, this);
+        Pixels pixels = png.decode().withChannels(channels);
+        yield exifRotation ? pixels.upright(png.orientation()) : pixels;
+      }
+      default -> ImageIoFormats.decode(bytes, format, this).withChannels(channels);
+    };
+  }
+
+  Pixels jpeg(byte[] bytes, JpegDecoder decoder) {
+    JpegHeader header = JpegHeader.of(bytes);
+    checkSize(header.height(), header.width());
+    boolean grey = channels == 1 || (channels == 0 && header.components() == 1);
+    Pixels pixels =
+        decoder
+            .decode(bytes, header, grey && header.components() < 4, fastDct)
+            .withChannels(grey ? 1 : channels);
+    return exifRotation ? pixels.upright(header.orientation()) : pixels;
+  }
+
+  /// Is called before anything is allocated for the size that a header claims.
+  void checkSize(long height, long width) {
+    if (height < 1 || width < 1) {
+      throw new DataException("the image is damaged: its size is " + width + " x " + height);
+    }
+    if (height * width > Math.min(maxPixels, (Integer.MAX_VALUE - 8) / 4)) {
+      throw new DataException(
+          "the image has "
+              + width
+              + " x "
+              + height
+              + " pixels, over the limit of "
+              + maxPixels
+              + "; if it is sound, raise maxPixels (--max-pixels), and -Xmx with it");
+    }
+  }
+
+  private static DataException notAnImage(byte[] bytes) {
+    String start = new String(bytes, 0, Math.min(16, bytes.length), ISO_8859_1);
+    String found =
+        bytes.length == 0
+            ? "no bytes at all"
+            : start.strip().startsWith("<")
+                ? "HTML or XML"
+                : "bytes that start with "
+                    + HexFormat.ofDelimiter(" ").formatHex(bytes, 0, Math.min(8, bytes.length));
+    return new DataException("expected a JPEG, PNG, GIF, BMP or WebP image, but found " + found);
+  }
+
+  /// Returns the name of the JPEG decoder that is in use.
+  public static String jpegDecoder() {
+    return JpegDecoders.best().name();
+  }
+}

@@ -1,0 +1,103 @@
+package dev.millrace.image.decode;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import dev.millrace.error.DataException;
+import java.awt.image.BufferedImage;
+import java.awt.image.IndexColorModel;
+import java.io.ByteArrayInputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.IntBuffer;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.Locale;
+import java.util.Objects;
+import javax.imageio.ImageIO;
+import javax.imageio.ImageReader;
+import javax.imageio.stream.MemoryCacheImageInputStream;
+
+/// GIF (its first frame), BMP and WebP, through ImageIO, whose silent failures are made loud.
+final class ImageIoFormats {
+  interface Reading<T> {
+    T from(ImageReader reader) throws IOException;
+  }
+
+  private ImageIoFormats() {}
+
+  static <T> T read(byte[] bytes, Decoding.Format format, Reading<T> reading) {
+    Iterator<ImageReader> readers =
+        ImageIO.getImageReadersByFormatName(format.name().toLowerCase(Locale.ROOT));
+    if (!readers.hasNext()) {
+      throw new IllegalStateException(
+          "no ImageIO reader for "
+              + format
+              + " is installed; add TwelveMonkeys' to the class path");
+    }
+    ImageReader reader = readers.next();
+    var warnings = new ArrayList<String>();
+    reader.addIIOReadWarningListener((_, warning) -> warnings.add(warning));
+    try (var in = new MemoryCacheImageInputStream(new ByteArrayInputStream(bytes))) {
+      reader.setInput(in, true, true);
+      T result = reading.from(reader);
+      for (String warning : warnings) {
+        if (!JpegDecoder.HARMLESS.matcher(warning).find()) {
+          throw new IOException(warning);
+        }
+      }
+      return result;
+    } catch (DataException e) {
+      throw e;
+    } catch (IOException | RuntimeException e) {
+      String reason =
+          e instanceof EOFException
+              ? "it is cut short"
+              : Objects.requireNonNullElse(e.getMessage(), e.toString());
+      throw new DataException(
+          "the " + format + " is damaged, or of a kind that ImageIO cannot read: " + reason,
+          null,
+          null,
+          e);
+    } finally {
+      reader.dispose();
+    }
+  }
+
+  static Pixels decode(byte[] bytes, Decoding.Format format, Decoding decoding) {
+    if (format == Decoding.Format.WEBP
+        && Integer.toUnsignedLong(ByteBuffer.wrap(bytes).order(LITTLE_ENDIAN).getInt(4)) + 7
+            > bytes.length) {
+      throw new DataException("the WebP is cut short: it has only " + bytes.length + " bytes");
+    }
+    BufferedImage image =
+        read(
+            bytes,
+            format,
+            reader -> {
+              decoding.checkSize(reader.getHeight(0), reader.getWidth(0));
+              return reader.read(0);
+            });
+    int width = image.getWidth();
+    // getRGB would apply a gamma curve to grey.
+    boolean grey =
+        image.getType() == BufferedImage.TYPE_BYTE_GRAY
+            && !(image.getColorModel() instanceof IndexColorModel);
+    if (grey) {
+      return new Pixels(
+          (byte[]) image.getRaster().getDataElements(0, 0, width, image.getHeight(), null),
+          image.getHeight(),
+          width,
+          1);
+    }
+    Pixels pixels = Pixels.allocate(image.getHeight(), width, 4);
+    IntBuffer out = ByteBuffer.wrap(pixels.data()).asIntBuffer();
+    var row = new int[width];
+    for (int y = 0; y < image.getHeight(); y++) {
+      for (int argb : image.getRGB(0, y, width, 1, row, 0, width)) {
+        out.put(Integer.rotateLeft(argb, 8));
+      }
+    }
+    return pixels;
+  }
+}

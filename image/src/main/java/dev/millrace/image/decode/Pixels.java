@@ -1,0 +1,81 @@
+package dev.millrace.image.decode;
+
+/// A decoded image: rows of pixels of 1 (grey), 3 (RGB) or 4 (RGBA) bytes, or 2 (grey and alpha)
+/// inside a decoder.
+@SuppressWarnings("ArrayRecordComponent") // Never compared, and too large to copy.
+public record Pixels(byte[] data, int height, int width, int channels) {
+  static Pixels allocate(int height, int width, int channels) {
+    return new Pixels(
+        new byte[Math.multiplyExact(Math.multiplyExact(height, width), channels)],
+        height,
+        width,
+        channels);
+  }
+
+  /// Returns this image with 1, 3 or 4 channels or, for 0, with its own colours: grey or RGB. Alpha
+  /// is dropped, not blended, as in TensorFlow.
+  Pixels withChannels(int asked) {
+    int wanted = asked != 0 ? asked : channels < 3 ? 1 : 3;
+    if (wanted == channels) {
+      return this;
+    }
+    Pixels out = allocate(height, width, wanted);
+    int step = channels < 3 ? 0 : 1;
+    for (int from = 0, to = 0; to < out.data.length; from += channels, to += wanted) {
+      int red = data[from] & 0xff;
+      int green = data[from + step] & 0xff;
+      int blue = data[from + 2 * step] & 0xff;
+      if (wanted == 1) {
+        out.data[to] = (byte) ((19595 * red + 38470 * green + 7471 * blue + 32768) >> 16);
+        continue;
+      }
+      out.data[to] = (byte) red;
+      out.data[to + 1] = (byte) green;
+      out.data[to + 2] = (byte) blue;
+      if (wanted == 4) {
+        out.data[to + 3] = channels % 2 == 0 ? data[from + channels - 1] : (byte) 255;
+      }
+    }
+    return out;
+  }
+
+  /// Reads these four channels as CMYK, and returns RGB as TensorFlow does, with no colour profile.
+  ///
+  /// @param inverted whether 0 is full ink, as Adobe's programs write it
+  Pixels cmykToRgb(boolean inverted) {
+    Pixels out = allocate(height, width, 3);
+    int flip = inverted ? 0 : 0xff;
+    for (int from = 0, to = 0; to < out.data.length; from += 4) {
+      int light = (data[from + 3] & 0xff) ^ flip;
+      for (int c = 0; c < 3; c++) {
+        out.data[to++] = (byte) (((data[from + c] & 0xff) ^ flip) * light / 255);
+      }
+    }
+    return out;
+  }
+
+  /// Returns this image upright, given its EXIF orientation from 1 to 8.
+  Pixels upright(int orientation) {
+    if (orientation < 2 || orientation > 8) {
+      return this;
+    }
+    boolean transposed = orientation >= 5;
+    boolean mirrorX = orientation == 2 || orientation == 3 || orientation >= 7;
+    boolean mirrorY = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+    Pixels out = allocate(transposed ? width : height, transposed ? height : width, channels);
+    int to = 0;
+    for (int y = 0; y < out.height; y++) {
+      for (int x = 0; x < out.width; x++) {
+        int row = transposed ? x : y;
+        int column = transposed ? y : x;
+        int from =
+            ((mirrorY ? height - 1 - row : row) * width + (mirrorX ? width - 1 - column : column))
+                * channels;
+        for (int c = 0; c < channels; c++) {
+          out.data[to++] = data[from + c];
+        }
+      }
+    }
+    return out;
+  }
+}

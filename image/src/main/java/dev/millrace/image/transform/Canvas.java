@@ -1,0 +1,149 @@
+package dev.millrace.image.transform;
+
+import dev.millrace.columns.Raw;
+import dev.millrace.error.DataException;
+import dev.millrace.tensor.DType;
+import dev.millrace.tensor.Shape;
+import dev.millrace.tensor.Tensor;
+import org.jspecify.annotations.Nullable;
+
+/// One image on its way through the operations: a rectangle of bytes or of floats, which operations
+/// change in place where the array is the canvas's own.
+public final class Canvas {
+  /// A `byte[]` or a `float[]`. Pixel (y, x) starts at `origin + y * stride + x * channels`.
+  Object data;
+
+  int origin;
+  int stride;
+  int height;
+  int width;
+  final int channels;
+  boolean planar;
+
+  /// The values of black and of white, or NaN where the input was floats of no known range.
+  float black;
+
+  float white;
+
+  private boolean owned;
+  private float @Nullable [] destination;
+  private int destinationAt;
+  private int destinationSize;
+
+  /// Starts from rows of `byte[]` or `float[]` pixels, which are never changed.
+  public Canvas(Object pixels, int height, int width, int channels) {
+    this.data = pixels;
+    this.channels = channels;
+    this.height = height;
+    this.width = width;
+    this.stride = width * channels;
+    this.black = pixels instanceof byte[] ? 0 : Float.NaN;
+    this.white = pixels instanceof byte[] ? 255 : Float.NaN;
+  }
+
+  /// Offers the place where the result will go, so that it can be made there and needs no copy.
+  public void offer(float[] array, int at, int size) {
+    destination = array;
+    destinationAt = at;
+    destinationSize = size;
+  }
+
+  /// Returns the present pixels, and gives this canvas room for new float ones of another size.
+  Canvas replace(int newHeight, int newWidth) {
+    int size = Shape.of(newHeight, newWidth, channels).size();
+    if (destination == null || size != destinationSize) {
+      return replace(new float[size], 0, newHeight, newWidth);
+    }
+    Canvas old = replace(destination, destinationAt, newHeight, newWidth);
+    destination = null;
+    return old;
+  }
+
+  Canvas replace(Object array, int at, int newHeight, int newWidth) {
+    var old = new Canvas(data, height, width, channels);
+    old.origin = origin;
+    old.stride = stride;
+    data = array;
+    origin = at;
+    height = newHeight;
+    width = newWidth;
+    stride = newWidth * channels;
+    owned = true;
+    return old;
+  }
+
+  /// Returns the pixels as floats that may be changed, in rows without gaps from [#origin].
+  float[] floats() {
+    if (!(owned && data instanceof float[] && stride == width * channels)) {
+      Canvas old = replace(height, width);
+      for (int y = 0; y < height; y++) {
+        old.readRow(y, (float[]) data, origin + y * stride);
+      }
+    }
+    return (float[]) data;
+  }
+
+  void readRow(int y, float[] into, int at) {
+    int from = origin + y * stride;
+    int count = width * channels;
+    if (data instanceof byte[] bytes) {
+      for (int i = 0; i < count; i++) {
+        into[at + i] = bytes[from + i] & 0xff;
+      }
+    } else {
+      System.arraycopy(data, from, into, at, count);
+    }
+  }
+
+  Object newArray(int size) {
+    return data instanceof byte[] ? new byte[size] : new float[size];
+  }
+
+  int size() {
+    return height * width * channels;
+  }
+
+  void crop(int top, int left, int newHeight, int newWidth) {
+    if (newHeight > height || newWidth > width) {
+      throw new DataException(
+          "cannot crop "
+              + newHeight
+              + " x "
+              + newWidth
+              + " (height x width) from an image of "
+              + height
+              + " x "
+              + width
+              + "; resize or pad it first");
+    }
+    origin += top * stride + left * channels;
+    height = newHeight;
+    width = newWidth;
+  }
+
+  public DType dtype() {
+    return data instanceof byte[] ? DType.UINT8 : DType.FLOAT32;
+  }
+
+  public Shape shape() {
+    return planar ? Shape.of(channels, height, width) : Shape.of(height, width, channels);
+  }
+
+  /// Copies the pixels to `array`, unless they were made there.
+  @SuppressWarnings("ReferenceEquality")
+  public void copyTo(Object array, int at) {
+    int row = width * channels;
+    for (int y = 0; data != array && y < height; y++) {
+      System.arraycopy(data, origin + y * stride, array, at + y * row, row);
+    }
+  }
+
+  public Tensor toTensor() {
+    Object array = data;
+    if (java.lang.reflect.Array.getLength(data) != size()) {
+      array = newArray(size());
+      copyTo(array, 0);
+    }
+    return Raw.wrap(dtype(), array, shape());
+  }
+}

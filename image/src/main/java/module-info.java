@@ -1,0 +1,11 @@
+import org.jspecify.annotations.NullMarked;
+
+/// Image decoding, resizing, augmentation and class folders.
+@NullMarked
+module dev.millrace.image {
+  requires transitive dev.millrace.core;
+  requires java.desktop;
+  requires static tensorflow;
+
+  exports dev.millrace.image;
+}

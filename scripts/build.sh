@@ -1,0 +1,36 @@
+# Sourced by ./millrace and ./dev, with $root set to the checkout.
+
+. "$root/scripts/find-java.sh"
+
+# Runs an installed Maven, or else the wrapper, which downloads one.
+maven() (
+  cd "$root" || exit
+  export MAVEN_OPTS="--sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED ${MAVEN_OPTS:-}"
+  if command -v mvn >/dev/null; then mvn -B -ntp "$@"; else ./mvnw -B -ntp "$@"; fi
+)
+
+is_built() {
+  local stamp=$root/$1/target/built
+  [ -f "$stamp" ] && [ "$(cat "$stamp")" = "$root" ] &&
+    [ -z "$(find "$root"/pom.xml "$root"/*/pom.xml "$root"/*/src/main -newer "$stamp" -print -quit)" ]
+}
+
+# Builds a module if its sources are newer than its jar, and sets $class_path.
+build() {
+  local module=$1 log
+  if ! is_built "$module"; then
+    (
+      # Two first runs at once must not build into the same folders.
+      if command -v flock >/dev/null; then exec 9<"$root/pom.xml" && flock 9; fi
+      is_built "$module" && exit
+      echo "millrace: building (the first time, this downloads about 250 MB)" >&2
+      log=$(maven -q -pl "$module" -am -Dmaven.test.skip=true package 2>&1 </dev/null) || {
+        printf '%s\nmillrace: the build failed\n' "$log" >&2
+        exit 1
+      }
+      printf '%s\n' "$root" >"$root/$module/target/built"
+    ) || exit 1
+  fi
+  local jars=("$root/$module"/target/millrace-"$module"-*.jar)
+  class_path=${jars[0]}:$(cat "$root/$module/target/class-path")
+}
