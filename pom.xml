@@ -17,6 +17,9 @@
   <modules>
     <module>core</module>
     <module>image</module>
+    <module>train</module>
+    <module>cli</module>
+    <module>examples</module>
     <module>benchmarks</module>
   </modules>
 

@@ -21,12 +21,13 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
-      <groupId>de.siegmar</groupId>
-      <artifactId>fastcsv</artifactId>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-train</artifactId>
+      <version>${project.version}</version>
     </dependency>
     <dependency>
-      <groupId>org.tensorflow</groupId>
-      <artifactId>tensorflow-core-api</artifactId>
+      <groupId>de.siegmar</groupId>
+      <artifactId>fastcsv</artifactId>
     </dependency>
     <dependency>
       <groupId>org.tensorflow</groupId>

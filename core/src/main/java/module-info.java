@@ -16,7 +16,8 @@ module dev.millrace.core {
   exports dev.millrace.bytes to
       dev.millrace.cli;
   exports dev.millrace.columns to
-      dev.millrace.image;
+      dev.millrace.image,
+      dev.millrace.train;
   exports dev.millrace.engine to
       dev.millrace.image,
       dev.millrace.train;

@@ -1,5 +1,7 @@
 package dev.millrace.csv;
 
+import dev.millrace.engine.Chunk;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.engine.Weigher;
@@ -36,7 +38,7 @@ final class Binding {
   }
 
   /// One row as it is typed, with its file's binding.
-  static final class Line implements Weigher.Weighed {
+  static final class Line extends Chunk.Touchable implements Weigher.Weighed {
     final byte[] text;
     final Binding binding;
 
@@ -46,8 +48,13 @@ final class Binding {
     }
 
     @Override
+    protected byte[] payload() {
+      return text;
+    }
+
+    @Override
     public long bytes() {
-      return 16 + text.length;
+      return 16L + text.length;
     }
   }
 }

@@ -31,7 +31,7 @@ record CellParser(Options options) {
       cell.trim();
       String text = cell.toString();
       boolean statedNaN =
-          !target.inferred()
+          !target.optional()
               && options.missing == null
               && isFloat(array)
               && text.equalsIgnoreCase("nan")
@@ -51,7 +51,7 @@ record CellParser(Options options) {
     Tensor fallback = target.feature().defaultValue().orElse(null);
     if (fallback != null) {
       System.arraycopy(Raw.data(fallback), binding.place[column], array, index, 1);
-    } else if (!target.inferred()) {
+    } else if (!target.optional()) {
       throw new DataException(
           "the value in the column '"
               + name

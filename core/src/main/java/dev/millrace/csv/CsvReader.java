@@ -7,6 +7,7 @@ import dev.millrace.bridge.Datasets;
 import dev.millrace.bytes.Limit;
 import dev.millrace.operator.MapPlan;
 import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Row;
 import java.nio.charset.Charset;
@@ -48,13 +49,21 @@ public final class CsvReader {
     return reader;
   }
 
+  /// States one column's type in place of its inference. Unlike with [#types], a missing value is
+  /// then absent from its row, and no error.
+  public CsvReader type(String column, DType type) {
+    var target = new Options.Target(Feature.of(column, type), List.of(column), false, true);
+    return with(
+        next -> next.typed = Stream.concat(next.typed.stream(), Stream.of(target)).toList());
+  }
+
   /// Reads `columns` into the one tensor `feature`, which must have as many values.
   public CsvReader pack(Feature<?> feature, String... columns) {
     if (feature.isVariableLength() || feature.shape().size() != columns.length) {
       throw new IllegalArgumentException(
           feature + " cannot hold the " + columns.length + " columns " + List.of(columns));
     }
-    var target = new Options.Target(feature, List.of(columns), false);
+    var target = new Options.Target(feature, List.of(columns), false, false);
     return with(
         next -> next.typed = Stream.concat(next.typed.stream(), Stream.of(target)).toList());
   }

@@ -13,7 +13,9 @@ final class Options {
   static final String LIMIT_SETTING = "maxRowBytes (--max-record-bytes)";
 
   /// One feature of the output, and the columns that fill it.
-  record Target(Feature<?> feature, List<String> columns, boolean inferred) {}
+  ///
+  /// @param optional whether a missing value with no default is absent from its row, or an error
+  record Target(Feature<?> feature, List<String> columns, boolean inferred, boolean optional) {}
 
   @Nullable Character separator;
   @Nullable Character decimalMark;

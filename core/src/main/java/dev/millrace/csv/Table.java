@@ -126,6 +126,7 @@ final class Table {
                     ? Feature.bytes(name).withDefault("")
                     : Feature.of(name, inference.type()),
                 List.of(name),
+                true,
                 true));
       } else if (stated.containsKey(name)) {
         all.add(stated.get(name));

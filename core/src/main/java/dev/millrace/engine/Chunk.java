@@ -18,6 +18,10 @@ public final class Chunk<T> {
   private Source[] sources;
   private long[] places;
   private int size;
+
+  /// Keeps the compiler from dropping the loads of [#touch].
+  @SuppressWarnings("UnusedVariable")
+  private int touched;
   private Position start = Position.START;
   private @Nullable Throwable failure;
 
@@ -177,6 +181,25 @@ public final class Chunk<T> {
   /// Returns a chunk with this one's origins and position, and `mapped` as its elements.
   public <R> Chunk<R> withValues(Object[] mapped) {
     return new Chunk<R>(mapped, sources, places, size).startAt(start);
+  }
+
+  /// Pulls `count` elements from `index` into this core's cache.
+  ///
+  /// After a shuffle each element is a cache miss, often served by another core. Work on one element
+  /// waits for its miss alone, whereas this tight loop has dozens in flight at once.
+  public void touch(int index, int count) {
+    int sum = 0;
+    for (int i = index; i < index + count; i++) {
+      if ((values[i] instanceof Touchable wrapper ? wrapper.payload() : values[i]) instanceof byte[] bytes && bytes.length > 0) {
+        sum += bytes[Math.min(bytes.length - 1, 48)] + bytes[Math.min(bytes.length - 1, 112)];
+      }
+    }
+    touched = sum;
+  }
+
+  /// An element that stands for some bytes.
+  public abstract static class Touchable {
+    protected abstract byte[] payload();
   }
 
   /// Estimates the heap that the elements take, from a few of them.

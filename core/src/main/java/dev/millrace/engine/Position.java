@@ -1,8 +1,6 @@
 package dev.millrace.engine;
 
 import java.util.List;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /// A place in a stage's output: a snapshot of the cursor, and how many elements came after it.
 ///
@@ -26,8 +24,6 @@ public record Position(List<Long> state, List<Position> inputs, long skip) {
     return of(List.of(input), state);
   }
 
-  
-
   public Position plus(long elements) {
     return elements == 0 ? this : new Position(state, inputs, skip + elements);
   }
@@ -41,6 +37,4 @@ public record Position(List<Long> state, List<Position> inputs, long skip) {
   public Position input(int index) {
     return inputs.isEmpty() ? START : inputs.get(index);
   }
-
-  
 }

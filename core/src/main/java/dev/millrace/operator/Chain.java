@@ -67,6 +67,7 @@ final class Chain {
     var values = new Object[in.size()];
     Chunk<B> out = in.withValues(values);
     int i = 0;
+    in.touch(0, values.length);
     try {
       for (; i < values.length; i++) {
         context.run().checkOpen();

@@ -92,6 +92,7 @@ final class Filling<A, T> {
     int end = from + count;
     int i = from;
     Columns target = null;
+    inputs.touch(from, count);
     try {
       while (i < end && !redo) {
         context.run().checkOpen();

@@ -125,10 +125,7 @@ public record GeneratorPlan<T>(
         }
         return null;
       }
-      var out =
-          new Chunk<T>(count)
-              .startAt(
-                   Position.START.plus(skip + first));
+      var out = new Chunk<T>(count).startAt(Position.START.plus(skip + first));
       for (long i = first; i < first + count; i++) {
         context.addMade(out, ring[(int) (i % RING)], skip + i);
         ring[(int) (i % RING)] = this;

@@ -79,7 +79,7 @@ public record InterleavePlan<A, B>(
 
     @Override
     protected Position position() {
-      
+
       if (unrestored != null) {
         return unrestored;
       }

@@ -99,9 +99,7 @@ public record MapPlan<A, B>(Plan<A> input, List<Link> links, Concurrency concurr
             in,
             source -> {
               Chunk<A> slice = source.take(pace.size());
-              return Job.of(
-                  () -> work.apply(slice),
-                  slice.size() * pace.bytesEach());
+              return Job.of(() -> work.apply(slice), slice.size() * pace.bytesEach());
             });
     return Ahead.start(
         context,

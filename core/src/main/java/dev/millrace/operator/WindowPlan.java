@@ -33,7 +33,7 @@ public record WindowPlan<T>(Plan<T> input, int size, int shift, int stride, bool
   @Override
   public Cursor<Batch<T>> open(Context context, Position from) {
     return new ElementCursor<>(context, this, from) {
-      /// A window, with the input's position before it and the number of outputs before it.
+      // A window, with its first element's number and the input's position before that.
       private record Open<T>(Chunk<T> elements, long first, Position at) {}
 
       private final Deque<Open<T>> open = new ArrayDeque<>();

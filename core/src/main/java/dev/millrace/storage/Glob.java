@@ -70,6 +70,7 @@ record Glob(String prefix, Pattern rest) {
   }
 
   /// Returns whether anything inside the folder `relative` can be covered.
+  @SuppressWarnings("JdkObsolete") // hitEnd says whether a longer path could match.
   boolean reaches(String relative) {
     Matcher matcher = rest.matcher(relative + "/");
     return matcher.matches() || matcher.hitEnd() || covers(relative);

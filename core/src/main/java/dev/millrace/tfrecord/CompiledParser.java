@@ -151,7 +151,7 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
 
   private boolean writeDefaults(long seen, @Nullable BitSet seenBeyond, Columns columns, int row) {
     for (int c = 0; c < keys.length; c++) {
-      if (c < Long.SIZE || seenBeyond == null ? (seen >>> c & 1) == 0 : !seenBeyond.get(c)) {
+      if ((c < Long.SIZE || seenBeyond == null) ? ((seen >>> c) & 1) == 0 : !seenBeyond.get(c)) {
         Tensor fallback = keys[c].defaultValue().orElse(null);
         if (fallback == null) {
           return false;
@@ -257,7 +257,7 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
         length |= (next & 0x7fL) << shift;
       }
     }
-    return length > limit - from ? -1 : (long) from << 32 | (from + length);
+    return length > limit - from ? -1 : ((long) from << 32) | (from + length);
   }
 
   private static int start(long field) {
@@ -284,6 +284,6 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
         length >= 4
             ? Frames.intAt(bytes, to - 4) + bytes[from]
             : length == 0 ? 0 : bytes[from] + 31 * bytes[to - 1] + 961 * bytes[from + length / 2];
-    return (ends + length) * 0x9e3779b1 >>> 14;
+    return ((ends + length) * 0x9e3779b1) >>> 14;
   }
 }

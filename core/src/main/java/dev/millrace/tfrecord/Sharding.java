@@ -104,12 +104,8 @@ public final class Sharding {
 
   private TfRecordWriter start(List<DataFile> files) {
     String name =
-        String.format(
-                Locale.ROOT,
-                count == 0 ? "%s-%05d" : "%s-%05d-of-%05d",
-                prefix.name(),
-                files.size(),
-                count)
+        String.format(Locale.ROOT, "%s-%05d", prefix.name(), files.size())
+            + (count == 0 ? "" : String.format(Locale.ROOT, "-of-%05d", count))
             + switch (compression) {
               case NONE -> ".tfrecord";
               case GZIP -> ".tfrecord.gz";

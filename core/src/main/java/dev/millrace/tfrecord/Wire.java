@@ -2,6 +2,7 @@ package dev.millrace.tfrecord;
 
 import dev.millrace.bytes.Frames;
 import dev.millrace.error.DataException;
+import java.util.ArrayDeque;
 import java.util.Arrays;
 
 /// Reads the fields of one protobuf message, with every length checked.
@@ -66,21 +67,22 @@ final class Wire {
 
   /// Passes over the value of a field that is not known.
   void skip(int tag) {
-    int groups = 0;
+    var groups = new ArrayDeque<Integer>(0);
     for (int next = tag; ; next = nextTag()) {
       switch (next & 7) {
         case VARINT -> varint();
         case 1 -> at += checked(8);
         case DELIMITED -> delimited();
-        case 3 -> groups++;
-        case 4 -> groups--;
+        case 3 -> groups.push(next);
+        case 4 -> {
+          if (groups.isEmpty() || groups.pop() != next - 1) {
+            throw malformed("a group ends that has not begun");
+          }
+        }
         case FIXED32 -> fixed32();
         default -> throw malformed("a field has an invalid wire type");
       }
-      if (groups < 0) {
-        throw malformed("a group ends that has not begun");
-      }
-      if (groups == 0) {
+      if (groups.isEmpty()) {
         return;
       }
     }

@@ -66,6 +66,10 @@ final class Cases {
     return list.stream().gather(Gatherers.windowFixed(size)).toList();
   }
 
+  private static List<Long> twice(List<Long> list) {
+    return Collections.nCopies(2, list).stream().flatMap(List::stream).toList();
+  }
+
   private static List<Long> inner(long x) {
     return longs(100 * x, 100 * x + x % 5);
   }
@@ -244,7 +248,7 @@ final class Cases {
             "groupByWindow",
             d -> d.groupByWindow(x -> x % 3, 3),
             l -> grouped(l, x -> x % 3, _ -> 3)),
-        new Case("repeat", d -> d.repeat(2), l -> Stream.concat(l.stream(), l.stream()).toList()),
+        new Case("repeat", d -> d.repeat(2), l -> twice(l)),
         new Case(
             "repeat without end",
             d -> d.repeat().take(30),
@@ -253,8 +257,7 @@ final class Cases {
         new Case("takeWhile", d -> d.takeWhile(x -> x != 9), keep(x -> x < 9)),
         new Case("skip", d -> d.skip(9), keep(x -> x >= 9)),
         new Case("shard", d -> d.shard(4, 1), keep(x -> x % 4 == 1)),
-        new Case(
-            "cache", d -> d.cache().repeat(2), l -> Stream.concat(l.stream(), l.stream()).toList()),
+        new Case("cache", d -> d.cache().repeat(2), l -> twice(l)),
         new Case("prefetch", Dataset::prefetch, l -> l),
         new Case("prefetch 2", d -> d.prefetch(2), l -> l),
         new Case("enumerate", d -> d.enumerate(5), each(x -> new Indexed<>(x + 5, x))),

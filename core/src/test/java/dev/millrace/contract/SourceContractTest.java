@@ -91,7 +91,8 @@ class SourceContractTest {
       Configuration configuration = Configuration.ALL.getLast();
       try (var pass = configuration.open(dataset.filter(_ -> true), Position.START)) {
         pass.next();
-        assertThatThrownBy(pass::position).hasMessageContaining("SourceContractTest.java")
+        assertThatThrownBy(pass::position)
+            .hasMessageContaining("SourceContractTest.java")
             .hasMessageEndingWith("cannot be resumed");
       }
     }

@@ -82,7 +82,7 @@ public final class ImageFolder {
       List<DataFile> images =
           all.stream().filter(file -> hasImageName(file) || file.equals(folder)).toList();
       if (all.getFirst().path().startsWith(root)) {
-        images.forEach(file -> files.put(file, classOf(file, root)));
+        images.forEach(file -> files.put(file, subFolder(file, root)));
       } else {
         loose.addAll(images);
       }
@@ -92,7 +92,7 @@ public final class ImageFolder {
             .map(file -> file.path().substring(0, file.path().lastIndexOf('/') + 1))
             .reduce(ImageFolder::sharedFolder)
             .orElse("");
-    loose.forEach(file -> files.putIfAbsent(file, classOf(file, shared)));
+    loose.forEach(file -> files.putIfAbsent(file, subFolder(file, shared)));
     if (files.isEmpty()) {
       throw new StorageException(
           folders.stream().map(DataFile::path).collect(joining(", ")),
@@ -109,7 +109,7 @@ public final class ImageFolder {
     return EXTENSION.matcher(file.name()).find();
   }
 
-  private static String classOf(DataFile file, String root) {
+  private static String subFolder(DataFile file, String root) {
     return file.path()
         .substring(root.length(), Math.max(root.length(), file.path().indexOf('/', root.length())));
   }
@@ -125,6 +125,11 @@ public final class ImageFolder {
   /// Returns the names of the classes, in the order of their labels.
   public List<String> classes() {
     return classes;
+  }
+
+  /// Returns the class of one of [#files], or empty if it is in no sub-folder.
+  public Optional<String> classOf(DataFile file) {
+    return Optional.ofNullable(files.get(file)).filter(name -> !name.isEmpty());
   }
 
   /// Returns these images labelled by `names`, so that a validation folder that lacks a class still

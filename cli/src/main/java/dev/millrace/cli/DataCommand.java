@@ -1,0 +1,37 @@
+package dev.millrace.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.cli.data.Data;
+import dev.millrace.cli.data.ReadOptions;
+import dev.millrace.cli.output.Terminal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Parameters;
+
+/// A command that reads data.
+abstract class DataCommand implements Callable<Integer> {
+  @CommandLine.ParentCommand private @Nullable Main main;
+
+  @Parameters(paramLabel = "DATA", arity = "1..*", description = "Files, folders or quoted globs.")
+  private List<String> paths = new ArrayList<>();
+
+  @CommandLine.ArgGroup(exclusive = false, validate = false, heading = "%nReading:%n")
+  ReadOptions options = new ReadOptions();
+
+  /// Checks the command's own options, before any file is opened.
+  void check() {}
+
+  /// Does the work, and returns the exit status.
+  abstract int run(Data data, Terminal terminal);
+
+  @Override
+  public final Integer call() {
+    Terminal terminal = requireNonNull(main).terminal;
+    check();
+    return run(Data.open(paths, options, terminal), terminal);
+  }
+}

@@ -1,0 +1,153 @@
+package dev.millrace.cli;
+
+import dev.millrace.cli.data.UsageException;
+import dev.millrace.cli.output.Terminal;
+import dev.millrace.error.DataException;
+import java.io.UncheckedIOException;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.logging.Handler;
+import java.util.logging.Level;
+import java.util.logging.LogRecord;
+import java.util.logging.Logger;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+
+/// The `millrace` command.
+@Command(
+    name = "millrace",
+    description = "Streams TFRecord, CSV and image files, and trains models on them.",
+    mixinStandardHelpOptions = true,
+    scope = CommandLine.ScopeType.INHERIT,
+    sortOptions = false,
+    sortSynopsis = false,
+    abbreviateSynopsis = true,
+    usageHelpWidth = 100,
+    subcommands = {
+      TrainCommand.class,
+      CatCommand.class,
+      InspectCommand.class,
+      VerifyCommand.class,
+      ConvertCommand.class,
+      PreviewCommand.class
+    },
+    versionProvider = Main.Version.class)
+public final class Main {
+  private static final int FAILED = 1;
+  private static final int USAGE = 2;
+
+  /// Held here, since the logging system forgets a logger that nobody holds.
+  private static final Logger LOG = Logger.getLogger("dev.millrace");
+
+  @Option(
+      names = "--debug",
+      scope = CommandLine.ScopeType.INHERIT,
+      description = "Print a stack trace with an error.")
+  private boolean debug;
+
+  final Terminal terminal;
+
+  private Main(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  static final class Version implements CommandLine.IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {
+        "millrace "
+            + Objects.requireNonNullElse(
+                Main.class.getPackage().getImplementationVersion(), "(not packaged)")
+      };
+    }
+  }
+
+  /// Runs the command, and exits with its status.
+  public static void main(String[] args) {
+    System.setProperty("millrace.quietStart", "true");
+    System.exit(run(Terminal.ofProcess(), args));
+  }
+
+  static int run(Terminal terminal, String... args) {
+    var main = new Main(terminal);
+    Handler notices = notices(terminal);
+    LOG.setLevel(Level.FINE);
+    LOG.setUseParentHandlers(false);
+    LOG.addHandler(notices);
+    try {
+      // A file may be called @name.
+      CommandLine line =
+          new CommandLine(main)
+              .setExpandAtFiles(false)
+              .setCaseInsensitiveEnumValuesAllowed(true)
+              .setOut(terminal.resultWriter());
+      int status = new CommandLine.RunLast().execute(line.parseArgs(args));
+      terminal.flush();
+      return status;
+    } catch (ParameterException e) {
+      terminal.message("millrace: " + e.getMessage());
+      if (e instanceof CommandLine.UnmatchedArgumentException unmatched
+          && !unmatched.getSuggestions().isEmpty()) {
+        terminal.message("Did you mean " + unmatched.getSuggestions().getFirst() + "?");
+      }
+      terminal.message("See '" + e.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
+      return USAGE;
+    } catch (RuntimeException | Error e) {
+      return main.report(
+          e instanceof CommandLine.ExecutionException && e.getCause() != null ? e.getCause() : e);
+    } finally {
+      LOG.removeHandler(notices);
+    }
+  }
+
+  private int report(Throwable failure) {
+    if (failure instanceof UncheckedIOException
+        && String.valueOf(failure.getMessage()).contains("Broken pipe")) {
+      return 0;
+    }
+    try {
+      terminal.flush();
+    } catch (UncheckedIOException e) {
+      failure.addSuppressed(e);
+    }
+    terminal.message(
+        "millrace: "
+            + switch (failure) {
+              case OutOfMemoryError _ ->
+                  "out of memory; raise the heap, as with MILLRACE_OPTS=-Xmx8g";
+              case DataException known ->
+                  String.valueOf(known.getMessage())
+                      .replaceFirst(" \\[\\w+ at \\w+\\.java:\\d+]$", "");
+              case UsageException _, IllegalArgumentException _, ArithmeticException _ ->
+                  failure.getMessage();
+              case UncheckedIOException e -> "cannot write the output: " + e.getMessage();
+              default -> failure + (debug ? "" : " (--debug shows where)");
+            });
+    if (debug) {
+      terminal.trace(failure);
+    }
+    return failure instanceof UsageException ? USAGE : FAILED;
+  }
+
+  /// Returns the handler that shows each of the library's notices once.
+  private static Handler notices(Terminal terminal) {
+    Set<String> shown = ConcurrentHashMap.newKeySet();
+    return new Handler() {
+      @Override
+      public void publish(LogRecord record) {
+        if (shown.add(record.getMessage())) {
+          terminal.message(record.getMessage());
+        }
+      }
+
+      @Override
+      public void flush() {}
+
+      @Override
+      public void close() {}
+    };
+  }
+}

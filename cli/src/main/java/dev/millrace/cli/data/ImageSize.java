@@ -1,0 +1,23 @@
+package dev.millrace.cli.data;
+
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import picocli.CommandLine;
+
+/// A size on the command line: `224`, or `HEIGHTxWIDTH`.
+public record ImageSize(int height, int width) {
+  /// Reads the option.
+  public static final class Converter implements CommandLine.ITypeConverter<ImageSize> {
+    @Override
+    public ImageSize convert(String text) {
+      Matcher size = Pattern.compile("([1-9]\\d{0,3})(?:[x,]([1-9]\\d{0,3}))?").matcher(text);
+      if (!size.matches()) {
+        throw new CommandLine.TypeConversionException(
+            "'" + text + "' is not a size such as 224 or 240x320");
+      }
+      return new ImageSize(
+          Integer.parseInt(size.group(1)),
+          Integer.parseInt(size.group(size.group(2) == null ? 1 : 2)));
+    }
+  }
+}

@@ -1,0 +1,179 @@
+package dev.millrace.cli.data;
+
+import dev.millrace.csv.Csv;
+import dev.millrace.csv.CsvReader;
+import dev.millrace.image.ImageStep;
+import dev.millrace.image.Images;
+import dev.millrace.tensor.DType;
+import java.nio.charset.Charset;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/// The options of every command that reads data.
+public final class ReadOptions {
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description = "tfrecord, csv or images. Default: found by content.")
+  @Nullable Format format;
+
+  @Option(
+      names = "--separator",
+      paramLabel = "CHAR",
+      description = "The CSV separator, or 'tab'. Default: detected.")
+  private @Nullable String separator;
+
+  @Option(
+      names = "--decimal",
+      paramLabel = "CHAR",
+      description = "The CSV decimal mark, '.' or ','. Default: detected.")
+  private @Nullable Character decimal;
+
+  @Option(
+      names = "--encoding",
+      paramLabel = "NAME",
+      description = "The CSV encoding, such as windows-1251. Default: detected.")
+  private @Nullable Charset encoding;
+
+  @Option(
+      names = "--title-rows",
+      paramLabel = "N",
+      description = "The rows above the CSV header. Default: detected.")
+  private @Nullable Integer titleRows;
+
+  @Option(names = "--header", negatable = true, description = "Whether CSV files have a header.")
+  private @Nullable Boolean header;
+
+  @Option(
+      names = "--names",
+      split = ",",
+      paramLabel = "NAME",
+      description = "The CSV columns' names, for files with no header.")
+  private List<String> names = new ArrayList<>();
+
+  @Option(
+      names = "--missing",
+      paramLabel = "TEXT",
+      description =
+          "A CSV cell that means a missing value, in place of NA and its kin. May be repeated.")
+  private List<String> missing = new ArrayList<>();
+
+  @Option(
+      names = "--type",
+      paramLabel = "COLUMN=TYPE",
+      description = "A CSV column's type: int64, float64 or text. May be repeated.")
+  private List<String> types = new ArrayList<>();
+
+  @Option(
+      names = "--sample-rows",
+      paramLabel = "N",
+      description =
+          "The CSV rows that types are inferred from. Default: all rows of up to 64 MB of files, else 100000.")
+  private @Nullable Long sampleRows;
+
+  @Option(
+      names = "--max-record-bytes",
+      paramLabel = "N",
+      description =
+          "The longest TFRecord record or CSV row. Default: 1 GiB and 64 MiB, or an eighth of the heap.")
+  @Nullable Integer maxRecordBytes;
+
+  @Option(
+      names = "--max-pixels",
+      paramLabel = "N",
+      description =
+          "The most pixels in an image. Default: 268 million, or a tenth of the heap's bytes.")
+  private @Nullable Long maxPixels;
+
+  @Option(names = "--exif-rotation", description = "Turn images upright by their EXIF orientation.")
+  private boolean exifRotation;
+
+  /// Returns a reader with the options that say how cells are found, but not their types.
+  public CsvReader csvLayout() {
+    CsvReader reader = Csv.reader();
+    if (separator != null) {
+      String one = separator.equals("tab") || separator.equals("\\t") ? "\t" : separator;
+      if (one.length() != 1) {
+        throw new UsageException("--separator takes one character, or 'tab'");
+      }
+      reader = reader.separator(one.charAt(0));
+    }
+    reader = decimal == null ? reader : reader.decimalMark(decimal);
+    reader = encoding == null ? reader : reader.encoding(encoding);
+    reader = titleRows == null ? reader : reader.titleRows(titleRows);
+    reader = header == null ? reader : reader.header(header);
+    reader = names.isEmpty() ? reader : reader.names(names.toArray(String[]::new));
+    reader = missing.isEmpty() ? reader : reader.missing(missing.toArray(String[]::new));
+    return maxRecordBytes == null ? reader : reader.maxRowBytes(maxRecordBytes);
+  }
+
+  /// Returns the types that `--type` states, by column.
+  public Map<String, DType> statedTypes() {
+    var stated = new LinkedHashMap<String, DType>();
+    for (String type : types) {
+      int split = type.lastIndexOf('=');
+      stated.put(
+          type.substring(0, Math.max(0, split)),
+          switch (split < 0 ? "" : type.substring(split + 1)) {
+            case "int64" -> DType.INT64;
+            case "float64" -> DType.FLOAT64;
+            case "text" -> DType.BYTES;
+            default ->
+                throw new UsageException(
+                    "--type takes COLUMN=int64, COLUMN=float64 or COLUMN=text, not '" + type + "'");
+          });
+    }
+    return stated;
+  }
+
+  CsvReader csv(long bytes) {
+    CsvReader reader =
+        csvLayout()
+            .sampleRows(
+                sampleRows != null ? sampleRows : bytes <= 64_000_000 ? Long.MAX_VALUE : 100_000);
+    for (Map.Entry<String, DType> stated : statedTypes().entrySet()) {
+      reader = reader.type(stated.getKey(), stated.getValue());
+    }
+    return reader;
+  }
+
+  /// Returns the step that decodes the image called `feature`.
+  public ImageStep decoder(String feature) {
+    ImageStep step =
+        exifRotation ? Images.decoder(feature).exifRotation() : Images.decoder(feature);
+    return maxPixels == null ? step : step.maxPixels(maxPixels);
+  }
+
+  /// Checks the values now, so that a wrong one is a usage error whatever the data is.
+  public void check() {
+    try {
+      csv(0);
+      decoder("image");
+    } catch (IllegalArgumentException e) {
+      throw new UsageException(String.valueOf(e.getMessage()));
+    }
+  }
+
+  /// Describes the options that change what is read.
+  @Override
+  public String toString() {
+    return Arrays.asList(
+            format,
+            separator,
+            decimal,
+            encoding,
+            titleRows,
+            header,
+            names,
+            missing,
+            types,
+            sampleRows,
+            exifRotation)
+        .toString();
+  }
+}

@@ -1,0 +1,117 @@
+package dev.millrace.cli.training;
+
+import static dev.millrace.tensor.Feature.floats;
+
+import dev.millrace.cli.data.Summary;
+import dev.millrace.error.DataException;
+import dev.millrace.tensor.BytesTensor;
+import dev.millrace.tensor.DoubleTensor;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.FloatTensor;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Tensor;
+import dev.millrace.train.Encoding;
+import java.nio.FloatBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/// One tabular feature: how it is read, and how the model encodes it.
+///
+/// @param encoding null if the model does not read it
+/// @param use what is done with it, for people
+record Column(Summary summary, @Nullable Encoding encoding, String use) {
+  private static final int LARGEST_VOCABULARY = 1000;
+
+  static Column of(Summary summary, long records) {
+    if (summary.present() == 0 || summary.dtype().isEmpty()) {
+      return unused(summary, summary.present() == 0 ? "it has no values" : "its type varies");
+    }
+    if (summary.length().isEmpty()) {
+      return unused(summary, "its length varies");
+    }
+    if (summary.isNumeric()) {
+      return summary.least().isEmpty()
+          ? unused(summary, "it has no finite values")
+          : numeric(summary, summary.present() < records || summary.notFinite() > 0);
+    }
+    if (!summary.isText()) {
+      return unused(summary, "it is binary, or long text");
+    }
+    // A word that occurs once in many rows can only be learnt by heart.
+    long least = records < 100 ? 1 : 2;
+    List<Map.Entry<Object, Long>> words =
+        summary.commonest(LARGEST_VOCABULARY).stream()
+            .filter(word -> word.getValue() >= least)
+            .toList();
+    if (words.isEmpty()
+        || 10 * words.stream().mapToLong(Map.Entry::getValue).sum() < summary.present()) {
+      return unused(summary, "nearly all its values differ");
+    }
+    return new Column(
+        summary,
+        Encoding.oneHot(
+            summary.name, words.stream().map(word -> word.getKey().toString()).toList()),
+        "one-hot over "
+            + words.size()
+            + " values"
+            + (words.size() < summary.distinct() ? ", and none for rarer ones" : ""));
+  }
+
+  static Column unused(Summary summary, String reason) {
+    return new Column(summary, null, "not used: " + reason);
+  }
+
+  private static Column numeric(Summary summary, boolean missing) {
+    Encoding scaled =
+        Encoding.standardized(
+            summary.name,
+            vector(summary.means()),
+            vector(summary.deviations()).map(deviation -> deviation > 0 ? deviation : 1));
+    return new Column(
+        summary,
+        missing ? scaled.withMissingFlag() : scaled,
+        "standardised" + (missing ? "; where missing, the mean and a flag" : ""));
+  }
+
+  private static FloatTensor vector(double[] values) {
+    return DoubleTensor.wrap(values).toFloats();
+  }
+
+  /// Returns the function that gives a row's tensor in the shape that the model takes, with NaN or
+  /// empty text where it is missing.
+  Function<Row, Tensor> reader() {
+    int length = summary.length().orElseThrow();
+    int[] dims = length == 1 ? new int[0] : new int[] {length};
+    Tensor absent =
+        (summary.isText()
+                ? Feature.bytes("", dims).withDefault("")
+                : floats("", dims).withDefault(Double.NaN))
+            .defaultValue()
+            .orElseThrow();
+    return row -> {
+      Tensor value = row.find(summary.name).filter(found -> found.size() > 0).orElse(absent);
+      if (value.size() != length) {
+        throw new DataException(
+            "'"
+                + summary.name
+                + "' has "
+                + value.size()
+                + " values here, and "
+                + length
+                + " in the training data");
+      }
+      if (value instanceof BytesTensor) {
+        return value.reshape(dims);
+      }
+      FloatTensor numbers = value.toFloats().reshape(dims);
+      for (FloatBuffer each = numbers.asBuffer(); each.hasRemaining(); ) {
+        if (Float.isInfinite(each.get())) {
+          throw new DataException("'" + summary.name + "' is infinite, or too large for float32");
+        }
+      }
+      return numbers;
+    };
+  }
+}

@@ -1,0 +1,116 @@
+package dev.millrace.cli.training;
+
+import dev.millrace.Dataset;
+import dev.millrace.cli.data.Data;
+import dev.millrace.cli.data.Format;
+import dev.millrace.cli.data.ImageSample;
+import dev.millrace.cli.data.ImageSize;
+import dev.millrace.cli.data.Survey;
+import dev.millrace.cli.data.UsageException;
+import dev.millrace.cli.output.Terminal;
+import dev.millrace.cli.output.TextTable;
+import dev.millrace.image.ImageFolder;
+import dev.millrace.image.ImageStep;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Shape;
+import dev.millrace.train.Encoding;
+import java.util.IntSummaryStatistics;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/// What is to be learnt from some data, as it was inferred.
+///
+/// @param image the shape of the image that the model reads, if it reads one
+/// @param schema a table that describes the features
+/// @param rows gives the model's rows from data of this kind, shuffled if the flag is set
+public record Problem(
+    long examples,
+    Target target,
+    List<Encoding> inputs,
+    Optional<Shape> image,
+    List<String> schema,
+    BiFunction<Data, Boolean, Dataset<Row>> rows) {
+  /// Images of one size are kept as they are up to this side.
+  private static final int LARGEST_KEPT = 256;
+
+  private static final int DEFAULT_SIDE = 128;
+
+  /// The user's choices.
+  public record Choices(
+      @Nullable String label,
+      Target.Task task,
+      List<String> excluded,
+      @Nullable ImageSize imageSize) {}
+
+  public static Problem infer(Data data, Choices choices, Terminal terminal) {
+    return data.format() == Format.IMAGES
+        ? ofFolder(data, choices)
+        : new RecordProblem(data, choices, Survey.of(data, true, terminal)).infer();
+  }
+
+  private static Problem ofFolder(Data data, Choices choices) {
+    ImageFolder folder = data.images();
+    if (choices.label != null && !choices.label.equals("label")) {
+      throw data.failure(
+          "there is no feature '"
+              + choices.label
+              + "': images are labelled by their folders, and need no --label");
+    }
+    if (choices.task == Target.Task.REGRESS || !choices.excluded.isEmpty()) {
+      throw new UsageException("--task regress and --exclude do not apply to image folders");
+    }
+    if (folder.classes().size() < 2) {
+      throw data.failure(
+          "training needs a sub-folder for each of two or more classes, but the classes are "
+              + folder.classes());
+    }
+    var _ = folder.withClasses(folder.classes()); // Refuses an image that is in no class folder.
+    ImageSample sample = ImageSample.of(folder, data.options());
+    Shape shape = shapeFor(sample, choices);
+    Target target = Target.classes("label", folder.classes());
+    var table = new TextTable("feature", "type", "shape", "use");
+    table.add("image", "image", sample.toString(), useOf(shape));
+    table.add("label", "folder", "[]", target.toString());
+    return new Problem(
+        data.files().size(),
+        target,
+        List.of(Encoding.numeric("image")),
+        Optional.of(shape),
+        table.lines(),
+        (other, shuffled) -> {
+          ImageFolder images = other.images().withClasses(folder.classes());
+          return (shuffled ? images.files().shuffleAll() : images.files())
+              .map(images.reader())
+              .map(decoder(other, "image", shape));
+        });
+  }
+
+  static Shape shapeFor(ImageSample sample, Choices choices) {
+    IntSummaryStatistics heights = sample.dimension(0);
+    IntSummaryStatistics widths = sample.dimension(1);
+    boolean kept =
+        heights.getMin() == heights.getMax()
+            && widths.getMin() == widths.getMax()
+            && Math.max(heights.getMax(), widths.getMax()) <= LARGEST_KEPT;
+    int side = Math.min(DEFAULT_SIDE, Math.max(heights.getMax(), widths.getMax()));
+    ImageSize size =
+        choices.imageSize != null
+            ? choices.imageSize
+            : kept ? new ImageSize(heights.getMax(), widths.getMax()) : new ImageSize(side, side);
+    return Shape.of(size.height(), size.width(), sample.dimension(2).getMax());
+  }
+
+  static String useOf(Shape shape) {
+    return "float32 " + shape + ", from 0 to 1";
+  }
+
+  static ImageStep decoder(Data data, String feature, Shape shape) {
+    return data.options()
+        .decoder(feature)
+        .channels(shape.dim(2))
+        .resize(shape.dim(0), shape.dim(1))
+        .rescale(1 / 255.0);
+  }
+}

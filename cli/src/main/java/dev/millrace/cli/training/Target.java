@@ -1,0 +1,155 @@
+package dev.millrace.cli.training;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.cli.data.Data;
+import dev.millrace.cli.data.Summary;
+import dev.millrace.error.DataException;
+import dev.millrace.tensor.BytesTensor;
+import dev.millrace.tensor.DoubleTensor;
+import dev.millrace.tensor.FloatTensor;
+import dev.millrace.tensor.LongTensor;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Tensor;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.function.Function;
+import java.util.stream.LongStream;
+
+/// What the model predicts: one of `classes`, or a number if there are none.
+///
+/// @param classes the label's value for each output, as text
+public record Target(String name, List<String> classes, double mean, double deviation) {
+  /// Whole numbers with more different values than this are taken for amounts.
+  private static final int MOST_CLASSES = 100;
+
+  /// What is to be predicted.
+  public enum Task {
+    AUTO,
+    CLASSIFY,
+    REGRESS
+  }
+
+  static Target of(Data data, Summary label, Task task, boolean images) {
+    if (!label.length().equals(OptionalInt.of(1))
+        || label.dtype().isEmpty()
+        || !(label.isNumeric() || label.isText())) {
+      throw data.failure(
+          "the label '"
+              + label.name
+              + "' must be one number or one text in each record, but is "
+              + label.type()
+              + " "
+              + label.shape());
+    }
+    if (label.isText() && task == Task.REGRESS) {
+      throw data.failure("the label '" + label.name + "' is text, so it cannot be regressed on");
+    }
+    boolean counts =
+        label.isWhole()
+            && (images
+                || label.distinct() <= MOST_CLASSES
+                || 100L * label.distinct() <= label.present())
+            && label.isExact();
+    if (label.isNumeric() && (task == Task.REGRESS || (task == Task.AUTO && !counts))) {
+      return new Target(
+          label.name, List.of(), label.mean(), label.deviation() > 0 ? label.deviation() : 1);
+    }
+    if (!label.isExact() || label.distinct() < 2) {
+      throw data.failure(
+          "the label '"
+              + label.name
+              + "' has "
+              + (label.isExact() ? label.distinct() : "over " + label.distinct())
+              + " different value(s), and a classifier needs from 2 to 10000");
+    }
+    List<Object> values =
+        label.commonest(label.distinct()).stream().map(Map.Entry::getKey).toList();
+    if (label.isText()) {
+      return classes(label.name, values.stream().map(Object::toString).sorted().toList());
+    }
+    // Where it costs little, output number i is the label i, even if some labels never occur.
+    long greatest = label.greatest().orElseThrow().longValue();
+    if (label.isWhole()
+        && label.least().orElseThrow().longValue() >= 0
+        && greatest < Math.max(MOST_CLASSES, 2L * values.size())) {
+      return classes(
+          label.name, LongStream.rangeClosed(0, greatest).mapToObj(String::valueOf).toList());
+    }
+    return classes(
+        label.name,
+        values.stream()
+            .map(Number.class::cast)
+            .sorted(Comparator.comparingDouble(Number::doubleValue))
+            .map(Target::text)
+            .toList());
+  }
+
+  static Target classes(String name, List<String> classes) {
+    return new Target(name, classes, 0, 1);
+  }
+
+  public boolean isClassifier() {
+    return !classes.isEmpty();
+  }
+
+  private static String text(Number number) {
+    return number instanceof Long || number.doubleValue() == (double) number.longValue()
+        ? String.valueOf(number.longValue())
+        : number.toString();
+  }
+
+  /// Returns the function that gives a row's label as the loss takes it.
+  Function<Row, FloatTensor> encoder() {
+    var indexes = new HashMap<String, FloatTensor>();
+    classes.forEach(value -> indexes.put(value, FloatTensor.scalar(indexes.size())));
+    return row -> {
+      Tensor label =
+          row.find(name)
+              .filter(values -> values.size() == 1)
+              .orElseThrow(() ->
+                  new DataException("the label '" + name + "' is missing, or is several values"))
+              .reshape();
+      if (!isClassifier()) {
+        FloatTensor number = label.toFloats();
+        if (!Float.isFinite(number.get())) {
+          throw new DataException("the label '" + name + "' is " + number.get());
+        }
+        return number;
+      }
+      String value =
+          switch (label) {
+            case BytesTensor bytes -> new String(bytes.get(), UTF_8);
+            case LongTensor whole -> text(whole.get());
+            case DoubleTensor number -> text(number.get());
+            default -> text(label.toFloats().get());
+          };
+      FloatTensor index = indexes.get(value);
+      if (index == null) {
+        throw new DataException(
+            "the label '"
+                + name
+                + "' is '"
+                + value
+                + "', which is none of the training data's "
+                + classes.size()
+                + " classes");
+      }
+      return index;
+    };
+  }
+
+  @Override
+  public String toString() {
+    return isClassifier()
+        ? "label: "
+            + classes.size()
+            + " classes ("
+            + String.join(", ", classes.subList(0, Math.min(10, classes.size())))
+            + (classes.size() > 10 ? ", ...)" : ")")
+        : "label: a number to predict";
+  }
+}

@@ -1,0 +1,17 @@
+import org.jspecify.annotations.NullMarked;
+
+/// The `millrace` command. It exports nothing.
+@NullMarked
+module dev.millrace.cli {
+  requires dev.millrace.image;
+  requires dev.millrace.train;
+  requires com.fasterxml.jackson.core;
+  requires info.picocli;
+  requires java.desktop;
+  requires java.logging;
+
+  opens dev.millrace.cli to
+      info.picocli;
+  opens dev.millrace.cli.data to
+      info.picocli;
+}

@@ -1,0 +1,173 @@
+package dev.millrace.cli;
+
+import static dev.millrace.tensor.Feature.floats;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.Dataset;
+import dev.millrace.image.ImageFolder;
+import dev.millrace.image.Images;
+import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.BytesTensor;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.FloatTensor;
+import dev.millrace.tensor.LongTensor;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Shape;
+import dev.millrace.tensor.UInt8Tensor;
+import dev.millrace.tfrecord.Examples;
+import dev.millrace.tfrecord.SequenceExample;
+import dev.millrace.tfrecord.TfRecords;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class CommandsTest {
+  @TempDir Path folder;
+
+  private Path file(String name, String text) {
+    DataFile.of(folder.resolve(name)).write(text.getBytes(UTF_8));
+    return folder.resolve(name);
+  }
+
+  static Path photos(Path folder) {
+    for (int i = 0; i < 12; i++) {
+      var pixels = new byte[20 * (20 + i) * 3];
+      Arrays.fill(pixels, (byte) (i % 2 * 200 + i));
+      DataFile.of(folder + (i % 2 == 0 ? "/photos/dark/" : "/photos/light/") + i + ".jpg")
+          .write(Images.encodeJpeg(UInt8Tensor.wrap(pixels, 20, 20 + i, 3), 90));
+    }
+    return folder.resolve("photos");
+  }
+
+  @Test
+  void catPrintsTheDocumentedJson() {
+    Row row =
+        Row.of(
+            floats("f"),
+            FloatTensor.of(0.1f, Float.NaN),
+            Feature.bytes("b"),
+            BytesTensor.of(List.of("é\n".getBytes(UTF_8), new byte[] {-1})));
+    TfRecords.write(
+        Dataset.of(
+            Examples.toBytes(row),
+            SequenceExample.of(Row.empty()).withList("s", List.of(LongTensor.of(1))).toBytes(),
+            "not a message".getBytes(UTF_8)),
+        folder + "/r");
+    assertThat(Run.of("cat", folder + "/r", "--limit", 2).ok().out())
+        .isEqualTo(
+            """
+            {"b":["é\\n",{"base64":"/w=="}],"f":[0.1,"NaN"]}
+            {"context":{},"feature_lists":{"s":[[1]]}}
+            """);
+    Run.of("cat", folder + "/r").fails("record 2", "--raw");
+    assertThat(Run.of("cat", folder + "/r", "--raw").ok().out()).hasLineCount(3);
+    assertThat(Run.of("verify", folder + "/r").ok().out())
+        .contains("3 sound and 0 bad", "1 sound payload(s) are not Examples");
+    Path csv = file("a.csv", "zip,v\n00501,NA\n\n1,2\n");
+    assertThat(Run.of("cat", csv).ok())
+        .isEqualTo(
+            new Run(
+                0,
+                "{\"zip\":\"00501\",\"v\":null}\n{\"zip\":\"1\",\"v\":2}\n",
+                csv + ": dropped 1 empty row(s)\n"));
+    assertThat(Run.of("cat", csv, "--text").out()).startsWith("{\"zip\":\"00501\",\"v\":\"NA\"}");
+  }
+
+  @Test
+  void inspectDescribesFeaturesAndKeepsTextText() throws IOException {
+    Path csv = file("a.csv", "n,\u001b[31mred\n1,a\n,a\n3,b\n");
+    assertThat(Run.of("inspect", csv, "--json").json().get("features").get(0).toString())
+        .contains("\"missing\":1", "\"min\":1,\"max\":3", "\"mean\":2.0");
+    assertThat(Run.of("inspect", csv).ok().out())
+        .contains("\\u001b[31mred", "\"a\" (2), \"b\" (1)")
+        .doesNotContain("\u001b");
+    assertThat(Run.of("inspect", photos(folder), "--json").json().get("class_counts"))
+        .hasToString("{\"dark\":6,\"light\":6}");
+  }
+
+  @Test
+  void verifyNamesEveryFault() {
+    Path photos = photos(folder);
+    file("photos/dark/page.jpg", "<html>");
+    file("photos/light/none.png", "");
+    Run images = Run.of("verify", photos);
+    assertThat(images.status()).isEqualTo(1);
+    assertThat(images.out()).contains("page.jpg", "none.png", "12 sound and 2 bad");
+    file("csv/a.csv", "a,a\n1,2\n");
+    file("csv/b.csv", "a,b\n1,2\n1\n1,2\n1,2,3\n");
+    assertThat(Run.of("verify", folder + "/csv").out())
+        .contains("a.csv, line 1", "b.csv, line 3", "b.csv, line 5", "2 sound and 3 bad");
+  }
+
+  @Test
+  void convertWritesBalancedShardsThatPreviewShows() throws IOException {
+    Path out = folder.resolve("out");
+    Run.of(
+            "convert",
+            photos(folder),
+            "--out",
+            out,
+            "--shards",
+            3,
+            "--shuffle",
+            "--image-size",
+            "8x6",
+            "--compression",
+            "gzip")
+        .ok();
+    assertThat(DataFile.glob(out + "/*.gz"))
+        .map(shard -> TfRecords.read(shard).count())
+        .containsExactly(4L, 4L, 4L);
+    assertThat(
+            TfRecords.read(out + "/*.gz")
+                .map(Examples.parser(ImageFolder.IMAGE))
+                .map(Images.decoder("image"))
+                .batch(12)
+                .first()
+                .get("image")
+                .shape())
+        .isEqualTo(Shape.of(12, 8, 6, 3));
+    Run.of("preview", out, "--out", folder + "/sheet.png", "--count", 2).ok();
+    assertThat(Images.decode(Files.readAllBytes(folder.resolve("sheet.png"))).shape())
+        .isEqualTo(Shape.of(162, 280, 3));
+    Run.of("convert", folder + "/photos", "--out", out).fails("exist already");
+  }
+
+  @Test
+  void convertShufflesMoreThanOnePile() {
+    TfRecords.write(
+        Dataset.range(400).map(i -> ByteBuffer.allocate(100_000).putLong(i).array()),
+        folder + "/in");
+    Run.of("convert", folder + "/in", "--out", folder + "/out", "--shuffle").ok();
+    List<Long> order =
+        TfRecords.read(folder + "/out").map(record -> ByteBuffer.wrap(record).getLong()).toList();
+    assertThat(order).containsExactlyInAnyOrderElementsOf(Dataset.range(400).toList());
+    assertThat(order.stream().limit(100).mapToLong(x -> x).average().orElseThrow())
+        .isBetween(160.0, 240.0);
+    assertThat(folder.resolve("out").toFile().list()).hasSize(1);
+  }
+
+  @Test
+  void wrongUsageIsStatusTwo() {
+    Path csv = file("a.csv", "a\n1\n");
+    for (List<Object> args :
+        List.<List<Object>>of(
+            List.of(),
+            List.of("cta"),
+            List.of("cat"),
+            List.of("cat", csv, "--limit", -1),
+            List.of("cat", csv, "--decimal", "x"),
+            List.of("train", csv, "--epochs", 0),
+            List.of("train", csv, "--model", "big"))) {
+      assertThat(Run.of(args.toArray()).status()).as("%s", args).isEqualTo(2);
+    }
+    assertThat(Run.of("train", "--help").ok().out()).contains("--batch-size", "Example:");
+    assertThat(Run.of("cat", folder + "/absent", "--debug").err()).contains("\tat ");
+  }
+}

@@ -1,0 +1,129 @@
+package dev.millrace.examples;
+
+import static dev.millrace.tensor.Feature.floats;
+import static dev.millrace.tensor.Feature.int64;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.Dataset;
+import dev.millrace.image.Images;
+import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.FloatTensor;
+import dev.millrace.tensor.LongTensor;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.UInt8Tensor;
+import dev.millrace.tfrecord.Examples;
+import dev.millrace.tfrecord.TfRecords;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ExamplesTest {
+  @TempDir Path folder;
+
+  private static List<String> output(Consumer<String[]> example, Object... args) {
+    PrintStream original = System.out;
+    var captured = new ByteArrayOutputStream();
+    System.setOut(new PrintStream(captured, true, UTF_8));
+    try {
+      example.accept(Arrays.stream(args).map(String::valueOf).toArray(String[]::new));
+    } finally {
+      System.setOut(original);
+    }
+    return captured.toString(UTF_8).lines().toList();
+  }
+
+  private static double last(String name, String line) {
+    return Double.parseDouble(line.replaceFirst(".*" + name + " ([\\d.]+).*", "$1"));
+  }
+
+  private Path photos() {
+    for (int i = 0; i < 10; i++) {
+      var pixels = new byte[40 * (50 + i) * 3];
+      Arrays.fill(pixels, (byte) (i % 2 * 200));
+      DataFile.of(folder + (i % 2 == 0 ? "/photos/dark/" : "/photos/light/") + i + ".jpg")
+          .write(Images.encodeJpeg(UInt8Tensor.wrap(pixels, 40, 50 + i, 3), 90));
+    }
+    return folder.resolve("photos");
+  }
+
+  @Test
+  void jpegFolders() {
+    List<String> lines = output(JpegFolders::main, photos());
+    assertThat(lines.getFirst()).isEqualTo("classes [dark, light]");
+    assertThat(
+            lines.stream()
+                .skip(1)
+                .mapToInt(
+                    line -> Integer.parseInt(line.replaceFirst("\\[(\\d+), 180, 180, 3].*", "$1")))
+                .sum())
+        .isEqualTo(10);
+  }
+
+  @Test
+  void imageRecords() {
+    assertThat(output(ImageRecords::main, photos(), folder.resolve("shards")))
+        .containsExactly("[10, 224, 224, 3]");
+  }
+
+  @Test
+  void convOnImages() {
+    List<String> lines = output(ConvOnImages::main, photos());
+    assertThat(last("loss", lines.get(2))).isLessThan(last("loss", lines.get(0)));
+  }
+
+  @Test
+  void denseOnShards() {
+    TfRecords.shards(folder + "/train")
+        .count(3)
+        .write(
+            Dataset.range(8000)
+                .mapRandom((_, random) -> {
+                  FloatTensor x = FloatTensor.wrap(new float[16]).map(_ -> random.nextGaussian());
+                  return Examples.toBytes(
+                      Row.of(
+                          floats("features"),
+                          x,
+                          int64("label"),
+                          LongTensor.scalar(x.get(0) + x.get(1) > 0 ? 1 : 0)));
+                }));
+    assertThat(
+            last(
+                "accuracy",
+                output(DenseOnShards::main, folder + "/train-*", folder.resolve("model"))
+                    .getLast()))
+        .isGreaterThan(0.9);
+    assertThat(folder.resolve("model/saved_model.pb")).isRegularFile();
+  }
+
+  @Test
+  void csvExamples() throws IOException {
+    Path file =
+        Files.writeString(
+            folder.resolve("a.csv"),
+            new Random(1)
+                .ints(4000, -50, 50)
+                .mapToObj(a -> a + ".5," + a % 3 + ",1," + (a >= 0 ? 1 : 0))
+                .collect(joining("\n", "a,b,c,label\n", "\n")));
+    assertThat(last("accuracy", output(PackedCsv::main, file).getLast())).isGreaterThan(0.95);
+    assertThat(output(InferredCsv::main, file, "label"))
+        .hasSize(5)
+        .contains("c: int64[5] [1, 1, 1, 1, 1]");
+  }
+
+  @Test
+  void paddedSequences() throws IOException {
+    Path file = Files.writeString(folder.resolve("a.txt"), "the mill\nthe race runs\nmill\n");
+    assertThat(output(PaddedSequences::main, file))
+        .containsExactly("int64[2, 3] [[1, 2, 0], [1, 3, 4]]", "int64[1, 1] [[2]]");
+  }
+}

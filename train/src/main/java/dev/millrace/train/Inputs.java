@@ -1,0 +1,92 @@
+package dev.millrace.train;
+
+import dev.millrace.error.DataException;
+import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.DType;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Shape;
+import dev.millrace.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.List;
+import org.tensorflow.Operand;
+import org.tensorflow.op.Ops;
+import org.tensorflow.op.core.Placeholder;
+import org.tensorflow.types.TFloat32;
+import org.tensorflow.types.TString;
+
+/// The features that a model reads, with the shapes that its first batch had.
+record Inputs(List<Encoding> encodings, List<Shape> shapes) {
+  /// A built forward pass, and the placeholder of each feature.
+  record Forward(List<Operand<?>> placeholders, Flow output) {}
+
+  static Inputs of(Sequential stack, Batch<Row> batch, String label) {
+    List<Encoding> encodings =
+        !stack.inputs.isEmpty()
+            ? stack.inputs
+            : batch.names().stream()
+                .filter(name -> !name.equals(label))
+                .map(Encoding::numeric)
+                .toList();
+    if (encodings.isEmpty()
+        || encodings.stream().anyMatch(encoding -> encoding.feature.equals(label))) {
+      throw new IllegalArgumentException(
+          "a model needs inputs other than its label '"
+              + label
+              + "'; the batch has "
+              + batch.names());
+    }
+    return new Inputs(
+        encodings,
+        encodings.stream().map(encoding -> batch.get(encoding.feature).shape().tail()).toList());
+  }
+
+  /// Returns a batch's tensor for each input, once it is certain that they fit.
+  List<Tensor> read(Batch<Row> batch) {
+    var tensors = new ArrayList<Tensor>(encodings.size());
+    for (Encoding encoding : encodings) {
+      Tensor tensor = batch.get(encoding.feature);
+      Shape shape = shapes.get(tensors.size());
+      if (encoding.isText() != (tensor.dtype() == DType.BYTES)
+          || !tensor.shape().tail().equals(shape)) {
+        throw new DataException(
+            "the model reads '"
+                + encoding.feature
+                + "' as "
+                + (encoding.isText() ? "text" : "numbers")
+                + " of shape "
+                + shape
+                + ", but it is "
+                + tensor.dtype()
+                + tensor.shape().tail()
+                + "; decode, resize or drop the feature, or give it an Encoding");
+      }
+      tensors.add(encoding.isText() ? tensor : tensor.toFloats());
+    }
+    return tensors;
+  }
+
+  Forward build(Builder builder, Sequential stack) {
+    Ops tf = builder.tf;
+    var placeholders = new ArrayList<Operand<?>>();
+    var flows = new ArrayList<Flow>();
+    for (Encoding encoding : encodings) {
+      Shape shape = shapes.get(flows.size());
+      Placeholder.Options batched = Placeholder.shape(Feeds.shapeOf(shape).prepend(-1));
+      if (encoding.isText()) {
+        Operand<TString> raw = tf.placeholder(TString.class, batched);
+        placeholders.add(raw);
+        flows.add(encoding.ofText(tf, raw, shape));
+      } else {
+        Operand<TFloat32> raw = tf.placeholder(TFloat32.class, batched);
+        placeholders.add(raw);
+        flows.add(encoding.ofNumbers(tf, raw, shape));
+      }
+    }
+    Flow joined = Encoding.join(tf, flows);
+    Flow flow = Flow.of(tf.stopGradient(joined.values(tf)), joined.shape());
+    for (Layer layer : stack.layers) {
+      flow = layer.build(builder, flow);
+    }
+    return new Forward(placeholders, flow);
+  }
+}

@@ -1,0 +1,7 @@
+package dev.millrace.train;
+
+/// What is measured beside the loss.
+public enum Metric {
+  /// The share of examples whose likeliest class is their label.
+  ACCURACY
+}

@@ -1,0 +1,137 @@
+package dev.millrace.train;
+
+import dev.millrace.columns.Raw;
+import dev.millrace.error.DataException;
+import dev.millrace.tensor.DType;
+import dev.millrace.tensor.FloatTensor;
+import dev.millrace.tensor.Shape;
+import dev.millrace.tensor.Tensor;
+import org.tensorflow.Operand;
+import org.tensorflow.op.Ops;
+import org.tensorflow.op.nn.SparseSoftmaxCrossEntropyWithLogits;
+import org.tensorflow.types.TBool;
+import org.tensorflow.types.TFloat32;
+import org.tensorflow.types.TInt64;
+
+/// A loss on one replica's share. Its values are sums over the examples, never means, so that
+/// shares of any size add up right.
+///
+/// @param at the output from which the backward pass starts
+/// @param gradient the gradient of the summed loss at that output
+/// @param correct the number of examples that are predicted right
+record Objective(
+    Operand<TFloat32> at,
+    Operand<TFloat32> gradient,
+    Operand<TFloat32> loss,
+    Operand<TFloat32> correct) {
+  static boolean isSparse(Loss loss) {
+    return loss == Loss.SPARSE_CATEGORICAL_CROSSENTROPY
+        || loss == Loss.SPARSE_CATEGORICAL_CROSSENTROPY_FROM_LOGITS;
+  }
+
+  /// Builds the loss. `labels` has one row for each example.
+  static Objective of(Ops tf, Loss loss, Flow output, Operand<TFloat32> labels) {
+    Activation needed =
+        switch (loss) {
+          case SPARSE_CATEGORICAL_CROSSENTROPY -> Activation.SOFTMAX;
+          case BINARY_CROSSENTROPY -> Activation.SIGMOID;
+          case MEAN_SQUARED_ERROR -> output.pending();
+          default -> Activation.LINEAR;
+        };
+    if (output.pending() != needed) {
+      throw new IllegalArgumentException(
+          loss
+              + " needs a last layer whose activation is "
+              + needed
+              + ", but it is "
+              + output.pending());
+    }
+    if (isSparse(loss)) {
+      return sparse(tf, output, labels);
+    }
+    Operand<TFloat32> share = tf.constant(1f / output.shape().size());
+    if (loss == Loss.MEAN_SQUARED_ERROR) {
+      Operand<TFloat32> predicted = output.flat(tf).values(tf);
+      Operand<TFloat32> error = tf.math.sub(predicted, labels);
+      return new Objective(
+          predicted,
+          tf.math.mul(error, tf.math.add(share, share)),
+          tf.math.mul(sum(tf, tf.math.square(error)), share),
+          tf.constant(0f));
+    }
+    Operand<TFloat32> logits = Flow.of(output.raw(), output.shape()).flat(tf).raw();
+    Operand<TFloat32> losses = tf.math.sub(tf.math.softplus(logits), tf.math.mul(logits, labels));
+    Operand<TBool> right =
+        tf.math.equal(
+            tf.math.greater(logits, tf.constant(0f)), tf.math.greater(labels, tf.constant(0.5f)));
+    return new Objective(
+        logits,
+        tf.math.mul(tf.math.sub(tf.math.sigmoid(logits), labels), share),
+        tf.math.mul(sum(tf, losses), share),
+        tf.math.mul(sum(tf, tf.dtypes.cast(right, TFloat32.class)), share));
+  }
+
+  private static Objective sparse(Ops tf, Flow output, Operand<TFloat32> labels) {
+    if (output.shape().rank() != 1 || output.shape().size() < 2) {
+      throw new IllegalArgumentException(
+          "a categorical loss needs one output for each of two or more classes, but the model gives "
+              + output.shape());
+    }
+    Operand<TInt64> classes = tf.dtypes.cast(tf.reshape(labels, tf.array(-1)), TInt64.class);
+    // This op has no registered gradient, but gives it as its second output.
+    SparseSoftmaxCrossEntropyWithLogits<TFloat32> entropy =
+        tf.nn.sparseSoftmaxCrossEntropyWithLogits(output.raw(), classes);
+    Operand<TBool> right = tf.math.equal(tf.math.argMax(output.raw(), tf.constant(1)), classes);
+    return new Objective(
+        output.raw(),
+        entropy.backprop(),
+        tf.sum(entropy.loss(), tf.constant(0)),
+        tf.sum(tf.dtypes.cast(right, TFloat32.class), tf.constant(0)));
+  }
+
+  private static Operand<TFloat32> sum(Ops tf, Operand<TFloat32> matrix) {
+    return tf.sum(matrix, tf.array(0, 1));
+  }
+
+  /// Returns a batch's labels as rows of floats, once it is certain that the loss can take them.
+  static FloatTensor labels(Loss loss, String name, Tensor labels, Shape output) {
+    int rows = labels.shape().dim(0);
+    int width = isSparse(loss) ? 1 : output.size();
+    if (labels.dtype() == DType.BYTES || labels.size() != rows * width) {
+      throw new DataException(
+          "the label '"
+              + name
+              + "' is "
+              + labels.dtype()
+              + labels.shape().tail()
+              + ", but "
+              + loss
+              + " needs "
+              + width
+              + " number(s) for each example");
+    }
+    FloatTensor floats = labels.toFloats().reshape(rows, width);
+    for (float value : (float[]) Raw.data(floats)) {
+      boolean fits =
+          isSparse(loss)
+              ? value >= 0 && value < output.size() && value == (int) value
+              : loss == Loss.MEAN_SQUARED_ERROR ? Float.isFinite(value) : value >= 0 && value <= 1;
+      if (!fits) {
+        throw new DataException(
+            "the label '"
+                + name
+                + "' has the value "
+                + value
+                + ", but "
+                + loss
+                + " needs "
+                + (isSparse(loss)
+                    ? "a whole number from 0 to " + (output.size() - 1)
+                    : loss == Loss.MEAN_SQUARED_ERROR
+                        ? "a finite number"
+                        : "a number from 0 to 1"));
+      }
+    }
+    return floats;
+  }
+}

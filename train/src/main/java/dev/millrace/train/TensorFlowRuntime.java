@@ -1,0 +1,105 @@
+package dev.millrace.train;
+
+import dev.millrace.columns.Handles;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Optional;
+import org.tensorflow.Graph;
+import org.tensorflow.Session;
+import org.tensorflow.op.Op;
+import org.tensorflow.op.Ops;
+
+/// Prepares the process for TensorFlow, before its library is loaded.
+final class TensorFlowRuntime {
+  private static final int STANDARD_ERROR = 2;
+
+  private static boolean prepared;
+
+  private TensorFlowRuntime() {}
+
+  static synchronized void prepare() {
+    if (prepared) {
+      return;
+    }
+    setUnlessSet("TF_CPP_MIN_LOG_LEVEL", "3");
+    // About halves a convolution step, but is off by default on AMD processors.
+    setUnlessSet("TF_ENABLE_ONEDNN_OPTS", "1");
+    // JavaCPP would fail once the process is four times the heap, which a small heap soon is.
+    System.getProperties().putIfAbsent("org.bytedeco.javacpp.maxphysicalbytes", "0");
+    try {
+      var _ = org.tensorflow.TensorFlow.version();
+    } catch (LinkageError e) {
+      throw new IllegalStateException(
+          "TensorFlow's native library cannot be loaded. Add org.tensorflow:tensorflow-core-native with this platform's classifier, such as linux-x86_64",
+          e);
+    }
+    if (Boolean.getBoolean("millrace.quietStart")
+        && System.getenv().getOrDefault("TF_CPP_MIN_LOG_LEVEL", "3").equals("3")) {
+      startQuietly();
+    }
+    prepared = true;
+  }
+
+  /// TensorFlow's first session writes two lines to standard error that no setting stops. So an
+  /// empty one runs first, with that stream led away. This would swallow other threads' output too,
+  /// so only the command line asks for it.
+  private static void startQuietly() {
+    if (!Files.isDirectory(Path.of("/dev"))) {
+      return;
+    }
+    try (Arena arena = Arena.ofConfined();
+        var graph = new Graph();
+        var session = new Session(graph)) {
+      Op nothing = Ops.create(graph).noOp();
+      int saved = call("dup", STANDARD_ERROR);
+      int sink = call("creat", arena.allocateFrom("/dev/null"), 0);
+      try {
+        call("dup2", saved < 0 ? saved : sink, STANDARD_ERROR);
+        session.run(nothing);
+      } finally {
+        call("dup2", saved, STANDARD_ERROR);
+        call("close", saved);
+        call("close", sink);
+      }
+    }
+  }
+
+  /// Calls a C function of ints and pointers, and returns its result, or -1 if there is no such
+  /// one.
+  @SuppressWarnings("restricted")
+  private static int call(String name, Object... arguments) {
+    Linker linker = Linker.nativeLinker();
+    Optional<MemorySegment> function = linker.defaultLookup().find(name);
+    MemoryLayout[] types =
+        Arrays.stream(arguments)
+            .map(argument ->
+                argument instanceof Integer ? ValueLayout.JAVA_INT : ValueLayout.ADDRESS)
+            .toArray(MemoryLayout[]::new);
+    try {
+      return function.isEmpty()
+          ? -1
+          : (int)
+              linker
+                  .downcallHandle(
+                      function.get(), FunctionDescriptor.of(ValueLayout.JAVA_INT, types))
+                  .invokeWithArguments(arguments);
+    } catch (Throwable e) {
+      throw Handles.unchecked(e);
+    }
+  }
+
+  private static void setUnlessSet(String name, String value) {
+    try (Arena arena = Arena.ofConfined()) {
+      if (System.getenv(name) == null) {
+        call("setenv", arena.allocateFrom(name), arena.allocateFrom(value), 0);
+      }
+    }
+  }
+}
