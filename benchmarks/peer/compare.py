@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Times workloads beside tf.data, in alternating runs, and prints a Markdown table.
+"""Runs the benchmarks beside tf.data and Keras, and prints Markdown tables.
 
-    compare.py DATA_DIR [WORKLOAD ...] [--rounds N] [--plain]
+    compare.py DATA_DIR [NAME ...] [--rounds N] [--plain]
 
-DATA_DIR is made first if it does not exist. A workload such as records-lambda is compared with
-the peer's workload of its first word. Each ratio is the median of the rounds' own ratios.
+With no names it runs everything. DATA_DIR is made first if need be. A workload such as
+records-lambda is compared with the peer's workload of its first word, in alternating runs, and each
+ratio is the median of the rounds' own ratios.
 """
 
 import argparse
@@ -12,49 +13,101 @@ import json
 import statistics
 import subprocess
 import sys
+import tempfile
+import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-PEER = [sys.executable, str(HERE / "tfdata_peer.py")]
-DEV = str(HERE.parent.parent / "dev")
+ROOT = HERE.parent.parent
+PEER = [sys.executable, HERE / "tfdata_peer.py"]
+KERAS = [sys.executable, HERE / "keras_peer.py"]
+BENCH = [ROOT / "dev", "bench"]
+WORKLOADS = ["records", "records-lambda", "records-one-file", "records-tiny-files", "records-tenfold",
+             "csv", "csv-lambda", "images", "images-lambda", "images-cached", "files", "files-lambda"]
+CHECKS = ["tuner", "accelerator", "scaling", "shortcuts", "libraries", "training", "convolution"]
 
 
-def last_json(command):
+def output(*command):
     run = subprocess.run(command, capture_output=True, text=True, check=False)
     if run.returncode:
-        sys.exit(f"{' '.join(command)} failed:\n{run.stderr}")
-    return json.loads(run.stdout.splitlines()[-1])
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{run.stderr}")
+    return run.stdout.strip()
+
+
+def last_json(*command):
+    return json.loads(output(*command).splitlines()[-1])
+
+
+def seconds(*command):
+    start = time.perf_counter()
+    output(*command)
+    return time.perf_counter() - start
 
 
 def peer_rate(data, workload, form, runs):
-    return last_json([*PEER, "run", data, workload, "--form", form, "--runs", str(runs)])["best"]
+    return last_json(*PEER, "run", data, workload, "--form", form, "--runs", str(runs))["best"]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data")
-    parser.add_argument("workloads", nargs="*", default=["records", "csv", "images", "files"])
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--plain", action="store_true", help="also time one pass of the peer's plain form")
-    args = parser.parse_args()
-    if not Path(args.data).exists():
-        subprocess.run([*PEER, "make", args.data], check=True)
-    print("| workload | tf.data plain | tf.data expert | Millrace | × expert | peak MB |")
-    print("| --- | --- | --- | --- | --- | --- |", flush=True)
-    for base in dict.fromkeys(name.split("-")[0] for name in args.workloads):
-        ours = {name: [] for name in args.workloads if name.split("-")[0] == base}
+def workloads(args, names):
+    print("| workload | tf.data plain | tf.data expert | Millrace | × expert | peak MB |\n" + "| --- " * 6 + "|")
+    for base in dict.fromkeys(name.split("-")[0] for name in names):
+        ours = {name: [] for name in names if name.split("-")[0] == base}
         expert = []
         for _ in range(args.rounds):
             expert.append(peer_rate(args.data, base, "expert", 3))
             for name, runs in ours.items():
-                runs.append(last_json([DEV, "bench", name, args.data]))
+                runs.append(last_json(*BENCH, name, args.data))
         plain = f"{peer_rate(args.data, base, 'plain', 1):,}" if args.plain else ""
         for name, runs in ours.items():
             rates = [run["examples_per_second"] for run in runs]
             ratio = statistics.median(rate / peer for rate, peer in zip(rates, expert))
             peak = max(run["peak_rss_mb"] or 0 for run in runs)
-            print(f"| {name} | {plain} | {statistics.median(expert):,.0f} | {statistics.median(rates):,.0f} "
-                  f"| {ratio:.2f} | {peak} |", flush=True)
+            print(f"| `{name}` | {plain} | {statistics.median(expert):,.0f} | {statistics.median(rates):,.0f} "
+                  f"| {ratio:.2f} | {peak} |")
+
+
+def row(what, ours, other, digits=0):
+    return f"| {what} | {ours:,.{digits}f} | {other:,.{digits}f} | {ours / other:.2f} |"
+
+
+def check(name, data):
+    if name == "scaling":
+        gains = [last_json("taskset", "-c", "0,1", *BENCH, workload, data)["examples_per_second"]
+                 / last_json("taskset", "-c", "0", *BENCH, workload, data)["examples_per_second"]
+                 for workload in ("images", "images-bare")]
+        return row("Gain from one core to two: `images` against a bare decoding loop", *gains, 2)
+    if name == "convolution":
+        return row("A convolution step against Keras'", float(output(*BENCH, name, data)), float(output(*KERAS, name)))
+    if name == "training":
+        fashion = f"{data}/fashion"
+        output(ROOT / "millrace", "--version")
+        with tempfile.TemporaryDirectory() as out:
+            ours = seconds(ROOT / "millrace", "train", f"{fashion}/train-*", "--model", "mlp", "--epochs", "5",
+                           "--batch-size", "128", "--out", out)
+            accuracy = float(output(*KERAS, "score", fashion, f"{out}/saved_model"))
+        return row(f"Seconds of `millrace train` on Fashion-MNIST (accuracy {accuracy:.3f}) against Keras' `fit`",
+                   ours, seconds(*KERAS, "fit", fashion), 1)
+    return output(*BENCH, name, data)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data")
+    parser.add_argument("names", nargs="*", default=WORKLOADS + CHECKS)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--plain", action="store_true", help="also time one pass of the peer's plain form")
+    args = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
+    if not Path(args.data, "records").exists():
+        output(*PEER, "make", args.data)
+    if names := [name for name in args.names if name not in CHECKS]:
+        workloads(args, names)
+    if names := [name for name in args.names if name in CHECKS]:
+        if not Path(args.data, "fashion").exists():
+            output(sys.executable, ROOT / "scripts/make_fashion_mnist.py", f"{args.data}/fashion")
+        print("\n| comparison | Millrace | other | ratio |\n" + "| --- " * 4 + "|")
+        for name in names:
+            print(check(name, args.data))
 
 
 if __name__ == "__main__":

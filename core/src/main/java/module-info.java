@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.millrace.core {
   requires transitive org.jspecify;
   requires ch.randelshofer.fastdoubleparser;
+  requires static jdk.jfr;
 
   exports dev.millrace;
   exports dev.millrace.csv;

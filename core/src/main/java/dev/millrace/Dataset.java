@@ -2,6 +2,7 @@ package dev.millrace;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.advice.Explanation;
 import dev.millrace.bytes.FilesPlan;
 import dev.millrace.engine.Failures;
 import dev.millrace.engine.Iteration;
@@ -284,7 +285,11 @@ public final class Dataset<T> implements Iterable<T> {
         patterns.stream().flatMap(pattern -> pattern.list().stream()).distinct().toList();
     return source(
         new IndexedPlan<>(
-            files.size(), i -> files.get((int) i), "listFiles", () -> FilesPlan.identityOf(files)));
+            files.size(),
+            i -> files.get((int) i),
+            "listFiles",
+            () -> FilesPlan.identityOf(files),
+            files));
   }
 
   /// Returns the dataset that [#save] wrote, whose elements must be of the class `type`.
@@ -829,6 +834,12 @@ public final class Dataset<T> implements Iterable<T> {
   /// Returns the number of elements, as far as it is known without reading them.
   public Cardinality cardinality() {
     return new Cardinality(plan.cardinality());
+  }
+
+  /// Returns, for people, the plan as it runs after rewrites, and advice on the pitfalls that it
+  /// has. It reads the first bytes of a few files, and calls none of your functions.
+  public String explain() {
+    return new Explanation(plan, settings).toString();
   }
 
   /// Starts the next epoch.

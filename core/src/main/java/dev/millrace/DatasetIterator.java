@@ -51,6 +51,13 @@ public final class DatasetIterator<T> implements Iterator<T>, AutoCloseable {
     return iteration.skipped();
   }
 
+  /// Returns what each stage has done so far. It may be called from any thread, and after the end.
+  /// While Java Flight Recorder runs, the same figures are recorded each second and at the end, as
+  /// `dev.millrace.Stage` events.
+  public Statistics statistics() {
+    return new Statistics(iteration);
+  }
+
   /// Stops all work, waits for it to end, and frees files and buffers. It may be called again.
   @Override
   public void close() {

@@ -15,13 +15,15 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 
 /// Times one workload as the peer does: the median of whole passes after a warm-up, each from
 /// opening the iterator to its end.
 public final class Bench {
-  private static final int PASSES = Integer.getInteger("passes", 5);
+  private static final int PASSES = Integer.getInteger("passes", 3);
+  private static final long WARM_UP_NANOS = 5_000_000_000L;
 
   /// Keeps the JIT compiler from dropping what a pass reads.
   static volatile double sink;
@@ -34,20 +36,40 @@ public final class Bench {
     all.put("csv", data -> pass(Workloads.csv(data)));
     all.put("images", data -> pass(Workloads.images(data)));
     all.put("files", data -> pass(Workloads.files(data)));
+    all.put("records-lambda", data -> pass(Workloads.recordsInLambda(data)));
+    all.put("csv-lambda", data -> pass(Workloads.csvInLambda(data)));
+    all.put("images-lambda", data -> pass(Workloads.imagesInLambda(data)));
+    all.put("files-lambda", data -> pass(Workloads.filesInLambda(data)));
+    all.put("images-cached", data -> pass(Workloads.imagesCached(data)));
+    all.put("records-one-file", data -> pass(Workloads.recordsIn(data, 1)));
+    all.put("records-tiny-files", data -> pass(Workloads.recordsIn(data, 10_000)));
+    all.put("records-tenfold", data -> pass(Workloads.recordsTenfold(data)));
+    all.put("images-bare", Checks::bareDecoding);
     return all;
   }
 
   /// Runs `WORKLOAD DATA_DIR`.
   public static void main(String[] args) throws IOException {
+    if (args.length == 2 && Checks.ALL.containsKey(args[0])) {
+      Checks.ALL.get(args[0]).accept(args[1]);
+      return;
+    }
     Function<String, LongSupplier> workload = args.length == 2 ? workloads().get(args[0]) : null;
     if (workload == null) {
       System.err.println(
-          "usage: ./dev bench WORKLOAD DATA_DIR, where WORKLOAD is one of " + workloads().keySet());
+          "usage: ./dev bench WORKLOAD DATA_DIR, where WORKLOAD is one of "
+              + workloads().keySet()
+              + " or "
+              + new TreeSet<>(Checks.ALL.keySet()));
       System.exit(2);
       return;
     }
     LongSupplier pass = workload.apply(args[1]);
-    long examples = pass.getAsLong();
+    long warm = System.nanoTime() + WARM_UP_NANOS;
+    long examples;
+    do {
+      examples = pass.getAsLong();
+    } while (System.nanoTime() - warm < 0);
     var rates = new double[PASSES];
     for (int i = 0; i < PASSES; i++) {
       long began = System.nanoTime();

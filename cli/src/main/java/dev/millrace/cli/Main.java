@@ -32,7 +32,8 @@ import picocli.CommandLine.ParameterException;
       InspectCommand.class,
       VerifyCommand.class,
       ConvertCommand.class,
-      PreviewCommand.class
+      PreviewCommand.class,
+      ProfileCommand.class
     },
     versionProvider = Main.Version.class)
 public final class Main {

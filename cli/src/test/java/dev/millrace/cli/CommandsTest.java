@@ -154,6 +154,20 @@ class CommandsTest {
   }
 
   @Test
+  void profileNamesTheBottleneckAndKeepsTextText() throws IOException {
+    Path photos = photos(folder.resolve("<b>&"));
+    Run.of("convert", photos, "--out", folder + "/shards").ok();
+    for (Object data : List.of(file("a.csv", "a,b\n1,x\n,y\n"), folder + "/shards", photos)) {
+      assertThat(Run.of("profile", data, "--seconds", 0.2, "--html", folder + "/p.html").ok().out())
+          .contains("examples/s", "bottleneck", "batch(32)");
+    }
+    assertThat(folder.resolve("p.html"))
+        .content()
+        .contains("&lt;b&gt;&amp;", "class=\"bar")
+        .doesNotContain("<b>", "http");
+  }
+
+  @Test
   void wrongUsageIsStatusTwo() {
     Path csv = file("a.csv", "a\n1\n");
     for (List<Object> args :

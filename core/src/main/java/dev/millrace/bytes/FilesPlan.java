@@ -29,7 +29,7 @@ public record FilesPlan<T>(
   public interface Opener<T> {
     /// Opens at the start if `offset` and `record` are 0, and else at a place that was reached
     /// before.
-    Records<T> open(DataFile file, long offset, long record) throws IOException;
+    Records<T> open(Context context, DataFile file, long offset, long record) throws IOException;
   }
 
   public FilesPlan {
@@ -88,7 +88,7 @@ public record FilesPlan<T>(
         if (records == null) {
           source = new Source(file, unit);
           key = context.fork(index).key();
-          records = opener.open(file, offset, record);
+          records = opener.open(context, file, offset, record);
         }
         more = records.read(this);
       } catch (DamagedStreamException e) {

@@ -5,6 +5,7 @@ import java.io.IOException;
 /// Reads TFRecord frames, and verifies both checksums of each.
 public final class FrameRecords extends Records<byte[]> {
   private final Limit limit;
+  private long stop = Long.MAX_VALUE;
 
   // Records often have one length, and an equal header need not be verified again.
   private long soundLength;
@@ -17,7 +18,7 @@ public final class FrameRecords extends Records<byte[]> {
 
   @Override
   public boolean read(Sink<byte[]> sink) throws IOException {
-    while (!sink.isFull()) {
+    while (!sink.isFull() && window.offset() < stop) {
       if (window.available() < Frames.HEADER) {
         if (sink.hasAny()) {
           return true;
@@ -108,9 +109,19 @@ public final class FrameRecords extends Records<byte[]> {
     return scan();
   }
 
-  /// Moves to the next place that holds a length with its checksum.
+  /// Makes [#read] return before a record that starts at `offset` or later.
+  void stopAt(long offset) {
+    stop = offset;
+  }
+
   private boolean scan() throws IOException {
-    for (window.position++; window.fill(Frames.HEADER); window.position++) {
+    window.position++;
+    return seekHeader(Long.MAX_VALUE);
+  }
+
+  /// Moves to the first place before `end` that holds a length with its checksum, if there is one.
+  boolean seekHeader(long end) throws IOException {
+    for (; window.offset() < end && window.fill(Frames.HEADER); window.position++) {
       // Without the test of the length, 32 bits of checksum would match once in 4 GB.
       if (Frames.length(window.bytes, window.position) >>> 31 == 0
           && Frames.isHeader(window.bytes, window.position)) {

@@ -72,12 +72,12 @@ public abstract class Records<T> implements Closeable {
     return record;
   }
 
-  public final long nextOffset() {
+  public long nextOffset() {
     return window.offset();
   }
 
   @Override
-  public final void close() throws IOException {
+  public void close() throws IOException {
     window.close();
   }
 }

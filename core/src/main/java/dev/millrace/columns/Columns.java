@@ -39,13 +39,15 @@ public final class Columns {
     }
   }
 
-  /// Returns keys that state the types and shapes of the tensors in `row`.
+  /// Returns keys that state the types and shapes of the tensors in `row`. They may be the row's
+  /// own, and must not be changed.
   public static Feature<?>[] schemaOf(Row row) {
-    Feature<?>[] schema = Raw.keys(row).clone();
+    Feature<?>[] schema = Raw.keys(row);
     Tensor[] values = Raw.values(row);
     for (int c = 0; c < schema.length; c++) {
       Tensor value = present(schema[c], values[c]);
       if (!schema[c].isVariableLength() && !schema[c].shape().equals(value.shape())) {
+        schema = schema.clone();
         schema[c] = Feature.of(schema[c].name(), value.dtype(), value.shape().toArray());
       }
     }
@@ -83,8 +85,17 @@ public final class Columns {
   }
 
   /// Copies a whole row in, matching its features by name.
+  @SuppressWarnings(
+      "ReferenceEquality") // Rows of one parser share their keys, so no name is compared.
   public void put(int row, Row source) {
-    putAllBut(row, source, null);
+    if (Raw.keys(source) != keys) {
+      putAllBut(row, source, null);
+      return;
+    }
+    Tensor[] values = Raw.values(source);
+    for (int c = 0; c < keys.length; c++) {
+      put(row, c, present(keys[c], values[c]));
+    }
   }
 
   /// Copies a row in without the feature `left`, and returns that feature's column, or -1.

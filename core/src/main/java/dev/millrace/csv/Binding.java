@@ -1,9 +1,8 @@
 package dev.millrace.csv;
 
-import dev.millrace.engine.Chunk;
-
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.engine.Chunk;
 import dev.millrace.engine.Weigher;
 import java.util.Arrays;
 import java.util.HashMap;

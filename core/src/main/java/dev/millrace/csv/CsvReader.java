@@ -1,18 +1,23 @@
 package dev.millrace.csv;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.Dataset;
 import dev.millrace.bridge.Datasets;
 import dev.millrace.bytes.Limit;
 import dev.millrace.operator.MapPlan;
+import dev.millrace.operator.Step;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Row;
 import java.nio.charset.Charset;
+import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /// Settings for reading CSV. It is immutable: each setting returns a new reader. See [Csv].
@@ -162,6 +167,39 @@ public final class CsvReader {
   public Dataset<Row> read(List<DataFile> files) {
     var table = new Table(options, files);
     return Datasets.of(MapPlan.of(table.lines(), new RowParser(table.targets, options)));
+  }
+
+  /// Returns a pure function that parses one row of text, as `tf.io.decode_csv` does. With no file
+  /// to look at, it needs [#names] and [#columns]; the separator is a comma and the decimal mark a
+  /// point unless they are set.
+  public Function<String, Row> parser() {
+    List<String> names = options.names;
+    if (names == null
+        || !options.onlyTyped
+        || !options.typed.stream().allMatch(target -> names.containsAll(target.columns()))) {
+      throw new IllegalStateException(
+          "a parser needs names(...) for all the columns, and columns(...) for those of them to read");
+    }
+    Numerals.Mark mark =
+        Objects.equals(options.decimalMark, ',') ? Numerals.Mark.COMMA : Numerals.Mark.POINT;
+    byte separator = (byte) Objects.requireNonNullElse(options.separator, ',').charValue();
+    var binding =
+        new Binding(
+            new Layout(
+                UTF_8,
+                separator,
+                false,
+                1,
+                new byte[0],
+                names,
+                Collections.nCopies(names.size(), mark)),
+            options.typed);
+    var parser = new RowParser(options.typed, options);
+    return Step.of(
+        parser.describe(),
+        parser.identity(),
+        false,
+        text -> parser.apply(new Binding.Line(text.getBytes(UTF_8), binding)));
   }
 
   /// Returns the features of the rows that [#read(List)] would give.

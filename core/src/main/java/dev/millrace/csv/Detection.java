@@ -129,7 +129,7 @@ final class Detection {
     // Only if every separator outside quotes has its space is the space no part of the value.
     List<String> lines =
         sample.filled().stream()
-            .map(row -> new String(row.text(), UTF_8).replaceAll("\"[^\"]*\"", "q"))
+            .map(row -> new String(row.text(), UTF_8).replaceAll(" ?(?:\"[^\"]*\")+", " q"))
             .filter(line -> line.indexOf(separator) >= 0)
             .toList();
     boolean spaced =

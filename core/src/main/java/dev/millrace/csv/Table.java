@@ -190,7 +190,8 @@ final class Table {
 
   /// Returns the plan of the rows, not yet parsed.
   Plan<Binding.Line> lines() {
-    return new FilesPlan<>(files, this::open, Source.Unit.LINE, "read CSV");
+    return new FilesPlan<>(
+        files, (_, file, offset, line) -> open(file, offset, line), Source.Unit.LINE, "read CSV");
   }
 
   private Records<Binding.Line> open(DataFile file, long offset, long line) throws IOException {

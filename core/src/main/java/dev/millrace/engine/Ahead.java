@@ -7,6 +7,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
@@ -61,6 +62,7 @@ public final class Ahead<T> extends Cursor<T> {
   private final Runnable onReady;
   private final Set<Thread> threads = ConcurrentHashMap.newKeySet();
   private final AtomicInteger awaitingCore = new AtomicInteger();
+  private final AtomicInteger running = new AtomicInteger();
   private volatile boolean stopped;
 
   private final ReentrantLock lock = new ReentrantLock();
@@ -124,7 +126,7 @@ public final class Ahead<T> extends Cursor<T> {
 
   private void feed() {
     try {
-      for (Job<T> job; awaitRoom() && (job = feed.next()) != null; ) {
+      for (Job<T> job; awaitRoom() && (job = nextJob()) != null; ) {
         submit(job);
       }
     } catch (RuntimeException | Error e) {
@@ -133,6 +135,20 @@ public final class Ahead<T> extends Cursor<T> {
     } finally {
       signal(() -> fed = true);
     }
+  }
+
+  private @Nullable Job<T> nextJob() {
+    long began = System.nanoTime();
+    try {
+      return feed.next();
+    } finally {
+      context.stage().busyNanos.add(System.nanoTime() - began);
+    }
+  }
+
+  private void charge(long bytes) {
+    context.budget().addAhead(bytes);
+    context.stage().addBuffered(bytes);
   }
 
   private boolean awaitRoom() {
@@ -167,7 +183,7 @@ public final class Ahead<T> extends Cursor<T> {
 
   private void submit(Job<T> job) {
     var slot = new Slot<>(job);
-    context.budget().addAhead(slot.bytes);
+    charge(slot.bytes);
     lock.lock();
     try {
       slots.addLast(slot);
@@ -195,6 +211,8 @@ public final class Ahead<T> extends Cursor<T> {
       permits.acquireUninterruptibly();
     }
     awaitingCore.decrementAndGet();
+    context.stage().ranAtOnce(running.incrementAndGet());
+    long began = System.nanoTime();
     try {
       if (!stopped) {
         task.run();
@@ -205,6 +223,8 @@ public final class Ahead<T> extends Cursor<T> {
     if (slot.tasksLeft.decrementAndGet() == 0) {
       complete(slot, job);
     }
+    context.stage().busyNanos.add(System.nanoTime() - began);
+    running.decrementAndGet();
     if (permits != null) {
       permits.release();
     }
@@ -229,7 +249,7 @@ public final class Ahead<T> extends Cursor<T> {
 
   private void finish(Slot<T> slot, Chunk<T> result, long bytes) {
     signal(() -> {
-      context.budget().addAhead(bytes - slot.bytes);
+      charge(bytes - slot.bytes);
       slot.bytes = bytes;
       lastBytes = bytes;
       slot.result = result;
@@ -281,19 +301,27 @@ public final class Ahead<T> extends Cursor<T> {
         if (slot != null) {
           slots.remove(slot);
           weight -= slot.weight;
-          context.budget().addAhead(-slot.bytes);
+          charge(-slot.bytes);
           room.signal();
           return slot.result;
         }
         if (fed && slots.isEmpty()) {
           return null;
         }
-        if (heldBack && awaitingCore.get() == 0) {
+        boolean limited =
+            heldBack && awaitingCore.get() == 0 && width.limit() * lastBytes < Width.MOST_BYTES;
+        heldBack = false;
+
+        // A short wait is the cores being shared, which more in flight would not cure.
+        long began = System.nanoTime();
+        if (!limited) {
+          progress.await();
+        } else if (!progress.await(Width.PATIENCE_NANOS, TimeUnit.NANOSECONDS)
+            && deliverable() == null) {
           width.widen();
           room.signal();
         }
-        heldBack = false;
-        progress.await();
+        context.stage().waited(System.nanoTime() - began);
       }
       throw new CancellationException("the iterator is closed");
     } catch (InterruptedException _) {
@@ -321,7 +349,7 @@ public final class Ahead<T> extends Cursor<T> {
       while (!fed || unfinished > 0) {
         progress.awaitUninterruptibly();
       }
-      slots.forEach(slot -> context.budget().addAhead(-slot.bytes));
+      slots.forEach(slot -> charge(-slot.bytes));
       slots.clear();
     } finally {
       lock.unlock();

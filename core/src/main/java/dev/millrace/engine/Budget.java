@@ -28,26 +28,26 @@ public final class Budget {
     return ahead.get() + held.get();
   }
 
-  /// Opens the account of a buffer that cannot give way.
-  ///
-  /// @param cure what the user can do if it does not fit
-  public Holding holding(String stage, String cure) {
-    return new Holding(stage, cure);
+  Holding holding(Stage owner, String stage, String cure) {
+    return new Holding(owner, stage, cure);
   }
 
   /// What one buffer holds. One thread uses it at a time.
   public final class Holding implements AutoCloseable {
+    private final Stage owner;
     private final String stage;
     private final String cure;
     private long bytes;
 
-    private Holding(String stage, String cure) {
+    private Holding(Stage owner, String stage, String cure) {
+      this.owner = owner;
       this.stage = stage;
       this.cure = cure;
     }
 
     public void set(long now, long elements) {
       long total = held.addAndGet(now - bytes);
+      owner.addBuffered(now - bytes);
       boolean grew = now > bytes;
       bytes = now;
       if (grew && total > limit) {

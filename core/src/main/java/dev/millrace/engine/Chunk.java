@@ -1,6 +1,9 @@
 package dev.millrace.engine;
 
+import dev.millrace.columns.Raw;
 import dev.millrace.error.Origin;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Tensor;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +25,7 @@ public final class Chunk<T> {
   /// Keeps the compiler from dropping the loads of [#touch].
   @SuppressWarnings("UnusedVariable")
   private int touched;
+
   private Position start = Position.START;
   private @Nullable Throwable failure;
 
@@ -158,6 +162,13 @@ public final class Chunk<T> {
     values[size] = this;
   }
 
+  /// Moves the references to new arrays. G1 makes a store into an old array pay for a memory fence,
+  /// and one into a young array next to nothing.
+  public void rejuvenate() {
+    values = values.clone();
+    sources = sources.clone();
+  }
+
   /// Makes room for `count` more elements.
   public void reserve(int count) {
     if (size + count > values.length) {
@@ -185,13 +196,22 @@ public final class Chunk<T> {
 
   /// Pulls `count` elements from `index` into this core's cache.
   ///
-  /// After a shuffle each element is a cache miss, often served by another core. Work on one element
-  /// waits for its miss alone, whereas this tight loop has dozens in flight at once.
+  /// After a shuffle each element is a cache miss, often served by another core. Work on one
+  /// element waits for its miss alone, whereas this tight loop has dozens in flight at once.
   public void touch(int index, int count) {
     int sum = 0;
     for (int i = index; i < index + count; i++) {
-      if ((values[i] instanceof Touchable wrapper ? wrapper.payload() : values[i]) instanceof byte[] bytes && bytes.length > 0) {
+      if ((values[i] instanceof Touchable wrapper ? wrapper.payload() : values[i])
+              instanceof byte[] bytes
+          && bytes.length > 0) {
         sum += bytes[Math.min(bytes.length - 1, 48)] + bytes[Math.min(bytes.length - 1, 112)];
+      } else if (values[i] instanceof Row row) {
+        for (Tensor tensor : Raw.values(row)) {
+          sum +=
+              tensor != null && Raw.data(tensor) instanceof float[] floats && floats.length > 0
+                  ? Float.floatToRawIntBits(floats[floats.length - 1])
+                  : 0;
+        }
       }
     }
     touched = sum;

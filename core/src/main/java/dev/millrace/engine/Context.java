@@ -18,6 +18,28 @@ public record Context(Run run, Stage stage, long key, boolean tolerant, @Nullabl
     return run.budget;
   }
 
+  /// Opens the account of a buffer that cannot give way.
+  ///
+  /// @param cure what the user can do if it does not fit
+  public Budget.Holding holding(String name, String cure) {
+    return run.budget.holding(stage, name, cure);
+  }
+
+  /// Returns whether an interleave downstream already reads a file for each core.
+  public boolean isOneOfMany() {
+    for (Stage next = stage.consumer; outer != null && next != null; next = next.consumer) {
+      if (next.lanes >= settings().pool().threads()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// Says how many of this stage's inner datasets will be read at once.
+  public void declareLanes(int lanes) {
+    stage.lanes = lanes;
+  }
+
   /// Returns the context of one epoch or one branch, whose randomness is its own.
   public Context fork(long index) {
     return withKey(Keys.mix(key, index));
@@ -61,6 +83,9 @@ public record Context(Run run, Stage stage, long key, boolean tolerant, @Nullabl
   /// Rewrites and opens the plan of input number `branch`.
   public <T> Cursor<T> open(int branch, Plan<T> plan, Position from) {
     Plan<T> best = settings().rewrites() ? plan.rewritten() : plan;
-    return best.open(new Context(run, stage.input(branch, best), key, tolerant, outer), from);
+    Cursor<T> cursor =
+        best.open(new Context(run, stage.input(branch, best), key, tolerant, outer), from);
+    cursor.isStageOutput = true;
+    return cursor;
   }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.columns.Handles;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -13,6 +15,9 @@ public abstract class Cursor<T> implements AutoCloseable {
   private @Nullable Throwable failure;
   private boolean ended;
   private boolean closed;
+
+  /// Whether this is the cursor that a stage was opened as, and not one that it uses inside.
+  boolean isStageOutput;
 
   protected Cursor(Context context) {
     this.context = context;
@@ -30,6 +35,23 @@ public abstract class Cursor<T> implements AutoCloseable {
   /// Returns the next chunk, which is never empty, or null at the end. A failure is thrown after
   /// the elements before it have been returned, and again at every later call.
   public final @Nullable Chunk<T> next() {
+    if (!isStageOutput) {
+      return nextChunk();
+    }
+    Stage stage = context.stage();
+    long began = System.nanoTime();
+    try {
+      Chunk<T> chunk = nextChunk();
+      stage.elements.add(chunk == null ? 0 : chunk.size());
+      return chunk;
+    } finally {
+      long nanos = System.nanoTime() - began;
+      stage.busyNanos.add(nanos);
+      requireNonNull(stage.consumer).busyNanos.add(-nanos);
+    }
+  }
+
+  private @Nullable Chunk<T> nextChunk() {
     while (!ended) {
       if (failure != null) {
         throw Handles.unchecked(failure);

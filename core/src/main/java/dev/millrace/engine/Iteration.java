@@ -1,12 +1,19 @@
 package dev.millrace.engine;
 
 import dev.millrace.error.DataException;
+import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.concurrent.locks.ReentrantLock;
 
 /// One pass over a plan, by the element. One thread reads it, and any thread may close it.
 public final class Iteration<T> implements AutoCloseable {
+  private static final long EVENT_NANOS = 1_000_000_000;
+
   private final Run run;
+  private final Stage consumer;
+  private final long began = System.nanoTime();
+  private long lastEvent = began;
+  private volatile long lasted;
   private final Input<T> input;
 
   // Held while the cursors are in use, which is once for each chunk.
@@ -15,12 +22,8 @@ public final class Iteration<T> implements AutoCloseable {
 
   public Iteration(Plan<T> plan, Settings settings, long epoch, Position from) {
     run = new Run(settings);
-    input =
-        new Input<>(
-            new Context(run, new Stage(settings.maxChunk()), Keys.of(epoch), false, null),
-            0,
-            plan,
-            from);
+    consumer = new Stage(null, "consumer", settings.maxChunk());
+    input = new Input<>(new Context(run, consumer, Keys.of(epoch), false, null), 0, plan, from);
   }
 
   public boolean hasNext() {
@@ -39,6 +42,11 @@ public final class Iteration<T> implements AutoCloseable {
       run.checkOpen();
       more = input.advance();
       ended = !more;
+      long now = System.nanoTime();
+      if (now - lastEvent > EVENT_NANOS) {
+        lastEvent = now;
+        StageEvent.Recorder.record(consumer, elapsedNanos());
+      }
       return more;
     } catch (DataException e) {
       run.checkOpen();
@@ -70,6 +78,24 @@ public final class Iteration<T> implements AutoCloseable {
     return run.skipped.sum();
   }
 
+  /// Returns the stages, sources first.
+  public List<Stage> stages() {
+    return consumer.upstream();
+  }
+
+  public long elapsedNanos() {
+    return lasted > 0 ? lasted : System.nanoTime() - began;
+  }
+
+  /// Returns the time that the consumer has spent asking for elements.
+  public long askingNanos() {
+    return -consumer.busyNanos.sum();
+  }
+
+  public int cores() {
+    return run.settings.pool().threads();
+  }
+
   public Run run() {
     return run;
   }
@@ -80,6 +106,10 @@ public final class Iteration<T> implements AutoCloseable {
     pulling.lock();
     try {
       input.close();
+      if (lasted == 0) {
+        lasted = System.nanoTime() - began;
+        StageEvent.Recorder.record(consumer, lasted);
+      }
     } finally {
       pulling.unlock();
     }

@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.storage.DataFile;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -25,9 +26,19 @@ public interface Plan<T> {
     return List.of();
   }
 
+  /// Returns the files that this stage lists or reads.
+  default List<DataFile> files() {
+    return List.of();
+  }
+
   /// Returns the number of elements, [#UNKNOWN] or [#INFINITE].
   default long cardinality() {
     return UNKNOWN;
+  }
+
+  /// Returns whether this stage works on several threads.
+  default boolean isParallel() {
+    return false;
   }
 
   /// Returns whether this stage draws random numbers.

@@ -6,6 +6,12 @@ package dev.millrace.engine;
 /// limit and none of its tasks is waiting for a core. Then more in flight would help: the stage is
 /// bound by latency or works in bursts. [Ahead] sees those facts and keeps within the budget.
 public final class Width {
+  /// How long the consumer must wait before that counts.
+  static final long PATIENCE_NANOS = 2_000_000;
+
+  /// A stage that holds this much is not widened: by then it only keeps the collector busy.
+  static final long MOST_BYTES = 64 << 20;
+
   private final int most;
   private volatile int limit;
 

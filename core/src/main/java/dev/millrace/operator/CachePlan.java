@@ -92,10 +92,8 @@ public record CachePlan<T>(Plan<T> input, AtomicReference<@Nullable Content<T>> 
           own(new Input<>(context.withKey(Keys.of(0)), 0, input, Position.START));
       private final Budget.Holding holding =
           own(
-              context
-                  .budget()
-                  .holding(
-                      "cache", "Cache to a file, cache before the steps that make elements large"));
+              context.holding(
+                  "cache", "Cache to a file, cache before the steps that make elements large"));
       private final List<Chunk<T>> chunks = new ArrayList<>();
       private long count;
       private long bytes;

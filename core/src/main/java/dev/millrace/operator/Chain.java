@@ -18,6 +18,9 @@ final class Chain {
     }
   }
 
+  /// How many elements are pulled into the cache at a time: few enough to stay there.
+  private static final int TOUCHED = 128;
+
   private final Link[] links;
   private final Context context;
   private final long seed;
@@ -67,10 +70,13 @@ final class Chain {
     var values = new Object[in.size()];
     Chunk<B> out = in.withValues(values);
     int i = 0;
-    in.touch(0, values.length);
+
     try {
       for (; i < values.length; i++) {
         context.run().checkOpen();
+        if (i % TOUCHED == 0) {
+          in.touch(i, Math.min(TOUCHED, values.length - i));
+        }
         try {
           values[i] = in.isFault(i) ? in.raw(i) : apply(in, i, links.length);
         } catch (DataException e) {

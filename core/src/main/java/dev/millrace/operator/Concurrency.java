@@ -32,7 +32,7 @@ public record Concurrency(boolean parallel, int calls, boolean ordered) {
         .width(() ->
             calls > 0
                 ? Width.fixed(2 * Math.min(calls, 1 << 20) + 2)
-                : Width.tuned(2 * cores + 2, (mayBlock ? MOST_PER_CORE : 6) * cores));
+                : Width.tuned(2 * cores + 1, (mayBlock ? MOST_PER_CORE : 3) * cores));
   }
 
   String suffix() {

@@ -92,12 +92,13 @@ final class Filling<A, T> {
     int end = from + count;
     int i = from;
     Columns target = null;
-    inputs.touch(from, count);
+
     try {
       while (i < end && !redo) {
         context.run().checkOpen();
         int batch = i / size;
         int first = batch * size;
+        inputs.touch(i, Math.min(end - i, size));
         Object input = chain.apply(inputs, i, before);
         target = columnsOf(batch, step, input);
         if (target == null) {
@@ -106,7 +107,11 @@ final class Filling<A, T> {
         step.write(input, chain.lastKey(inputs, i), target, i - first);
         int last = Math.min(end, first + size);
         for (i++; i < last; i++) {
-          step.write(chain.apply(inputs, i, before), chain.lastKey(inputs, i), target, i - first);
+          step.write(
+              before == 0 ? inputs.raw(i) : chain.apply(inputs, i, before),
+              chain.lastKey(inputs, i),
+              target,
+              i - first);
         }
       }
     } catch (RuntimeException _) {

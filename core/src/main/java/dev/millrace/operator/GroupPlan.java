@@ -22,7 +22,7 @@ public record GroupPlan<T>(
   public Cursor<Batch<T>> open(Context context, Position from) {
     return new ElementCursor<>(context, this, from) {
       private final Budget.Holding holding =
-          own(context.budget().holding(describe, "Use fewer keys or smaller windows"));
+          own(context.holding(describe, "Use fewer keys or smaller windows"));
       private final SortedMap<Long, Chunk<T>> groups = new TreeMap<>();
       private long waiting;
       private long bytesEach;

@@ -9,6 +9,7 @@ import dev.millrace.engine.Plan;
 import dev.millrace.engine.Position;
 import dev.millrace.engine.Source;
 import dev.millrace.storage.DataFile;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
@@ -21,8 +22,17 @@ public record IndexedPlan<T>(
     long count,
     LongFunction<? extends T> element,
     String describe,
-    Supplier<Optional<String>> contents)
+    Supplier<Optional<String>> contents,
+    List<DataFile> files)
     implements Plan<T> {
+  public IndexedPlan(
+      long count,
+      LongFunction<? extends T> element,
+      String describe,
+      Supplier<Optional<String>> contents) {
+    this(count, element, describe, contents, List.of());
+  }
+
   @Override
   public long cardinality() {
     return count;

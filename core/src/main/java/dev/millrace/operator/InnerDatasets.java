@@ -28,7 +28,7 @@ final class InnerDatasets<A, B> implements AutoCloseable {
   /// The dataset of outer element `number`, which came at the position `outer`.
   record Inner<B>(long number, Position outer, Input<B> input) {}
 
-  private static final int MOST_CHUNKS_AHEAD = 4;
+  private static final int MOST_CHUNKS_AHEAD = 2;
 
   private final Context context;
   private final InterleavePlan<A, B> plan;
@@ -44,6 +44,14 @@ final class InnerDatasets<A, B> implements AutoCloseable {
     this.plan = plan;
     this.permits = plan.concurrency().permits();
     this.read = firstNumber;
+    if (plan.concurrency().parallel()) {
+      long count = plan.input().cardinality();
+      int lanes = (int) Math.min(plan.cycle(), count < 0 ? Long.MAX_VALUE : count);
+      context.declareLanes(lanes);
+      context
+          .stage()
+          .ranAtOnce(permits == null ? lanes : Math.min(lanes, plan.concurrency().calls()));
+    }
     // Behind a prefetch, the outer dataset can say whether an element is ready to be opened early.
     this.outer =
         new Input<>(
@@ -168,9 +176,11 @@ final class InnerDatasets<A, B> implements AutoCloseable {
     progress.drainPermits();
   }
 
-  private static void acquire(Semaphore semaphore) {
+  private void acquire(Semaphore semaphore) {
+    long began = System.nanoTime();
     try {
       semaphore.acquire();
+      context.stage().waited(System.nanoTime() - began);
     } catch (InterruptedException _) {
       Thread.currentThread().interrupt();
       throw new CancellationException("interrupted while waiting for input");

@@ -28,6 +28,11 @@ public record InterleavePlan<A, B>(
     String describe)
     implements UserCode<A, B> {
   @Override
+  public boolean isParallel() {
+    return concurrency.parallel();
+  }
+
+  @Override
   public Cursor<B> open(Context context, Position from) {
     if (!concurrency.ordered()) {
       context.run().refuseResume(describe);
@@ -194,6 +199,8 @@ public record InterleavePlan<A, B>(
       if (rounds < 2) {
         return false;
       }
+      // Room for the few single elements that follow, before a slot runs dry.
+      out.reserve((rounds + 2) * open);
       int first = out.extend(rounds * open);
       for (int i = 0; i < plan.cycle; i++) {
         InnerDatasets.Inner<B> inner = slots.get((turn + i) % plan.cycle);

@@ -23,6 +23,11 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements Unar
   }
 
   @Override
+  public boolean isParallel() {
+    return true;
+  }
+
+  @Override
   public String describe() {
     return map.describe() + " + " + batch.describe();
   }
@@ -70,6 +75,7 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements Unar
       Pace pace = context.stage().pace();
       var inputs = new Chunk<A>(0).startAt(Position.of(in.position()));
       long wanted = (long) Math.max(1, pace.size() / size) * size;
+      inputs.reserve((int) Math.min(wanted, context.settings().maxChunk()));
       try {
         // Past the first batch, another is begun only if its inputs are at hand.
         while (inputs.size() < wanted

@@ -50,6 +50,11 @@ public record MapPlan<A, B>(Plan<A> input, List<Link> links, Concurrency concurr
     return links.stream().anyMatch(link -> link.seed() != null);
   }
 
+  @Override
+  public boolean isParallel() {
+    return concurrency.parallel();
+  }
+
   boolean isPure() {
     return links.stream().allMatch(Link::pure);
   }

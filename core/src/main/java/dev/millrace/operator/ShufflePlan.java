@@ -83,6 +83,9 @@ public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuff
   }
 
   private static final class Shuffler<T> extends Producer<T> {
+    /// Larger arrays may be allocated old.
+    private static final int LARGEST_YOUNG = 100_000;
+
     private record Mark(long index, Position position) {}
 
     private final int size;
@@ -108,11 +111,9 @@ public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuff
       in = input(plan.input, from.input(0));
       holding =
           own(
-              context
-                  .budget()
-                  .holding(
-                      plan.describe(),
-                      "Use a smaller buffer, shuffle before the steps that make elements large"));
+              context.holding(
+                  plan.describe(),
+                  "Use a smaller buffer, shuffle before the steps that make elements large"));
       read = from.number(0);
       emitted = firstOutput(read);
       marks.add(new Mark(read, from.input(0)));
@@ -165,10 +166,13 @@ public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuff
     }
 
     private void swap(Chunk<T> chunk, int from, int count, Chunk<T> out) {
-      out.reserve(count);
+      if (size <= LARGEST_YOUNG && emitted / (4L * size) != (emitted + count) / (4L * size)) {
+        buffer.rejuvenate();
+      }
+      int first = out.extend(count);
       for (int i = 0; i < count; i++) {
         int slot = Keys.below(key, emitted + i, size);
-        out.add(buffer, slot);
+        out.replace(first + i, buffer, slot);
         buffer.replace(slot, chunk, from + i);
         inputIndexOfSlot[slot] = read + i;
       }

@@ -28,7 +28,7 @@ record SmallerForm<A>(MapPlan<A, ?> maps) implements UnaryPlan<A, A> {
 
   @Override
   public String describe() {
-    return "smaller form of " + maps.describe();
+    return "trial of the maps below";
   }
 
   @Override

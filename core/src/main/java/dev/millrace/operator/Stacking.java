@@ -21,6 +21,7 @@ final class Stacking {
       }
       return Batch.of(elements);
     }
+    chunk.touch(from, count);
     int i = 0;
     try {
       var columns = new Columns(Columns.schemaOf(first), count);

@@ -25,7 +25,7 @@ public record UniquePlan<T>(Plan<T> input) implements UnaryPlan<T, T> {
   public Cursor<T> open(Context context, Position from) {
     return new ElementCursor<>(context, this, from) {
       private final Budget.Holding holding =
-          own(context.budget().holding(describe(), "Remove the repeats from the files"));
+          own(context.holding(describe(), "Remove the repeats from the files"));
       private final Set<Object> seen = new HashSet<>();
       private long bytes;
 

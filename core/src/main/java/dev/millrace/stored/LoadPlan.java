@@ -67,7 +67,12 @@ public record LoadPlan<T>(DataFile file, Class<?> type, String cure) implements 
 
   @Override
   public Cursor<T> open(Context context, Position from) {
-    var frames = new FilesPlan<>(List.of(file), this::frames, Source.Unit.RECORD, describe());
+    var frames =
+        new FilesPlan<>(
+            List.of(file),
+            (_, stored, offset, record) -> frames(stored, offset, record),
+            Source.Unit.RECORD,
+            describe());
     return new Producer<>(context, from) {
       private final Input<byte[]> in =
           own(new Input<>(context.withTolerance(false), 0, frames, Position.START));

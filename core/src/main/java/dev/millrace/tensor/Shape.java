@@ -86,7 +86,7 @@ public final class Shape {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Shape shape && Arrays.equals(dims, shape.dims);
+    return other == this || (other instanceof Shape shape && Arrays.equals(dims, shape.dims));
   }
 
   @Override

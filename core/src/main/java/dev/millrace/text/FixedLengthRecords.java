@@ -38,7 +38,7 @@ public final class FixedLengthRecords {
               + footerBytes);
     }
     FilesPlan.Opener<byte[]> opener =
-        (file, offset, first) ->
+        (_, file, offset, first) ->
             new Records<>(new Window(Content.openBinary(file, offset), offset), first) {
               @Override
               public boolean read(Sink<byte[]> sink) throws IOException {

@@ -43,7 +43,7 @@ public final class TextLines {
 
   private static Dataset<String> read(DataFile pattern, @Nullable Charset encoding, Limit limit) {
     FilesPlan.Opener<String> opener =
-        (file, offset, line) -> {
+        (_, file, offset, line) -> {
           Charset charset =
               encoding != null ? encoding : Encodings.certain(Content.head(file, 4)).orElse(UTF_8);
           return new LineRecords<>(

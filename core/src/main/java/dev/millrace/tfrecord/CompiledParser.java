@@ -19,6 +19,8 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /// Parses Examples straight into a batch's arrays.
@@ -29,6 +31,11 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
   private static final int FIRST = 0x0a;
   private static final int SECOND = 0x12;
   private static final int THIRD = 0x1a;
+  private static final int SKELETONS = 32;
+
+  /// Learning a skeleton costs many walks, so it is tried on about one miss in this many.
+  private static final int MISSES_PER_LESSON = 1024;
+
   private static final ValueLayout FLOAT =
       ValueLayout.JAVA_FLOAT_UNALIGNED.withOrder(LITTLE_ENDIAN);
 
@@ -41,6 +48,11 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
 
   /// An open-addressed table from a name's hash to its column plus one.
   private final int[] table;
+
+  /// Layouts that have been seen, by the low bits of their length, or none unless all the columns
+  /// are numbers of fixed shape. Threads race on it harmlessly, since a skeleton's fields are
+  /// final.
+  private final @Nullable Skeleton[] skeletons;
 
   CompiledParser(List<? extends Feature<?>> features) {
     keys = Conform.distinct(features);
@@ -58,6 +70,10 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
       }
       table[slot & (table.length - 1)] = c + 1;
     }
+    boolean numbers =
+        IntStream.range(0, keys.length)
+            .allMatch(c -> plain[c] && sizes[c] > 0 && keys[c].dtype() != DType.BYTES);
+    skeletons = new Skeleton[numbers ? SKELETONS : 0];
   }
 
   @Override
@@ -102,7 +118,49 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
 
   @Override
   public void write(byte[] record, long key, Columns columns, int row) {
-    if (!writeCanonical(record, columns, row)) {
+    Skeleton known = skeletons.length == 0 ? null : skeletons[record.length % SKELETONS];
+    if (known == null || !known.matches(record) || !writeAt(known, record, columns, row)) {
+      walk(record, columns, row);
+    }
+  }
+
+  private boolean writeAt(Skeleton known, byte[] record, Columns columns, int row) {
+    boolean fits = true;
+    for (int c = 0; c < sizes.length; c++) {
+      fits &= writeRun(record, known.starts[c], known.ends[c], columns.array(c), row, sizes[c]);
+    }
+    return fits;
+  }
+
+  /// Notes the layout of a record that [#writeCanonical] has accepted, if it has every column.
+  private void learn(byte[] bytes) {
+    var values = new BitSet();
+    var starts = new int[keys.length];
+    var ends = new int[keys.length];
+    for (int at = start(field(bytes, 0, bytes.length, FIRST)); at < bytes.length; ) {
+      long entry = field(bytes, at, bytes.length, FIRST);
+      at = end(entry);
+      long name = field(bytes, start(entry), at, FIRST);
+      int from = start(field(bytes, end(name), at, SECOND));
+      int c = column(bytes, start(name), end(name));
+      if (c >= 0) {
+        from = start(field(bytes, start(field(bytes, from, at, bytes[from])), at, FIRST));
+        starts[c] = from;
+        ends[c] = at;
+      }
+      values.set(from, at);
+    }
+    if (Arrays.stream(ends).allMatch(end -> end > 0)) {
+      skeletons[bytes.length % SKELETONS] = new Skeleton(bytes, values, starts, ends);
+    }
+  }
+
+  private void walk(byte[] record, Columns columns, int row) {
+    if (writeCanonical(record, columns, row)) {
+      if (skeletons.length > 0 && ThreadLocalRandom.current().nextInt(MISSES_PER_LESSON) == 0) {
+        learn(record);
+      }
+    } else {
       var message = new Messages(record);
       if (!message.lists.isEmpty()) {
         throw new DataException(
@@ -192,9 +250,14 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
     if (end(run) != end) {
       return false;
     }
+    return writeRun(bytes, start(run), end, array, row, size);
+  }
+
+  private static boolean writeRun(
+      byte[] bytes, int from, int end, Object array, int row, int size) {
     return array instanceof float[] floats
-        ? writeFloats(bytes, start(run), end, floats, row * size, size)
-        : writeLongs(bytes, start(run), end, (long[]) array, row * size, size);
+        ? writeFloats(bytes, from, end, floats, row * size, size)
+        : writeLongs(bytes, from, end, (long[]) array, row * size, size);
   }
 
   private static boolean writeFloats(
@@ -271,10 +334,23 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
   private int column(byte[] bytes, int from, int to) {
     for (int slot = hash(bytes, from, to); ; slot++) {
       int c = table[slot & (table.length - 1)] - 1;
-      if (c < 0 || Arrays.equals(names[c], 0, names[c].length, bytes, from, to)) {
+      if (c < 0 || isNamed(names[c], bytes, from, to)) {
         return c;
       }
     }
+  }
+
+  /// Compares four bytes at a time, which beats `Arrays.equals` on names as short as these are.
+  private static boolean isNamed(byte[] name, byte[] bytes, int from, int to) {
+    int length = name.length;
+    if (length != to - from || length < 4) {
+      return Arrays.equals(name, 0, length, bytes, from, to);
+    }
+    int differences = Frames.intAt(name, length - 4) ^ Frames.intAt(bytes, to - 4);
+    for (int i = 0; i + 4 < length; i += 4) {
+      differences |= Frames.intAt(name, i) ^ Frames.intAt(bytes, from + i);
+    }
+    return differences == 0;
   }
 
   /// Hashes the length, the first byte and the last four, where numbered names differ.

@@ -2,11 +2,9 @@ package dev.millrace.tfrecord;
 
 import dev.millrace.Dataset;
 import dev.millrace.bridge.Datasets;
-import dev.millrace.bytes.Content;
 import dev.millrace.bytes.FilesPlan;
-import dev.millrace.bytes.FrameRecords;
 import dev.millrace.bytes.Limit;
-import dev.millrace.bytes.Window;
+import dev.millrace.bytes.SplitFrames;
 import dev.millrace.engine.Source;
 import dev.millrace.storage.DataFile;
 import java.util.List;
@@ -49,8 +47,8 @@ public final class TfRecords {
     return Datasets.of(
         new FilesPlan<>(
             files,
-            (file, offset, record) ->
-                new FrameRecords(new Window(Content.open(file, offset), offset), record, limit),
+            (context, file, offset, record) ->
+                SplitFrames.open(context, file, offset, record, limit),
             Source.Unit.RECORD,
             "read TFRecord"));
   }

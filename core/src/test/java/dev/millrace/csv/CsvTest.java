@@ -16,6 +16,7 @@ import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.DoubleTensor;
 import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
 import java.io.IOException;
@@ -79,6 +80,7 @@ class CsvTest {
         "sep=;\n" + CLEAN.replace(',', ';'),
         CLEAN.replace("\n", ",\n"),
         CLEAN.replace(",", ", "),
+        CLEAN.replace(",", ", ").replace(" 1.6", "\"1.6\""),
         CLEAN.replaceAll("[^,\n]+", "\"$0\""),
         CLEAN + "\u001a");
   }
@@ -183,6 +185,12 @@ class CsvTest {
         .hasToString("[{p: int64[] 1, q: missing}, {p: int64[] 2, q: int64[] 3}]");
     assertThatThrownBy(Csv.read(file("a,b\n1,2\n1,\n")).batch(2)::count)
         .hasMessageContaining("line 3: 'b' is missing");
+  }
+
+  @Test
+  void parsesASingleRow() {
+    assertThat(Csv.reader().names("t", "x").columns(floats("x")).parser().apply("\"a,b\",1.5"))
+        .isEqualTo(Row.of(floats("x"), FloatTensor.scalar(1.5f)));
   }
 
   @Test

@@ -18,6 +18,7 @@ import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.IntTensor;
 import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
@@ -126,6 +127,30 @@ class ExamplesTest {
       }
     }
     assertThat(compared).isGreaterThan(4000);
+  }
+
+  private static String outcome(ExampleParser parser, byte[] record) {
+    try {
+      return parser.apply(record).toString();
+    } catch (DataException e) {
+      return e.getMessage();
+    }
+  }
+
+  @Test
+  void aLearntLayoutChangesNoOutcome() {
+    List<Feature<?>> keys = List.of(floats("x", 2), int64("label", 2));
+    byte[] record =
+        Examples.toBytes(
+            Row.of(floats("x"), FloatTensor.of(1, 2), int64("label"), LongTensor.of(300, 1))
+                .with("other", BytesTensor.of("text")));
+    ExampleParser practised = Examples.parser(keys);
+    assertThat(practised.parseBatch(Collections.nCopies(30_000, record))).hasSize(30_000);
+    for (int bit = 0; bit < 8 * record.length; bit++) {
+      byte[] changed = record.clone();
+      changed[bit / 8] ^= (byte) (1 << bit % 8);
+      assertThat(outcome(practised, changed)).isEqualTo(outcome(Examples.parser(keys), changed));
+    }
   }
 
   @Test

@@ -28,6 +28,14 @@ public sealed interface ImageStep extends Function<Row, Row> permits Recipe {
   /// it is no faster on today's processors.
   ImageStep fastDct();
 
+  /// Decodes a JPEG at 1/2, 1/4 or 1/8 of its size, where the first resize would still not enlarge
+  /// that. It is much faster for large photographs, changes the pixels, and needs libjpeg-turbo.
+  ImageStep scaledDecoding();
+
+  /// Stops decoding a JPEG below the crop that the step starts with. The pixels are the same, but
+  /// damage further down goes unseen. Without libjpeg-turbo it changes nothing.
+  ImageStep regionDecoding();
+
   /// Turns JPEG and PNG images upright by their EXIF orientation, which TensorFlow ignores.
   ImageStep exifRotation();
 

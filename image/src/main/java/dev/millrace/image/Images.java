@@ -1,8 +1,12 @@
 package dev.millrace.image;
 
+import dev.millrace.columns.Raw;
 import dev.millrace.image.decode.Decoding;
+import dev.millrace.image.transform.Shortcuts;
+import dev.millrace.tensor.DType;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
 import dev.millrace.tensor.UInt8Tensor;
 import java.util.List;
@@ -27,13 +31,13 @@ public final class Images {
 
   /// Returns a step that decodes the bytes called `feature` to uint8 RGB, under the same name.
   public static ImageStep decoder(String feature) {
-    return new Recipe(feature, Decoding.DEFAULT, List.of());
+    return new Recipe(feature, Decoding.DEFAULT, Shortcuts.NONE, List.of());
   }
 
   /// Returns a step for an image that is already a uint8 or float32 tensor, as after a cache.
   /// Floats are taken to run from 0 to 1 wherever the range matters.
   public static ImageStep transformer(String feature) {
-    return new Recipe(feature, null, List.of());
+    return new Recipe(feature, null, Shortcuts.NONE, List.of());
   }
 
   /// Decodes an image to RGB.
@@ -45,7 +49,9 @@ public final class Images {
 
   /// Decodes an image to 1 (grey), 3 (RGB) or 4 (RGBA) channels.
   public static UInt8Tensor decode(byte[] encoded, int channels) {
-    return (UInt8Tensor) ((Recipe) decoder(NAME).channels(channels)).decode(encoded).toTensor();
+    Tensor bytes = Raw.wrap(DType.BYTES, new byte[][] {encoded}, Shape.of());
+    return (UInt8Tensor)
+        decoder(NAME).channels(channels).apply(Row.empty().with(NAME, bytes)).get(NAME);
   }
 
   /// Resizes a uint8 or float32 image bilinearly, as `tf.image.resize` does.

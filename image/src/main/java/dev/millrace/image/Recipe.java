@@ -1,17 +1,15 @@
 package dev.millrace.image;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.columns.Columns;
 import dev.millrace.columns.Raw;
 import dev.millrace.engine.Keys;
 import dev.millrace.error.DataException;
 import dev.millrace.image.decode.Decoding;
-import dev.millrace.image.decode.Pixels;
 import dev.millrace.image.transform.Canvas;
 import dev.millrace.image.transform.Geometry;
 import dev.millrace.image.transform.Operation;
 import dev.millrace.image.transform.Resize;
+import dev.millrace.image.transform.Shortcuts;
 import dev.millrace.image.transform.Tone;
 import dev.millrace.operator.RowStep;
 import dev.millrace.tensor.DType;
@@ -21,15 +19,18 @@ import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
 import dev.millrace.tensor.UInt8Tensor;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /// An [ImageStep]: how to decode, if at all, and the operations that follow.
-record Recipe(String feature, @Nullable Decoding decoding, List<Operation> operations)
+record Recipe(
+    String feature, @Nullable Decoding decoding, Shortcuts shortcuts, List<Operation> operations)
     implements ImageStep, RowStep<Row> {
   @Override
   public String describe() {
@@ -40,7 +41,12 @@ record Recipe(String feature, @Nullable Decoding decoding, List<Operation> opera
   public String identity() {
     return (decoding == null
             ? ""
-            : List.of(decoding.channels(), decoding.fastDct(), decoding.exifRotation()).toString())
+            : List.of(
+                    decoding.channels(),
+                    decoding.fastDct(),
+                    decoding.exifRotation(),
+                    shortcuts.scaled())
+                .toString())
         + operations;
   }
 
@@ -65,27 +71,23 @@ record Recipe(String feature, @Nullable Decoding decoding, List<Operation> opera
 
   @Override
   public Row apply(Row row, RandomGenerator random) {
-    Canvas canvas = load(row.get(feature));
-    operations.forEach(operation -> operation.apply(canvas, random));
+    var remaining = new ArrayDeque<>(operations);
+    Canvas canvas = load(row.get(feature), remaining, random);
+    remaining.forEach(operation -> operation.apply(canvas, random));
     return switch (canvas.toTensor()) {
       case FloatTensor floats -> row.with(Feature.floats(feature), floats);
       case Tensor bytes -> row.with(Feature.uint8(feature), (UInt8Tensor) bytes);
     };
   }
 
-  Canvas decode(byte[] encoded) {
-    Pixels pixels = requireNonNull(decoding).decode(encoded);
-    return new Canvas(pixels.data(), pixels.height(), pixels.width(), pixels.channels());
-  }
-
-  private Canvas load(Tensor input) {
+  private Canvas load(Tensor input, Deque<Operation> remaining, RandomGenerator random) {
     Shape shape = input.shape();
     if (decoding != null) {
       if (!(Raw.data(input) instanceof byte[][] strings && strings.length == 1)) {
         throw new DataException(
             "expected one encoded image in '" + feature + "', but found " + input.dtype() + shape);
       }
-      return decode(strings[0]);
+      return shortcuts.decode(decoding, strings[0], remaining, random);
     }
     if (shape.rank() != 3
         || shape.size() == 0
@@ -117,7 +119,7 @@ record Recipe(String feature, @Nullable Decoding decoding, List<Operation> opera
     if (channels == 0 || form.height() == 0) {
       return null;
     }
-    Feature<?>[] schema = Columns.schemaOf(row);
+    Feature<?>[] schema = Columns.schemaOf(row).clone();
     int[] dims =
         form.planar()
             ? new int[] {channels, form.height(), form.width()}
@@ -132,12 +134,13 @@ record Recipe(String feature, @Nullable Decoding decoding, List<Operation> opera
     int column = columns.putAllBut(index, row, feature);
     Feature<?> target = columns.keys()[column];
     int size = target.shape().size();
-    Canvas canvas = load(row.get(feature));
+    RandomGenerator random = Keys.generator(key);
+    var remaining = new ArrayDeque<>(operations);
+    Canvas canvas = load(row.get(feature), remaining, random);
     if (columns.array(column) instanceof float[] floats) {
       canvas.offer(floats, index * size, size);
     }
-    RandomGenerator random = Keys.generator(key);
-    operations.forEach(operation -> operation.apply(canvas, random));
+    remaining.forEach(operation -> operation.apply(canvas, random));
     if (canvas.dtype() != target.dtype() || !canvas.shape().equals(target.shape())) {
       throw new DataException("the image does not fit its batch");
     }
@@ -148,7 +151,22 @@ record Recipe(String feature, @Nullable Decoding decoding, List<Operation> opera
     if (decoding == null) {
       throw new IllegalStateException("a transformer decodes nothing; set this on a decoder");
     }
-    return new Recipe(feature, change.apply(decoding), operations);
+    return new Recipe(feature, change.apply(decoding), shortcuts, operations);
+  }
+
+  private ImageStep taking(Shortcuts chosen) {
+    var _ = decodeWith(UnaryOperator.identity());
+    return new Recipe(feature, decoding, chosen, operations);
+  }
+
+  @Override
+  public ImageStep scaledDecoding() {
+    return taking(new Shortcuts(true, shortcuts.region()));
+  }
+
+  @Override
+  public ImageStep regionDecoding() {
+    return taking(new Shortcuts(shortcuts.scaled(), true));
   }
 
   private ImageStep channelCount(int channels) {
@@ -211,7 +229,7 @@ record Recipe(String feature, @Nullable Decoding decoding, List<Operation> opera
     } else {
       all.add(next);
     }
-    return new Recipe(feature, decoding, List.copyOf(all));
+    return new Recipe(feature, decoding, shortcuts, List.copyOf(all));
   }
 
   private Recipe sized(int height, int width, Operation next) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.millrace.Dataset;
 import dev.millrace.bridge.Datasets;
@@ -89,6 +90,41 @@ class ImageStepTest {
         .containsExactly(new float[] {90, 90, 90}, within(1e-3f));
     assertThatThrownBy(() -> pairs.map(row -> PLAIN.randomFlip().apply(row)).first())
         .hasMessageContaining("mapRandom");
+  }
+
+  @Test
+  void decodingARegionChangesNoPixel() {
+    Dataset<Row> photos =
+        Dataset.of(
+                Row.of(
+                    ImageFolder.IMAGE,
+                    BytesTensor.scalar(Images.encodeJpeg(noise(203, 150, 1), 90))))
+            .repeat(60);
+    for (ImageStep crop :
+        List.of(
+            Images.decoder("image").randomResizedCrop(16, 16),
+            Images.decoder("image").randomCrop(31, 40))) {
+      assertThat(photos.map(crop.regionDecoding()).batch(7).toList())
+          .isEqualTo(photos.map(crop).batch(7).toList());
+    }
+  }
+
+  @Test
+  void scaledDecodingGivesNearlyTheSamePicture() {
+    assumeTrue(Images.jpegDecoder().equals("libjpeg-turbo"));
+    Tensor smooth =
+        BytesTensor.scalar(
+            Images.encodeJpeg(
+                (UInt8Tensor) apply(PLAIN.resize(403, 301).toUint8(), noise(3, 3, 1)), 95));
+    for (ImageStep step :
+        List.of(
+            Images.decoder("image").resize(32, 32),
+            Images.decoder("image").centerCrop(200, 150).resize(60, 60).regionDecoding())) {
+      float[] whole = apply(step, smooth).toFloats().toArray();
+      assertThat(apply(step.scaledDecoding(), smooth).toFloats().toArray())
+          .isNotEqualTo(whole)
+          .containsExactly(whole, within(10f));
+    }
   }
 
   static Stream<ImageStep> steps() {

@@ -126,7 +126,9 @@ public record Data(List<String> paths, List<DataFile> files, Format format, Read
       return Optional.of(Format.TFRECORD);
     }
     // The upper half of a record's length is zero, even if one of its bytes is damaged.
-    boolean binary = IntStream.range(0, Math.min(8, head.length)).filter(i -> head[i] == 0).count() > 1 && Encodings.certain(head).isEmpty();
+    boolean binary =
+        IntStream.range(0, Math.min(8, head.length)).filter(i -> head[i] == 0).count() > 1
+            && Encodings.certain(head).isEmpty();
     return Optional.of(
         Images.isImage(head) || ImageFolder.hasImageName(file)
             ? Format.IMAGES

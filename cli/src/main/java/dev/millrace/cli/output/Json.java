@@ -28,7 +28,11 @@ import org.jspecify.annotations.Nullable;
 
 /// Writes maps, lists, numbers, text and tensors as JSON.
 public final class Json {
-  private static final JsonFactory FACTORY = JsonFactory.builder().enable(com.fasterxml.jackson.core.json.JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8).build();
+  private static final JsonFactory FACTORY =
+      JsonFactory.builder()
+          .enable(
+              com.fasterxml.jackson.core.json.JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8)
+          .build();
 
   private Json() {}
 

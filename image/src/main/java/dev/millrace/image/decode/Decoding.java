@@ -3,6 +3,7 @@ package dev.millrace.image.decode;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.millrace.error.DataException;
+import dev.millrace.tensor.Shape;
 import java.util.HexFormat;
 import java.util.Optional;
 
@@ -51,6 +52,42 @@ public record Decoding(int channels, boolean fastDct, boolean exifRotation, long
       }
       default -> ImageIoFormats.decode(bytes, format, this).withChannels(channels);
     };
+  }
+
+  /// Returns a JPEG's height and width, or empty for any other image and for one that is to be
+  /// turned.
+  public Optional<Shape> sizeForShortcuts(byte[] bytes) {
+    if (formatOf(bytes).orElse(null) != Format.JPEG) {
+      return Optional.empty();
+    }
+    JpegHeader header = JpegHeader.of(bytes);
+    checkSize(header.height(), header.width());
+    return exifRotation && header.orientation() != 1
+        ? Optional.empty()
+        : Optional.of(Shape.of(header.height(), header.width()));
+  }
+
+  public static boolean hasShortcuts() {
+    return JpegDecoders.best() instanceof TurboJpeg;
+  }
+
+  /// Decodes a JPEG at one over `divisor` of its size, and at least down to row `rows` of the
+  /// original.
+  public Pixels decodePart(byte[] bytes, int rows, int divisor) {
+    var turbo = (TurboJpeg) JpegDecoders.best();
+    return jpeg(
+        bytes,
+        new JpegDecoder() {
+          @Override
+          public String name() {
+            return turbo.name();
+          }
+
+          @Override
+          public Pixels decode(byte[] jpeg, JpegHeader header, boolean grey, boolean fast) {
+            return turbo.decode(jpeg, header, grey, fast, rows, divisor);
+          }
+        });
   }
 
   Pixels jpeg(byte[] bytes, JpegDecoder decoder) {

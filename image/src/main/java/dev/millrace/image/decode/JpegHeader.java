@@ -10,8 +10,15 @@ import java.nio.ByteBuffer;
 ///
 /// @param adobe whether it has Adobe's marker, which means that CMYK is inverted
 /// @param luma whether its first three components are YCbCr
+/// @param heightAt the place in the file of the height's two bytes
 record JpegHeader(
-    int height, int width, int components, boolean adobe, boolean luma, int orientation) {
+    int height,
+    int width,
+    int components,
+    boolean adobe,
+    boolean luma,
+    int orientation,
+    int heightAt) {
   private static final int START_OF_SCAN = 0xda;
   private static final byte END_OF_IMAGE = (byte) 0xd9;
 
@@ -63,7 +70,8 @@ record JpegHeader(
           components,
           transform >= 0,
           luma,
-          orientation);
+          orientation,
+          frame + 1);
     } catch (IndexOutOfBoundsException _) {
       throw cutShort(bytes);
     }

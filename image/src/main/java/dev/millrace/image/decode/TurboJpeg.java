@@ -12,7 +12,9 @@ import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
+import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
+import java.nio.ByteOrder;
 import java.util.List;
 import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.LinkedBlockingDeque;
@@ -37,6 +39,7 @@ final class TurboJpeg implements JpegDecoder {
   private static final int LIMIT_SCANS = 32768;
 
   private static final int WARNING = 0;
+  private static final int MARGIN_ROWS = 16;
 
   /// A decoder whose buffers have grown past this is freed after use, not kept.
   private static final long KEPT_BYTES = 64 << 20;
@@ -85,15 +88,33 @@ final class TurboJpeg implements JpegDecoder {
 
   @Override
   public Pixels decode(byte[] bytes, JpegHeader header, boolean grey, boolean fastDct) {
+    return decode(bytes, header, grey, fastDct, header.height(), 1);
+  }
+
+  /// The 2.x calls cannot crop. But told that the image is shorter, the decoder stops early, and
+  /// only warns of the bytes that are left. A margin keeps the smoothing of the colours as it would
+  /// be.
+  Pixels decode(
+      byte[] bytes, JpegHeader header, boolean grey, boolean fastDct, int rows, int divisor) {
+    int height = Math.min(header.height(), rows + MARGIN_ROWS);
     boolean cmyk = header.components() == 4;
-    Pixels pixels = Pixels.allocate(header.height(), header.width(), cmyk ? 4 : grey ? 1 : 3);
+    Pixels pixels =
+        Pixels.allocate(
+            Math.ceilDiv(height, divisor),
+            Math.ceilDiv(header.width(), divisor),
+            cmyk ? 4 : grey ? 1 : 3);
     try {
       Handle handle = idle.pollFirst();
       handle = handle != null ? handle : new Handle();
       boolean sound = false;
       try {
         handle.decompress(
-            bytes, pixels, cmyk ? CMYK : grey ? GRAY : RGB, LIMIT_SCANS | (fastDct ? FAST_DCT : 0));
+            bytes,
+            header.heightAt(),
+            height,
+            pixels,
+            cmyk ? CMYK : grey ? GRAY : RGB,
+            LIMIT_SCANS | (fastDct ? FAST_DCT : 0));
         sound = true;
       } finally {
         // After a failure the handle may keep tables of that file, and give them to the next.
@@ -120,10 +141,15 @@ final class TurboJpeg implements JpegDecoder {
       }
     }
 
-    void decompress(byte[] bytes, Pixels into, int format, int flags) throws Throwable {
+    void decompress(byte[] bytes, int heightAt, int height, Pixels into, int format, int flags)
+        throws Throwable {
       int size = into.data().length;
       reserve(Math.addExact(size, bytes.length));
       MemorySegment.copy(bytes, 0, buffer, JAVA_BYTE, size, bytes.length);
+      buffer.set(
+          ValueLayout.JAVA_CHAR_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN),
+          (long) size + heightAt,
+          (char) height);
       int status =
           (int)
               DECOMPRESS.invokeExact(

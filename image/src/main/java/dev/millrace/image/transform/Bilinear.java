@@ -8,64 +8,48 @@ import java.util.Arrays;
 
 /// Bilinear resizing with half-pixel centres, in TensorFlow's order of operations.
 ///
-/// For each source row the left and the right neighbours of every output pixel are first gathered
-/// into arrays of their own. All the arithmetic then runs over contiguous arrays, which the JIT
-/// compiler turns into SIMD code.
+/// Bytes go through three passes over a block of rows. The first gathers each output pixel's four
+/// neighbours, one whole pixel to an int. The second does all the arithmetic, one channel at a
+/// time, in a loop over ints and floats that the JIT compiler turns into SIMD code; it does not for
+/// loops over bytes. The third interleaves the channels. The plain loop gives identical values.
 final class Bilinear {
-  private static final VarHandle INT =
-      MethodHandles.byteArrayViewVarHandle(int[].class, LITTLE_ENDIAN);
+  private static final VarHandle LONG =
+      MethodHandles.byteArrayViewVarHandle(long[].class, LITTLE_ENDIAN);
+
+  /// Long enough for SIMD loops, and short enough for all the arrays to stay in the L1 cache.
+  private static final int BLOCK_PIXELS = 900;
 
   private final Canvas from;
-  private final int count;
+  private final Canvas to;
+  private final float scale;
+  private final float offset;
   private final int[] lefts;
   private final int[] rights;
-  private final float[] weights;
-  private final byte[] left;
-  private final byte[] right;
+  private final float[] across;
 
-  private Bilinear(Canvas from, int width) {
+  private Bilinear(Canvas from, Canvas to, float scale, float offset) {
     this.from = from;
-    int channels = from.channels;
-    count = width * channels;
-    lefts = new int[width];
-    rights = new int[width];
-    weights = new float[count];
-    left = new byte[count + Integer.BYTES];
-    right = new byte[count + Integer.BYTES];
-    for (int x = 0; x < width; x++) {
-      float centre = centre(x, from.width, width);
-      lefts[x] = below(centre) * channels;
-      rights[x] = above(centre, from.width) * channels;
-      Arrays.fill(weights, x * channels, (x + 1) * channels, fraction(centre));
+    this.to = to;
+    this.scale = scale;
+    this.offset = offset;
+    lefts = new int[to.width];
+    rights = new int[to.width];
+    across = new float[to.width];
+    for (int x = 0; x < to.width; x++) {
+      float centre = centre(x, from.width, to.width);
+      lefts[x] = below(centre) * from.channels;
+      rights[x] = above(centre, from.width) * from.channels;
+      across[x] = lefts[x] == rights[x] ? 0 : fraction(centre);
     }
   }
 
   static void resize(Canvas from, Canvas to, float scale, float offset) {
-    var rows = new Bilinear(from, to.width);
-    var top = new float[rows.count];
-    var bottom = new float[rows.count];
-    var blended = new float[rows.count];
-    int topRow = -1;
-    int bottomRow = -1;
-    for (int y = 0; y < to.height; y++) {
-      float centre = centre(y, from.height, to.height);
-      if (below(centre) != topRow) {
-        topRow = below(centre);
-        if (topRow == bottomRow) {
-          float[] spare = top;
-          top = bottom;
-          bottom = spare;
-          bottomRow = -1;
-        } else {
-          rows.interpolate(topRow, top);
-        }
-      }
-      if (above(centre, from.height) != bottomRow) {
-        bottomRow = above(centre, from.height);
-        rows.interpolate(bottomRow, bottom);
-      }
-      blend(top, bottom, fraction(centre), scale, offset, blended);
-      System.arraycopy(blended, 0, to.data, to.origin + y * to.stride, rows.count);
+    if (from.height == to.height && from.width == to.width) {
+      from.scaleInto(to, scale, offset);
+    } else if (from.data instanceof byte[] bytes && from.channels <= Integer.BYTES) {
+      new Bilinear(from, to, scale, offset).inBlocks(bytes);
+    } else {
+      new Bilinear(from, to, scale, offset).plainly();
     }
   }
 
@@ -85,50 +69,110 @@ final class Bilinear {
     return centre - (float) Math.floor(centre);
   }
 
-  /// Resizes source row `y` in width.
-  private void interpolate(int y, float[] out) {
-    int start = from.origin + y * from.stride;
-    int channels = from.channels;
-    if (from.data instanceof float[] floats) {
-      for (int x = 0, at = 0; x < lefts.length; x++) {
-        for (int c = 0; c < channels; c++, at++) {
-          float first = floats[start + lefts[x] + c];
-          out[at] = first + (floats[start + rights[x] + c] - first) * weights[at];
+  private void plainly() {
+    float[] out = (float[]) to.data;
+    var top = new float[from.width * from.channels];
+    var bottom = new float[top.length];
+    int at = to.origin;
+    for (int y = 0; y < to.height; y++) {
+      float centre = centre(y, from.height, to.height);
+      float down = fraction(centre);
+      from.readRow(below(centre), top, 0);
+      from.readRow(above(centre, from.height), bottom, 0);
+      for (int x = 0; x < to.width; x++) {
+        for (int c = 0; c < from.channels; c++) {
+          float upper = top[lefts[x] + c] + (top[rights[x] + c] - top[lefts[x] + c]) * across[x];
+          float lower =
+              bottom[lefts[x] + c] + (bottom[rights[x] + c] - bottom[lefts[x] + c]) * across[x];
+          out[at++] = (upper + (lower - upper) * down) * scale + offset;
         }
+      }
+    }
+  }
+
+  private void inBlocks(byte[] bytes) {
+    int width = to.width;
+    int rows = Math.clamp(BLOCK_PIXELS / width, 1, to.height);
+    var corners = new int[4][rows * width];
+    var planes = new float[from.channels][rows * width];
+    var lower = new float[rows * width];
+    var xWeights = new float[rows * width];
+    var yWeights = new float[rows * width];
+    for (int row = 0; row < rows; row++) {
+      System.arraycopy(across, 0, xWeights, row * width, width);
+    }
+    for (int first = 0; first < to.height; first += rows) {
+      int count = Math.min(rows, to.height - first);
+      for (int row = 0; row < count; row++) {
+        float centre = centre(first + row, from.height, to.height);
+        gather(bytes, below(centre), corners[0], corners[1], row * width);
+        gather(bytes, above(centre, from.height), corners[2], corners[3], row * width);
+        Arrays.fill(yWeights, row * width, (row + 1) * width, fraction(centre));
+      }
+      for (int c = 0; c < planes.length; c++) {
+        mix(corners[0], corners[1], 8 * c, xWeights, planes[c]);
+        mix(corners[2], corners[3], 8 * c, xWeights, lower);
+        blend(planes[c], lower, yWeights, scale, offset);
+      }
+      interleave(planes, count * width, (float[]) to.data, to.origin + first * to.stride);
+    }
+  }
+
+  /// One long holds a pixel and the next. Where the next is not the right neighbour its weight is
+  /// 0.
+  private void gather(byte[] bytes, int y, int[] left, int[] right, int at) {
+    int start = from.origin + y * from.stride;
+    int[] places = lefts;
+    int shift = 8 * from.channels;
+    int whole = places.length;
+    while (whole > 0 && start + places[whole - 1] + Long.BYTES > bytes.length) {
+      whole--;
+      long pair =
+          (long)
+              LONG.get(
+                  Arrays.copyOfRange(
+                      bytes, start + places[whole], start + places[whole] + Long.BYTES),
+                  0);
+      left[at + whole] = (int) pair;
+      right[at + whole] = (int) (pair >>> shift);
+    }
+    for (int x = 0; x < whole; x++) {
+      long pair = (long) LONG.get(bytes, start + places[x]);
+      left[at + x] = (int) pair;
+      right[at + x] = (int) (pair >>> shift);
+    }
+  }
+
+  // The compiler does not vectorise these two loops if they are joined: the body is too large.
+  private static void mix(int[] left, int[] right, int shift, float[] across, float[] out) {
+    for (int i = 0; i < out.length; i++) {
+      int first = (left[i] >>> shift) & 0xff;
+      out[i] = first + (((right[i] >>> shift) & 0xff) - first) * across[i];
+    }
+  }
+
+  private static void blend(float[] upper, float[] lower, float[] down, float scale, float offset) {
+    for (int i = 0; i < upper.length; i++) {
+      upper[i] = (upper[i] + (lower[i] - upper[i]) * down[i]) * scale + offset;
+    }
+  }
+
+  private static void interleave(float[][] planes, int pixels, float[] out, int at) {
+    if (planes.length == 3) {
+      float[] red = planes[0];
+      float[] green = planes[1];
+      float[] blue = planes[2];
+      for (int i = 0; i < pixels; i++) {
+        out[at + 3 * i] = red[i];
+        out[at + 3 * i + 1] = green[i];
+        out[at + 3 * i + 2] = blue[i];
       }
       return;
     }
-    gather((byte[]) from.data, start, lefts, channels, left);
-    gather((byte[]) from.data, start, rights, channels, right);
-    mix(left, right, weights, out);
-  }
-
-  /// Moves a whole pixel as one int. Its spare bytes are overwritten by the next pixel.
-  private static void gather(byte[] bytes, int start, int[] places, int channels, byte[] into) {
-    int whole = channels > Integer.BYTES ? 0 : places.length;
-    while (whole > 0 && start + places[whole - 1] + Integer.BYTES > bytes.length) {
-      whole--;
-    }
-    for (int x = 0; x < whole; x++) {
-      INT.set(into, x * channels, (int) INT.get(bytes, start + places[x]));
-    }
-    for (int x = whole; x < places.length; x++) {
-      System.arraycopy(bytes, start + places[x], into, x * channels, channels);
-    }
-  }
-
-  private static void mix(byte[] left, byte[] right, float[] weights, float[] out) {
-    for (int i = 0; i < out.length; i++) {
-      float first = left[i] & 0xff;
-      out[i] = first + ((float) (right[i] & 0xff) - first) * weights[i];
-    }
-  }
-
-  // The compiler vectorises this only if all three arrays are indexed alike.
-  private static void blend(
-      float[] top, float[] bottom, float weight, float scale, float offset, float[] out) {
-    for (int i = 0; i < out.length; i++) {
-      out[i] = (top[i] + (bottom[i] - top[i]) * weight) * scale + offset;
+    for (int c = 0; c < planes.length; c++) {
+      for (int i = 0; i < pixels; i++) {
+        out[at + planes.length * i + c] = planes[c][i];
+      }
     }
   }
 }

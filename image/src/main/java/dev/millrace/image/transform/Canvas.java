@@ -75,12 +75,35 @@ public final class Canvas {
   /// Returns the pixels as floats that may be changed, in rows without gaps from [#origin].
   float[] floats() {
     if (!(owned && data instanceof float[] && stride == width * channels)) {
-      Canvas old = replace(height, width);
-      for (int y = 0; y < height; y++) {
-        old.readRow(y, (float[]) data, origin + y * stride);
-      }
+      replace(height, width).scaleInto(this, 1, 0);
     }
     return (float[]) data;
+  }
+
+  /// Writes these pixels, multiplied and shifted, to a float canvas of the same size.
+  void scaleInto(Canvas to, float scale, float offset) {
+    float[] out = (float[]) to.data;
+    // The JIT compiler does not vectorise conversions of bytes, and a table is faster than one by
+    // one.
+    var table = new float[256];
+    for (int value = 0; value < table.length; value++) {
+      table[value] = value * scale + offset;
+    }
+    int count = width * channels;
+    for (int y = 0; y < height; y++) {
+      int from = origin + y * stride;
+      int at = to.origin + y * to.stride;
+      if (data instanceof byte[] bytes) {
+        for (int i = 0; i < count; i++) {
+          out[at + i] = table[bytes[from + i] & 0xff];
+        }
+      } else {
+        float[] floats = (float[]) data;
+        for (int i = 0; i < count; i++) {
+          out[at + i] = floats[from + i] * scale + offset;
+        }
+      }
+    }
   }
 
   void readRow(int y, float[] into, int at) {

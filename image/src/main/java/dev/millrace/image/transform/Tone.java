@@ -15,10 +15,7 @@ public sealed interface Tone extends Operation {
   record Rescale(float scale, float offset) implements Tone {
     @Override
     public void apply(Canvas canvas, RandomGenerator random) {
-      float[] values = canvas.floats();
-      for (int i = canvas.origin, end = i + canvas.size(); i < end; i++) {
-        values[i] = values[i] * scale + offset;
-      }
+      canvas.replace(canvas.height, canvas.width).scaleInto(canvas, scale, offset);
       canvas.black = canvas.black * scale + offset;
       canvas.white = canvas.white * scale + offset;
     }

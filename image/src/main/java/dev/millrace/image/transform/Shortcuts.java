@@ -1,0 +1,64 @@
+package dev.millrace.image.transform;
+
+import dev.millrace.image.decode.Decoding;
+import dev.millrace.image.decode.Pixels;
+import dev.millrace.tensor.Shape;
+import java.util.Deque;
+import java.util.random.RandomGenerator;
+
+/// Decodes less of a JPEG, where the operations that follow would throw the rest away.
+///
+/// @param scaled whether to decode at 1/2, 1/4 or 1/8 of the size, if a resize still shrinks that
+/// @param region whether to stop decoding below a leading crop
+public record Shortcuts(boolean scaled, boolean region) {
+  public static final Shortcuts NONE = new Shortcuts(false, false);
+
+  /// The smallest side at which libjpeg-turbo's choice of scale is certain to be the one asked for.
+  private static final int SMALLEST_SIDE = 8;
+
+  /// Decodes `bytes`, and applies the leading crops if that helps. `remaining` then holds the
+  /// operations that are still to be applied.
+  public Canvas decode(
+      Decoding decoding, byte[] bytes, Deque<Operation> remaining, RandomGenerator random) {
+    if (scaled && !Decoding.hasShortcuts()) {
+      throw new IllegalStateException(
+          "scaledDecoding needs libjpeg-turbo, and the decoder is " + Decoding.jpegDecoder());
+    }
+    Shape size =
+        (scaled || region) && Decoding.hasShortcuts()
+            ? decoding.sizeForShortcuts(bytes).orElse(null)
+            : null;
+    if (size == null) {
+      return canvas(decoding.decode(bytes));
+    }
+    // A crop moves no pixel, so it can be tried on a canvas that has none.
+    var part = new Canvas(new byte[0], size.dim(0), size.dim(1), 1);
+    while (remaining.peekFirst() instanceof Geometry.Crop
+        || remaining.peekFirst() instanceof Geometry.RandomRegion) {
+      remaining.removeFirst().apply(part, random);
+    }
+    int divisor = 1;
+    if (scaled && remaining.peekFirst() instanceof Resize resize) {
+      int height = Math.max(SMALLEST_SIDE, resize.height());
+      int width = Math.max(SMALLEST_SIDE, resize.width() == 0 ? resize.height() : resize.width());
+      while (divisor < 8
+          && part.height / (2 * divisor) >= height
+          && part.width / (2 * divisor) >= width) {
+        divisor *= 2;
+      }
+    }
+    int top = part.origin / part.stride;
+    Canvas canvas =
+        canvas(decoding.decodePart(bytes, region ? top + part.height : size.dim(0), divisor));
+    canvas.crop(
+        top / divisor,
+        part.origin % part.stride / divisor,
+        part.height / divisor,
+        part.width / divisor);
+    return canvas;
+  }
+
+  private static Canvas canvas(Pixels pixels) {
+    return new Canvas(pixels.data(), pixels.height(), pixels.width(), pixels.channels());
+  }
+}
