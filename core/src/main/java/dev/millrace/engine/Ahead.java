@@ -312,12 +312,10 @@ public final class Ahead<T> extends Cursor<T> {
             heldBack && awaitingCore.get() == 0 && width.limit() * lastBytes < Width.MOST_BYTES;
         heldBack = false;
 
-        // A short wait is the cores being shared, which more in flight would not cure.
         long began = System.nanoTime();
         if (!limited) {
           progress.await();
-        } else if (!progress.await(Width.PATIENCE_NANOS, TimeUnit.NANOSECONDS)
-            && deliverable() == null) {
+        } else if (workers.mayBlock() || waitsLong()) {
           width.widen();
           room.signal();
         }
@@ -330,6 +328,13 @@ public final class Ahead<T> extends Cursor<T> {
     } finally {
       lock.unlock();
     }
+  }
+
+  /// Without tasks that show whether they have a core, a short wait may be just the cores being
+  /// shared, which more in flight would not cure.
+  @SuppressWarnings("WaitNotInLoop") // The caller loops.
+  private boolean waitsLong() throws InterruptedException {
+    return !progress.await(Width.PATIENCE_NANOS, TimeUnit.NANOSECONDS) && deliverable() == null;
   }
 
   /// Flags this stage and interrupts its waiting, without waiting itself. Any thread may call it.

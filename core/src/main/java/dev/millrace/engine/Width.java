@@ -34,6 +34,6 @@ public final class Width {
 
   void widen() {
     int now = limit;
-    limit = (int) Math.min(most, now + Math.max(1L, now / 2));
+    limit = (int) Math.min(most, 2L * now);
   }
 }

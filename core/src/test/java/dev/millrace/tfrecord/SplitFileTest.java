@@ -43,7 +43,7 @@ class SplitFileTest {
       seen.add(rest.next().toString());
     }
     assertThat(rest.run().isClean()).isTrue();
-    assertThat(rest.stages().getFirst().waitNanos() > 0)
+    assertThat(rest.stages().getFirst().mostBuffered() > 0)
         .as("the file was split")
         .isEqualTo(threads > 1);
     return seen;
