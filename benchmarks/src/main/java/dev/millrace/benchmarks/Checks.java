@@ -215,6 +215,10 @@ final class Checks {
         "All of `csv` against FastCSV and FastDoubleParser alone, a file to a core",
         Bench.pass(Workloads.csv(data)),
         () -> DataFile.glob(data + "/csv").parallelStream().mapToLong(Checks::withFastCsv).sum());
+    compare(
+        "All of `csv` against FastCSV and FastDoubleParser alone, in file order",
+        Bench.pass(Workloads.csv(data)),
+        () -> DataFile.glob(data + "/csv").stream().mapToLong(Checks::withFastCsv).sum());
   }
 
   private static long withProtobuf(byte[] record) {

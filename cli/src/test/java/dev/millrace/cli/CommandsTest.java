@@ -92,6 +92,14 @@ class CommandsTest {
   }
 
   @Test
+  void notesBesideDataArePassedOverButNoDataIs() {
+    file("in/notice.csv", "a\n1\n");
+    file("in/other.csv", "a\n2\n");
+    file("in/README.txt", "About these files");
+    assertThat(Run.of("cat", folder + "/in").ok().out()).isEqualTo("{\"a\":1}\n{\"a\":2}\n");
+  }
+
+  @Test
   void verifyNamesEveryFault() {
     Path photos = photos(folder);
     file("photos/dark/page.jpg", "<html>");

@@ -1,5 +1,6 @@
 package dev.millrace.cli;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -10,6 +11,8 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Random;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -93,6 +96,30 @@ class TrainCommandTest {
                 .asDouble())
         .as("the variance is 333,000")
         .isLessThan(3000);
+  }
+
+  private Path csv(String header, IntFunction<String> row) throws IOException {
+    return Files.writeString(
+        folder.resolve("a.csv"),
+        IntStream.range(0, 600).mapToObj(row).collect(joining("\n", header + "\n", "\n")));
+  }
+
+  @Test
+  void largeNumbersThatLieCloseAreToldApart() throws IOException {
+    assertThat(
+            train(csv("t,label", i -> (1_700_000_000 + i % 60) + "," + i % 60 / 30), "--epochs", 10)
+                .json()
+                .get("accuracy")
+                .asDouble())
+        .isGreaterThan(0.9);
+  }
+
+  @Test
+  void doubtfulLabelsAndNamesAreRefused() throws IOException {
+    train(csv("x,label", i -> i + ",$" + i)).fails("600 different values", "--task classify");
+    train(csv("a b,a_b,label", i -> i + ",1," + i % 2)).fails("'a b' and 'a_b'");
+    train(csv("x,label", i -> i + "," + (i == 7 ? "" : i % 2)))
+        .fails("line 9", "needs one value here, and has 0");
   }
 
   @Test

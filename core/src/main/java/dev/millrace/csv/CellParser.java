@@ -73,7 +73,7 @@ record CellParser(Options options) {
   private static boolean storeNumber(String plain, Object array, int index, boolean inferred) {
     // Past the sample, an inferred column must still not change a code or a long identifier.
     if (inferred
-        && (plain.length() > 15 || plain.startsWith("0"))
+        && (plain.length() > 15 || plain.startsWith("0") || plain.startsWith("+"))
         && !Inference.isKept(plain, isFloat(array))) {
       return false;
     }

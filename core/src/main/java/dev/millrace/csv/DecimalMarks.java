@@ -54,6 +54,15 @@ final class DecimalMarks {
         marks.add(Numerals.Mark.POINT);
       } else if (column.comma != null || (anyComma && !anyPoint)) {
         marks.add(Numerals.Mark.COMMA);
+        if (separator == ',' && column.comma != null && isRead(options, names.get(c))) {
+          System.getLogger("dev.millrace")
+              .log(
+                  System.Logger.Level.WARNING,
+                  file
+                      + ": the commas in the column '"
+                      + names.get(c)
+                      + "' are read as decimal marks; if they make lists, state that it is text");
+        }
       } else {
         // Semicolons come with decimal commas, so only there can "1.234" well mean 1234.
         boolean commaSeen =

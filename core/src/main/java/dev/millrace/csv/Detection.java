@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -83,6 +84,15 @@ final class Detection {
       new HeaderSearch(file, sample).refuseData(first, data);
     }
     List<String> names = names(first, hasHeader, data);
+    if (first.number() > sample.filled().getFirst().number()) {
+      System.getLogger("dev.millrace")
+          .log(
+              System.Logger.Level.DEBUG,
+              file
+                  + ": the header is line "
+                  + first.number()
+                  + ", and what stands above it is taken for a title");
+    }
     long headerLines = hasHeader ? new String(first.text(), UTF_8).lines().count() : 0;
     return new Layout(
         charset,
@@ -151,6 +161,15 @@ final class Detection {
     var samples = new ArrayList<Sample>();
     for (byte separator : SEPARATORS) {
       samples.add(sample(text, separator, above, ROWS_FOR_SEPARATOR));
+    }
+    // With decimal commas, one name above rows that split in two is one column of numbers.
+    List<Sample.Line> byComma = samples.getFirst().filled();
+    if (Objects.equals(options.decimalMark, ',')
+        && byComma.stream()
+            .skip(1)
+            .allMatch(row -> Numerals.isNumber(new String(row.text(), UTF_8).strip()))
+        && byComma.stream().limit(1).allMatch(row -> row.width() == 1)) {
+      return ';';
     }
     long best = samples.stream().mapToLong(Sample::agreement).max().orElse(0);
     List<Sample> tied = samples.stream().filter(sample -> sample.agreement() == best).toList();

@@ -61,26 +61,26 @@ record HeaderSearch(DataFile file, Sample sample) {
     Sample.Line above = rows.get(index - 1);
     boolean plainTitle =
         above.used() == 1
-            && (above.width() == header.width()
+            && ((above.width() == header.width() && header.width() > 2)
                 || followsBlank(header)
                 || above.trimmed().getFirst().matches("#.*|.* .* .*"));
     if (namesNumbers(rows, index)
         || (plainTitle && header.trimmed().stream().noneMatch(Numerals::isNumber))) {
       return header;
     }
-    if (rows.size() - index <= 2 && index == 1) {
+    if (rows.size() - index <= 2 && index == 1 && above.width() != header.width()) {
       return above; // Too few rows to outvote the first. The reader reports those that differ.
     }
     throw failure(
         file,
         above,
         "the header is ambiguous: this row has "
-            + above.width()
-            + " cell(s), and most below it have "
-            + header.width()
-            + ". "
+            + above.used()
+            + " name(s), and the rows below it have "
+            + header.used()
+            + " values. "
             + CURE
-            + ", or set the separator");
+            + ", or set the separator or the decimal mark");
   }
 
   private Sample.Line singleColumn(List<Sample.Line> rows) {

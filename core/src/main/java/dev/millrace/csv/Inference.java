@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 final class Inference {
   private static final long EXACT_IN_DOUBLE = 1L << 53;
 
+  private static final int SHORTEST_TELEPHONE = 8;
+
   private boolean numbers;
   private boolean fractions;
   private boolean huge;
@@ -36,7 +38,8 @@ final class Inference {
   }
 
   /// Returns whether a plain number keeps its value as a number: as a float64, or else as whichever
-  /// of int64 and float64 it looks like. A code with a leading zero does not.
+  /// of int64 and float64 it looks like. A code with a leading zero does not, nor does a telephone
+  /// number.
   static boolean isKept(String plain, boolean asFloat) {
     int first = plain.charAt(0) == '-' || plain.charAt(0) == '+' ? 1 : 0;
     if (plain.length() > first + 1
@@ -45,6 +48,9 @@ final class Inference {
       return false;
     }
     if (Numerals.isWhole(plain)) {
+      if (plain.charAt(0) == '+' && plain.length() > SHORTEST_TELEPHONE) {
+        return false;
+      }
       Long whole = Numerals.whole(plain);
       return whole != null && (!asFloat || (whole <= EXACT_IN_DOUBLE && whole >= -EXACT_IN_DOUBLE));
     }

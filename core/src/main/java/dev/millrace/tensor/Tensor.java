@@ -3,6 +3,7 @@ package dev.millrace.tensor;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /// An immutable array of values on the heap, in row-major order. It is safe to keep and to share,
@@ -70,6 +71,13 @@ public abstract sealed class Tensor
       values[i] = (float) number(i);
     }
     return new FloatTensor(values, shape);
+  }
+
+  /// Returns the values as float64. See [#toFloats].
+  public final DoubleTensor toDoubles() {
+    return this instanceof DoubleTensor doubles
+        ? doubles
+        : new DoubleTensor(IntStream.range(0, size()).mapToDouble(this::number).toArray(), shape);
   }
 
   abstract double number(int flat);

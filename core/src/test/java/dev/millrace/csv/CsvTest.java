@@ -125,6 +125,7 @@ class CsvTest {
   @Test
   void inferenceNeverChangesAValue() {
     assertThat(column("00501/10001")).isEqualTo("\"00501\" \"10001\"");
+    assertThat(column("+4915112345/+1")).isEqualTo("\"+4915112345\" \"+1\"");
     assertThat(column("9007199254740993/1")).isEqualTo("9007199254740993 1");
     assertThat(column("9007199254740993/1.5")).isEqualTo("\"9007199254740993\" \"1.5\"");
     assertThat(column("99999999999999999999/1")).isEqualTo("\"99999999999999999999\" \"1\"");
@@ -146,6 +147,7 @@ class CsvTest {
           1,2/3,4              @ line 1: the header is ambiguous
           tags/a|b/c|d/e|f     @ line 1: the header is ambiguous
           a,b/1,2,3/4,5,6/7,8,9 @ line 1: the header is ambiguous
+          name,/Al,Paris/Bo,Rome/Cy,Oslo @ line 1: the header is ambiguous
           a,a/1,2              @ the column name 'a' is used twice
           a,b/1,2/1,2,3/1,2    @ line 3: expected 2 fields, one for each column, but found 3
           a,b/1,2/1/1,2        @ line 3: expected 2 fields
@@ -185,6 +187,18 @@ class CsvTest {
         .hasToString("[{p: int64[] 1, q: missing}, {p: int64[] 2, q: int64[] 3}]");
     assertThatThrownBy(Csv.read(file("a,b\n1,2\n1,\n")).batch(2)::count)
         .hasMessageContaining("line 3: 'b' is missing");
+  }
+
+  @Test
+  void oneColumnMayHaveDecimalCommas() {
+    assertThat(
+            Csv.reader()
+                .decimalMark(',')
+                .read(file("price\n1,5\n2,25\n3,75\n"))
+                .batch(3)
+                .first()
+                .get("price"))
+        .isEqualTo(DoubleTensor.of(1.5, 2.25, 3.75));
   }
 
   @Test

@@ -1,7 +1,11 @@
 package dev.millrace.train;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.tensor.DoubleTensor;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Shape;
+import dev.millrace.tensor.Tensor;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Operand;
@@ -9,6 +13,7 @@ import org.tensorflow.ndarray.NdArrays;
 import org.tensorflow.op.Ops;
 import org.tensorflow.types.TBool;
 import org.tensorflow.types.TFloat32;
+import org.tensorflow.types.TFloat64;
 import org.tensorflow.types.TString;
 
 /// How a model reads one feature. The encoding is part of the model, so an exported one takes raw
@@ -16,14 +21,14 @@ import org.tensorflow.types.TString;
 public final class Encoding {
   final String feature;
   private final List<String> vocabulary;
-  private final @Nullable FloatTensor mean;
+  private final @Nullable Tensor mean;
   private final @Nullable FloatTensor deviation;
   private final boolean flagsMissing;
 
   private Encoding(
       String feature,
       List<String> vocabulary,
-      @Nullable FloatTensor mean,
+      @Nullable Tensor mean,
       @Nullable FloatTensor deviation,
       boolean flagsMissing) {
     this.feature = feature;
@@ -41,6 +46,16 @@ public final class Encoding {
   /// Reads a numeric feature less `mean` and divided by `deviation`, which are scalars or have the
   /// feature's shape. NaN stands for a missing value, and is read as the mean.
   public static Encoding standardized(String feature, FloatTensor mean, FloatTensor deviation) {
+    return scaled(feature, mean, deviation);
+  }
+
+  /// Is [#standardized(String, FloatTensor, FloatTensor)] for a feature that the model takes as
+  /// float64, because float32 cannot tell its values apart until they are centred.
+  public static Encoding standardized(String feature, DoubleTensor mean, DoubleTensor deviation) {
+    return scaled(feature, mean, deviation.toFloats());
+  }
+
+  private static Encoding scaled(String feature, Tensor mean, FloatTensor deviation) {
     for (float value : deviation.toArray()) {
       if (!(value > 0)) {
         throw new IllegalArgumentException(
@@ -81,6 +96,19 @@ public final class Encoding {
     return Flow.of(tf.reshape(hot, tf.array(-1, width)), Shape.of(width));
   }
 
+  boolean isWide() {
+    return mean instanceof DoubleTensor;
+  }
+
+  Flow ofWideNumbers(Ops tf, Operand<TFloat64> raw, Shape shape) {
+    DoubleTensor centre = requireNonNull(mean).toDoubles();
+    Operand<TFloat64> centred =
+        tf.math.sub(
+            raw, tf.reshape(tf.constant(centre.toArray()), tf.constant(dims(centre, shape))));
+    return new Encoding(feature, vocabulary, FloatTensor.scalar(0), deviation, flagsMissing)
+        .ofNumbers(tf, tf.dtypes.cast(centred, TFloat32.class), shape);
+  }
+
   Flow ofNumbers(Ops tf, Operand<TFloat32> raw, Shape shape) {
     Flow plain = shape.rank() == 0 ? Flow.of(raw, shape).flat(tf) : Flow.of(raw, shape);
     if (mean == null || deviation == null) {
@@ -89,7 +117,8 @@ public final class Encoding {
     Operand<TBool> missing = tf.math.isNan(plain.raw());
     Operand<TFloat32> scaled =
         tf.math.div(
-            tf.math.sub(plain.raw(), constant(tf, mean, shape)), constant(tf, deviation, shape));
+            tf.math.sub(plain.raw(), constant(tf, mean.toFloats(), shape)),
+            constant(tf, deviation, shape));
     Flow values = Flow.of(tf.select(missing, tf.constant(0f), scaled), plain.shape());
     return flagsMissing
         ? join(tf, List.of(values, Flow.of(tf.dtypes.cast(missing, TFloat32.class), plain.shape())))
@@ -97,6 +126,10 @@ public final class Encoding {
   }
 
   private Operand<TFloat32> constant(Ops tf, FloatTensor values, Shape shape) {
+    return tf.reshape(tf.constant(values.toArray()), tf.constant(dims(values, shape)));
+  }
+
+  private int[] dims(Tensor values, Shape shape) {
     if (values.size() != 1 && values.size() != shape.size()) {
       throw new IllegalArgumentException(
           "'"
@@ -106,9 +139,7 @@ public final class Encoding {
               + ", but its mean or deviation has "
               + values.shape());
     }
-    return tf.reshape(
-        tf.constant(values.toArray()),
-        tf.constant(values.size() == 1 ? new int[] {1} : shape.toArray()));
+    return values.size() == 1 ? new int[] {1} : shape.toArray();
   }
 
   /// Returns one flow as it is, and several flattened and side by side.

@@ -13,6 +13,7 @@ import org.tensorflow.ndarray.NdArray;
 import org.tensorflow.ndarray.NdArrays;
 import org.tensorflow.ndarray.buffer.DataBuffers;
 import org.tensorflow.types.TFloat32;
+import org.tensorflow.types.TFloat64;
 import org.tensorflow.types.TInt64;
 import org.tensorflow.types.TString;
 
@@ -33,7 +34,7 @@ final class Feeds implements AutoCloseable {
     return operand.op().name() + ":" + operand.asOutput().index();
   }
 
-  /// Feeds `count` rows of `tensor` from row `first`: text as it is, and numbers as float32.
+  /// Feeds `count` rows of `tensor` from row `first`: bytes, float64 or float32.
   void rows(String name, Tensor tensor, int first, int count) {
     Shape inner = tensor.shape().tail();
     var shape = shapeOf(inner.prepend(count));
@@ -44,6 +45,10 @@ final class Feeds implements AutoCloseable {
           NdArrays.wrap(
               shape, DataBuffers.of(Arrays.copyOfRange(strings, from, from + length), true, false));
       add(name, TString.tensorOfBytes(array));
+    } else if (Raw.data(tensor) instanceof double[] doubles) {
+      TFloat64 wide = TFloat64.tensorOf(shape);
+      add(name, wide);
+      wide.asRawTensor().data().asDoubles().write(doubles, from, length);
     } else {
       floats(name, shape, (float[]) Raw.data(tensor.toFloats()), from, length);
     }

@@ -12,6 +12,7 @@ import org.tensorflow.Operand;
 import org.tensorflow.op.Ops;
 import org.tensorflow.op.core.Placeholder;
 import org.tensorflow.types.TFloat32;
+import org.tensorflow.types.TFloat64;
 import org.tensorflow.types.TString;
 
 /// The features that a model reads, with the shapes that its first batch had.
@@ -60,7 +61,8 @@ record Inputs(List<Encoding> encodings, List<Shape> shapes) {
                 + tensor.shape().tail()
                 + "; decode, resize or drop the feature, or give it an Encoding");
       }
-      tensors.add(encoding.isText() ? tensor : tensor.toFloats());
+      tensors.add(
+          encoding.isText() ? tensor : encoding.isWide() ? tensor.toDoubles() : tensor.toFloats());
     }
     return tensors;
   }
@@ -76,6 +78,10 @@ record Inputs(List<Encoding> encodings, List<Shape> shapes) {
         Operand<TString> raw = tf.placeholder(TString.class, batched);
         placeholders.add(raw);
         flows.add(encoding.ofText(tf, raw, shape));
+      } else if (encoding.isWide()) {
+        Operand<TFloat64> raw = tf.placeholder(TFloat64.class, batched);
+        placeholders.add(raw);
+        flows.add(encoding.ofWideNumbers(tf, raw, shape));
       } else {
         Operand<TFloat32> raw = tf.placeholder(TFloat32.class, batched);
         placeholders.add(raw);

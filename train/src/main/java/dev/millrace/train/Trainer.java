@@ -146,8 +146,8 @@ public final class Trainer implements AutoCloseable {
 
   /// Writes a SavedModel to `folder`, in place of any that is there. It appears only when complete.
   ///
-  /// Its `serving_default` signature has one input for each feature, named after it: float32, or
-  /// string for text. Its one output is called `output`.
+  /// Its `serving_default` signature has one input for each feature, named after it: float32,
+  /// float64 if its [Encoding] says so, or string for text. Its one output is called `output`.
   public void export(Path folder) {
     Export.write(model, built().inputs, weights(), folder);
   }

@@ -29,7 +29,7 @@ public record Data(List<String> paths, List<DataFile> files, Format format, Read
   /// What people and tools keep in a folder beside their data.
   private static final Pattern NOTES =
       Pattern.compile(
-          "(?i)(readme|licen[cs]e|notice|copying|changelog)(\\..*)?|.*\\.(json|md|ya?ml|pbtxt|py|ipynb|html|pdf|sha256|md5)|.*labels\\.txt");
+          "(?i)(readme|licen[cs]e|notice|copying|changelog)(\\.txt|\\.rst)?|.*\\.(json|md|ya?ml|pbtxt|py|ipynb|html|pdf|sha256|md5)|.*labels\\.txt");
 
   private static final int SNIFFED_FILES = 32;
 

@@ -5,6 +5,7 @@ import static dev.millrace.tensor.Feature.floats;
 import dev.millrace.cli.data.Summary;
 import dev.millrace.error.DataException;
 import dev.millrace.tensor.BytesTensor;
+import dev.millrace.tensor.DType;
 import dev.millrace.tensor.DoubleTensor;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.FloatTensor;
@@ -12,6 +13,7 @@ import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
 import dev.millrace.train.Encoding;
 import java.nio.FloatBuffer;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -64,19 +66,30 @@ record Column(Summary summary, @Nullable Encoding encoding, String use) {
   }
 
   private static Column numeric(Summary summary, boolean missing) {
+    DoubleTensor means = DoubleTensor.wrap(summary.means());
+    DoubleTensor deviations =
+        DoubleTensor.wrap(
+            Arrays.stream(summary.deviations())
+                .map(deviation -> (float) deviation > 0 ? deviation : 1)
+                .toArray());
     Encoding scaled =
-        Encoding.standardized(
-            summary.name,
-            vector(summary.means()),
-            vector(summary.deviations()).map(deviation -> deviation > 0 ? deviation : 1));
+        isWide(summary)
+            ? Encoding.standardized(summary.name, means, deviations)
+            : Encoding.standardized(summary.name, means.toFloats(), deviations.toFloats());
     return new Column(
         summary,
         missing ? scaled.withMissingFlag() : scaled,
-        "standardised" + (missing ? "; where missing, the mean and a flag" : ""));
+        "standardised"
+            + (isWide(summary) ? " from float64" : "")
+            + (missing ? "; where missing, the mean and a flag" : ""));
   }
 
-  private static FloatTensor vector(double[] values) {
-    return DoubleTensor.wrap(values).toFloats();
+  /// Returns whether float32 would blur the values, as it does timestamps that lie close together.
+  private static boolean isWide(Summary summary) {
+    return summary.isNumeric()
+        && summary.dtype().orElseThrow() != DType.FLOAT32
+        && summary.deviation() > 0
+        && Math.ulp((float) summary.mean()) > summary.deviation() / 1000;
   }
 
   /// Returns the function that gives a row's tensor in the shape that the model takes, with NaN or
@@ -90,6 +103,7 @@ record Column(Summary summary, @Nullable Encoding encoding, String use) {
                 : floats("", dims).withDefault(Double.NaN))
             .defaultValue()
             .orElseThrow();
+    boolean wide = isWide(summary);
     return row -> {
       Tensor value = row.find(summary.name).filter(found -> found.size() > 0).orElse(absent);
       if (value.size() != length) {
@@ -111,7 +125,7 @@ record Column(Summary summary, @Nullable Encoding encoding, String use) {
           throw new DataException("'" + summary.name + "' is infinite, or too large for float32");
         }
       }
-      return numbers;
+      return wide ? value.toDoubles().reshape(dims) : numbers;
     };
   }
 }

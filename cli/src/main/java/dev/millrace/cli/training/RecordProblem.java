@@ -22,6 +22,7 @@ import dev.millrace.tensor.Tensor;
 import dev.millrace.tfrecord.Examples;
 import dev.millrace.train.Encoding;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -97,6 +98,7 @@ record RecordProblem(Data data, Problem.Choices choices, Survey survey) {
                   .map(column -> "'" + column.summary().name + "' is " + column.use())
                   .toList());
     }
+    refuseAlikeNames(used);
     List<Encoding> inputs =
         image.isPresent()
             ? List.of(Encoding.numeric(image.get().name))
@@ -134,6 +136,23 @@ record RecordProblem(Data data, Problem.Choices choices, Survey survey) {
               + cure);
     }
     return summary;
+  }
+
+  /// Python makes an argument of each input's name, and cannot load a model in which two coincide.
+  private void refuseAlikeNames(List<Column> columns) {
+    var seen = new HashMap<String, String>();
+    for (Column column : columns) {
+      String name = column.summary().name;
+      String other = seen.put(name.replaceAll("[^\\p{L}\\p{N}]", "_"), name);
+      if (other != null) {
+        throw data.failure(
+            "Python could not load a model with both '"
+                + other
+                + "' and '"
+                + name
+                + "' as inputs; rename one, or --exclude it");
+      }
+    }
   }
 
   /// One mistyped cell makes a CSV column text, and one-hot numbers would train without complaint.

@@ -68,6 +68,21 @@ public record Target(String name, List<String> classes, double mean, double devi
     }
     List<Object> values =
         label.commonest(label.distinct()).stream().map(Map.Entry::getKey).toList();
+    if (task == Task.AUTO
+        && label.distinct() > MOST_CLASSES / 2
+        && 2L * label.distinct() > label.present()
+        && label.isText()) {
+      throw data.failure(
+          "the label '"
+              + label.name
+              + "' is text with "
+              + label.distinct()
+              + " different values in "
+              + label.present()
+              + " records, such as '"
+              + values.getFirst()
+              + "'. If they are amounts, write them as plain numbers; if they are classes, use --task classify");
+    }
     if (label.isText()) {
       return classes(label.name, values.stream().map(Object::toString).sorted().toList());
     }
@@ -111,7 +126,12 @@ public record Target(String name, List<String> classes, double mean, double devi
           row.find(name)
               .filter(values -> values.size() == 1)
               .orElseThrow(() ->
-                  new DataException("the label '" + name + "' is missing, or is several values"))
+                  new DataException(
+                      "the label '"
+                          + name
+                          + "' needs one value here, and has "
+                          + row.find(name).map(Tensor::size).orElse(0)
+                          + "; label this record, or remove it"))
               .reshape();
       if (!isClassifier()) {
         FloatTensor number = label.toFloats();
