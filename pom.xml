@@ -149,7 +149,7 @@
           <version>3.5.4</version>
           <configuration>
             <useModulePath>false</useModulePath>
-            <argLine>@${maven.multiModuleProjectDirectory}/scripts/jvm.options -Xmx2g</argLine>
+            <argLine>"@${maven.multiModuleProjectDirectory}/scripts/jvm.options" -Xmx2g</argLine>
             <environmentVariables>
               <NO_GCE_CHECK>true</NO_GCE_CHECK>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
