@@ -60,11 +60,11 @@ final class ProfileCommand extends DataCommand {
 
   @Override
   int run(Data data, Terminal terminal) {
-    Dataset<Batch<?>> once = new UsualPipeline(data, batchSize, imageSize).build();
+    Dataset<? extends Batch<?>> once = new UsualPipeline(data, batchSize, imageSize).build();
     if (once.take(1).count() == 0) {
       throw data.failure("there are no records");
     }
-    Dataset<Batch<?>> endless = once.repeat().prefetch();
+    Dataset<? extends Batch<?>> endless = once.repeat().prefetch();
     measure(endless, seconds / 3, terminal);
     ProfileReport report = measure(endless, seconds, terminal);
     report.lines(endless.explain()).forEach(terminal::result);
@@ -76,7 +76,7 @@ final class ProfileCommand extends DataCommand {
   }
 
   private static ProfileReport measure(
-      Dataset<Batch<?>> batches, double length, Terminal terminal) {
+      Dataset<? extends Batch<?>> batches, double length, Terminal terminal) {
     Duration before = cpuTime();
     long end = System.nanoTime() + (long) (length * 1e9);
     try (var pass = batches.iterator();

@@ -135,7 +135,7 @@ record Pitfalls(Plan<?> plan, int cores) {
       return 0;
     }
     long each =
-        head.length >= Frames.HEADER && Frames.isHeader(head, 0)
+        Frames.startsWithHeader(head)
             ? Frames.length(head, 0) + Frames.OVERHEAD
             : head.length
                 / Math.max(1, IntStream.range(0, head.length).filter(i -> head[i] == '\n').count());

@@ -57,7 +57,7 @@ public record Content(InputStream stream, long length) {
       byte[] head = stream.readNBytes(HEAD);
       stream.unread(head);
       // A TFRecord's first length may look like any magic number, but its checksum cannot.
-      boolean framed = head.length >= Frames.HEADER && Frames.isHeader(head, 0);
+      boolean framed = Frames.startsWithHeader(head);
       boolean gzip =
           !framed && head.length >= 3 && head[0] == 0x1f && head[1] == (byte) 0x8b && head[2] == 8;
       if (gzip || (!framed && !anyBytes && isZlib(head))) {

@@ -28,6 +28,11 @@ public final class Frames {
     return (int) INT.get(bytes, at);
   }
 
+  /// Returns whether content that begins with `head` is TFRecord.
+  public static boolean startsWithHeader(byte[] head) {
+    return head.length >= HEADER && isHeader(head, 0);
+  }
+
   /// Returns whether a length and its checksum are at `at`.
   public static boolean isHeader(byte[] bytes, int at) {
     return isSound(bytes, at, Long.BYTES);

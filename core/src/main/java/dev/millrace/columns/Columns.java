@@ -43,11 +43,13 @@ public final class Columns {
   /// own, and must not be changed.
   public static Feature<?>[] schemaOf(Row row) {
     Feature<?>[] schema = Raw.keys(row);
+    boolean copied = false;
     Tensor[] values = Raw.values(row);
     for (int c = 0; c < schema.length; c++) {
       Tensor value = present(schema[c], values[c]);
       if (!schema[c].isVariableLength() && !schema[c].shape().equals(value.shape())) {
-        schema = schema.clone();
+        schema = copied ? schema : schema.clone();
+        copied = true;
         schema[c] = Feature.of(schema[c].name(), value.dtype(), value.shape().toArray());
       }
     }

@@ -57,9 +57,7 @@ public final class CsvReader {
   /// States one column's type in place of its inference. Unlike with [#types], a missing value is
   /// then absent from its row, and no error.
   public CsvReader type(String column, DType type) {
-    var target = new Options.Target(Feature.of(column, type), List.of(column), false, true);
-    return with(
-        next -> next.typed = Stream.concat(next.typed.stream(), Stream.of(target)).toList());
+    return adding(new Options.Target(Feature.of(column, type), List.of(column), false, true));
   }
 
   /// Reads `columns` into the one tensor `feature`, which must have as many values.
@@ -68,7 +66,10 @@ public final class CsvReader {
       throw new IllegalArgumentException(
           feature + " cannot hold the " + columns.length + " columns " + List.of(columns));
     }
-    var target = new Options.Target(feature, List.of(columns), false, false);
+    return adding(new Options.Target(feature, List.of(columns), false, false));
+  }
+
+  private CsvReader adding(Options.Target target) {
     return with(
         next -> next.typed = Stream.concat(next.typed.stream(), Stream.of(target)).toList());
   }

@@ -1,5 +1,6 @@
 package dev.millrace.cli.data;
 
+import static dev.millrace.Parallelism.AUTOTUNE;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.Dataset;
@@ -23,9 +24,17 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /// The files that paths on the command line stand for, and their format.
-public record Data(List<String> paths, List<DataFile> files, Format format, ReadOptions options) {
+///
+/// @param folder the listing of images, and null for other formats
+public record Data(
+    List<String> paths,
+    List<DataFile> files,
+    Format format,
+    ReadOptions options,
+    @Nullable ImageFolder folder) {
   /// What people and tools keep in a folder beside their data.
   private static final Pattern NOTES =
       Pattern.compile(
@@ -62,11 +71,11 @@ public record Data(List<String> paths, List<DataFile> files, Format format, Read
       all.addAll(
           listed.size() == 1 || found == Format.IMAGES ? listed : withoutNotes(listed, terminal));
     }
+    ImageFolder folder =
+        format == Format.IMAGES ? ImageFolder.of(paths.stream().map(DataFile::of).toList()) : null;
     List<DataFile> files =
-        format == Format.IMAGES
-            ? ImageFolder.of(paths.stream().map(DataFile::of).toList()).files().toList()
-            : all.stream().distinct().toList();
-    return new Data(paths, files, requireNonNull(format), options);
+        folder != null ? folder.files().toList() : all.stream().distinct().toList();
+    return new Data(paths, files, requireNonNull(format), options, folder);
   }
 
   private static boolean isNote(DataFile file) {
@@ -122,7 +131,7 @@ public record Data(List<String> paths, List<DataFile> files, Format format, Read
     if (head.length == 0) {
       return Optional.empty();
     }
-    if (head.length >= Frames.HEADER && Frames.isHeader(head, 0)) {
+    if (Frames.startsWithHeader(head)) {
       return Optional.of(Format.TFRECORD);
     }
     // The upper half of a record's length is zero, even if one of its bytes is damaged.
@@ -140,7 +149,7 @@ public record Data(List<String> paths, List<DataFile> files, Format format, Read
   }
 
   public Data withFiles(List<DataFile> others) {
-    return new Data(paths, others, format, options);
+    return new Data(paths, others, format, options, folder);
   }
 
   /// Returns the payloads of TFRecord files, in order.
@@ -150,12 +159,19 @@ public record Data(List<String> paths, List<DataFile> files, Format format, Read
         : TfRecords.read(files, options.maxRecordBytes);
   }
 
+  /// Returns the payloads of TFRecord files, interleaved, with a new order of files in each epoch.
+  public Dataset<byte[]> interleavedRecords() {
+    return Dataset.listFiles(files)
+        .shuffleAll()
+        .interleave(file -> withFiles(List.of(file)).records(), AUTOTUNE);
+  }
+
   public CsvReader csv() {
     return options.csv(bytes());
   }
 
   public ImageFolder images() {
-    return ImageFolder.of(paths.stream().map(DataFile::of).toList());
+    return requireNonNull(folder, "the data is not images");
   }
 
   /// Returns an error about the data as a whole.

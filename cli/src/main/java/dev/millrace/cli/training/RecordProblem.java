@@ -245,11 +245,7 @@ record RecordProblem(Data data, Problem.Choices choices, Survey survey) {
       requireSome(from, keys);
       return from.records().map(Examples.parser(keys));
     }
-    return Dataset.listFiles(from.files())
-        .shuffleAll()
-        .interleave(file -> from.withFiles(List.of(file)).records(), AUTOTUNE)
-        .shuffle(buffer)
-        .map(Examples.parser(keys));
+    return from.interleavedRecords().shuffle(buffer).map(Examples.parser(keys));
   }
 
   /// A feature that training always has must not be absent from validation data unnoticed.

@@ -1,6 +1,5 @@
 package dev.millrace.cli.training;
 
-import static dev.millrace.Parallelism.AUTOTUNE;
 import static dev.millrace.tensor.Feature.floats;
 
 import dev.millrace.Dataset;
@@ -26,45 +25,35 @@ public record UsualPipeline(Data data, int batchSize, @Nullable ImageSize imageS
   private static final int IMAGE_BUFFER = 256;
   private static final int BUFFER = 10_000;
 
-  public Dataset<Batch<?>> build() {
-    Dataset<? extends Batch<?>> batches =
-        switch (data.format()) {
-          case CSV -> {
-            Feature<?>[] columns =
-                data.csv().schema(data.files()).stream()
-                    .map(column ->
-                        column.dtype() == DType.BYTES
-                            ? column.withDefault("")
-                            : floats(column.name()).withDefault(Double.NaN))
-                    .toArray(Feature<?>[]::new);
-            yield data.options()
-                .csvLayout()
-                .columns(columns)
-                .read(data.files())
-                .shuffle(BUFFER)
-                .batch(batchSize);
-          }
-          case IMAGES ->
-              data.images()
-                  .dataset()
-                  .map(decoder("image", ImageSample.of(data.images(), data.options())))
-                  .shuffleAll()
-                  .batch(batchSize);
-          case TFRECORD -> records();
-        };
-    return batches.apply(UsualPipeline::widen);
-  }
-
-  @SuppressWarnings("unchecked") // A dataset only gives its elements.
-  private static Dataset<Batch<?>> widen(Dataset<? extends Batch<?>> batches) {
-    return (Dataset<Batch<?>>) batches;
+  public Dataset<? extends Batch<?>> build() {
+    return switch (data.format()) {
+      case CSV -> {
+        Feature<?>[] columns =
+            data.csv().schema(data.files()).stream()
+                .map(column ->
+                    column.dtype() == DType.BYTES
+                        ? column.withDefault("")
+                        : floats(column.name()).withDefault(Double.NaN))
+                .toArray(Feature<?>[]::new);
+        yield data.options()
+            .csvLayout()
+            .columns(columns)
+            .read(data.files())
+            .shuffle(BUFFER)
+            .batch(batchSize);
+      }
+      case IMAGES ->
+          data.images()
+              .dataset()
+              .map(decoder("image", ImageSample.of(data.images(), data.options())))
+              .shuffleAll()
+              .batch(batchSize);
+      case TFRECORD -> records();
+    };
   }
 
   private Dataset<? extends Batch<?>> records() {
-    Dataset<byte[]> records =
-        Dataset.listFiles(data.files())
-            .shuffleAll()
-            .interleave(file -> data.withFiles(List.of(file)).records(), AUTOTUNE);
+    Dataset<byte[]> records = data.interleavedRecords();
     List<Row> sample =
         data.records().take(200).map(Examples::parse).skipErrors(200, _ -> {}).toList();
     var keys = new ArrayList<Feature<?>>();
