@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.millrace.image {
   requires transitive dev.millrace.core;
   requires java.desktop;
+  requires static jdk.incubator.vector;
   requires static tensorflow;
 
   exports dev.millrace.image;

@@ -69,6 +69,7 @@ public final class Ahead<T> extends Cursor<T> {
   private final Condition room = lock.newCondition();
   private final Condition progress = lock.newCondition();
   private final Deque<Slot<T>> slots = new ArrayDeque<>();
+  private final Rhythm rhythm = new Rhythm();
   private long weight;
   private long lastBytes;
   private int unfinished;
@@ -161,7 +162,7 @@ public final class Ahead<T> extends Cursor<T> {
           break;
         }
         heldBack |= affordable;
-        room.awaitUninterruptibly();
+        rhythm.await(room);
       }
       return !stopped;
     } finally {
@@ -302,18 +303,27 @@ public final class Ahead<T> extends Cursor<T> {
           slots.remove(slot);
           weight -= slot.weight;
           charge(-slot.bytes);
-          room.signal();
+          if (rhythm.take() || deliverable() == null) {
+            room.signal();
+          }
           return slot.result;
         }
         if (fed && slots.isEmpty()) {
           return null;
         }
-        boolean limited =
-            heldBack && awaitingCore.get() == 0 && width.limit() * lastBytes < Width.MOST_BYTES;
-        heldBack = false;
-
+        heldBack &= width.limit() * lastBytes < Width.MOST_BYTES;
+        boolean limited = heldBack && awaitingCore.get() == 0;
+        // More tasks under way than cores are blocked ones, so the rest will soon have begun too.
+        boolean starting =
+            heldBack
+                && !limited
+                && width.canWiden()
+                && running.get() > context.settings().pool().threads();
+        heldBack = starting;
         long began = System.nanoTime();
-        if (!limited) {
+        if (starting) {
+          var _ = progress.awaitNanos(Width.PATIENCE_NANOS / 4);
+        } else if (!limited) {
           progress.await();
         } else if (workers.mayBlock() || waitsLong()) {
           width.widen();

@@ -32,6 +32,10 @@ public final class Width {
     return limit;
   }
 
+  boolean canWiden() {
+    return limit < most;
+  }
+
   void widen() {
     int now = limit;
     limit = (int) Math.min(most, 2L * now);

@@ -16,8 +16,13 @@ public record Concurrency(boolean parallel, int calls, boolean ordered) {
   /// Enough calls in flight for a function that waits 100 times as long as it computes.
   private static final int MOST_PER_CORE = 128;
 
-  Workers workers(boolean mayBlock) {
-    return new Workers(mayBlock || calls > 0, permits(), ordered);
+  Workers workers(Context context, boolean mayBlock) {
+    return new Workers(
+        mayBlock || calls > 0,
+        mayBlock && calls == 0
+            ? new Semaphore(MOST_PER_CORE * context.settings().pool().threads())
+            : permits(),
+        ordered);
   }
 
   @Nullable Semaphore permits() {
@@ -32,7 +37,7 @@ public record Concurrency(boolean parallel, int calls, boolean ordered) {
         .width(() ->
             calls > 0
                 ? Width.fixed(2 * Math.min(calls, 1 << 20) + 2)
-                : Width.tuned(2 * cores + 1, (mayBlock ? MOST_PER_CORE : 3) * cores));
+                : Width.tuned(2 * cores + 1, (mayBlock ? 2 * MOST_PER_CORE : 3) * cores));
   }
 
   String suffix() {

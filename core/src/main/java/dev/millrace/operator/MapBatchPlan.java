@@ -44,7 +44,7 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements Unar
         context,
         new Gatherer(context, chain, from),
         concurrency.width(context, chain.mayBlock()),
-        concurrency.workers(chain.mayBlock()));
+        concurrency.workers(context, chain.mayBlock()));
   }
 
   /// Gathers the inputs of whole batches into jobs.

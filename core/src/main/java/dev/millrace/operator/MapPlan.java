@@ -110,6 +110,6 @@ public record MapPlan<A, B>(Plan<A> input, List<Link> links, Concurrency concurr
         context,
         feed,
         concurrency.width(context, chain.mayBlock()),
-        concurrency.workers(chain.mayBlock()));
+        concurrency.workers(context, chain.mayBlock()));
   }
 }

@@ -134,8 +134,13 @@ public final class Layer {
         "globalAveragePooling2D",
         (builder, in) -> {
           Shape shape = Shape.of(image(in.shape()).dim(2));
+          Ops tf = builder.tf;
+          // The gradient of Mean divides every pixel, and that of a sum only copies.
           return Flow.of(
-              builder.tf.math.mean(in.values(builder.tf), builder.tf.array(1, 2)), shape);
+              tf.math.div(
+                  tf.sum(in.values(tf), tf.array(1, 2)),
+                  tf.constant((float) in.shape().dim(0) * in.shape().dim(1))),
+              shape);
         });
   }
 

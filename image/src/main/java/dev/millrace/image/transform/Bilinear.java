@@ -8,10 +8,11 @@ import java.util.Arrays;
 
 /// Bilinear resizing with half-pixel centres, in TensorFlow's order of operations.
 ///
-/// Bytes go through three passes over a block of rows. The first gathers each output pixel's four
-/// neighbours, one whole pixel to an int. The second does all the arithmetic, one channel at a
-/// time, in a loop over ints and floats that the JIT compiler turns into SIMD code; it does not for
-/// loops over bytes. The third interleaves the channels. The plain loop gives identical values.
+/// Bytes go through [VectorRows] where the JVM has it and it fits. Otherwise they go through three
+/// passes over a block of rows. The first gathers each output pixel's four neighbours, one whole
+/// pixel to an int. The second does all the arithmetic, one channel at a time, in a loop over ints
+/// and floats that the JIT compiler turns into SIMD code; it does not for loops over bytes. The
+/// third interleaves the channels. The plain loop gives identical values.
 final class Bilinear {
   private static final VarHandle LONG =
       MethodHandles.byteArrayViewVarHandle(long[].class, LITTLE_ENDIAN);
@@ -44,10 +45,24 @@ final class Bilinear {
   }
 
   static void resize(Canvas from, Canvas to, float scale, float offset) {
+    resize(from, to, scale, offset, true);
+  }
+
+  static void resize(Canvas from, Canvas to, float scale, float offset, boolean simd) {
     if (from.height == to.height && from.width == to.width) {
       from.scaleInto(to, scale, offset);
     } else if (from.data instanceof byte[] bytes && from.channels <= Integer.BYTES) {
-      new Bilinear(from, to, scale, offset).inBlocks(bytes);
+      var resize = new Bilinear(from, to, scale, offset);
+      RowKernel kernel =
+          simd && Simd.KERNELS != null
+              ? Simd.KERNELS.make(
+                  resize.lefts, resize.rights, resize.across, from.channels, scale, offset)
+              : null;
+      if (kernel != null) {
+        resize.inRows(bytes, kernel);
+      } else {
+        resize.inBlocks(bytes);
+      }
     } else {
       new Bilinear(from, to, scale, offset).plainly();
     }
@@ -87,6 +102,23 @@ final class Bilinear {
           out[at++] = (upper + (lower - upper) * down) * scale + offset;
         }
       }
+    }
+  }
+
+  private void inRows(byte[] bytes, RowKernel kernel) {
+    for (int y = 0; y < to.height; y++) {
+      float centre = centre(y, from.height, to.height);
+      int top = from.origin + below(centre) * from.stride;
+      int bottom = from.origin + above(centre, from.height) * from.stride;
+      int end = bottom + kernel.reach();
+      int cut = end > bytes.length ? top : 0;
+      kernel.row(
+          end > bytes.length ? Arrays.copyOfRange(bytes, top, end) : bytes,
+          top - cut,
+          bottom - cut,
+          fraction(centre),
+          (float[]) to.data,
+          to.origin + y * to.stride);
     }
   }
 
