@@ -18,7 +18,9 @@
     <module>core</module>
     <module>image</module>
     <module>train</module>
+    <module>spark</module>
     <module>cli</module>
+    <module>cli-spark</module>
     <module>examples</module>
     <module>benchmarks</module>
   </modules>
@@ -29,6 +31,7 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <tensorflow.version>1.1.0</tensorflow.version>
     <tensorflow.platform>linux-x86_64</tensorflow.platform>
+    <aws.version>2.59.7</aws.version>
     <twelvemonkeys.version>3.15.0</twelvemonkeys.version>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
   </properties>
@@ -39,6 +42,13 @@
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
         <version>6.1.3</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>com.fasterxml.jackson</groupId>
+        <artifactId>jackson-bom</artifactId>
+        <version>2.21.2</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
@@ -57,6 +67,11 @@
         <artifactId>tensorflow-core-native</artifactId>
         <version>${tensorflow.version}</version>
         <classifier>${tensorflow.platform}</classifier>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.spark</groupId>
+        <artifactId>spark-sql_2.13</artifactId>
+        <version>4.3.0</version>
       </dependency>
       <dependency>
         <groupId>de.siegmar</groupId>
@@ -151,6 +166,8 @@
             <useModulePath>false</useModulePath>
             <argLine>"@${maven.multiModuleProjectDirectory}/scripts/jvm.options" -Xmx2g</argLine>
             <environmentVariables>
+              <MILLRACE_INDEX_DIR>${project.build.directory}/indexes</MILLRACE_INDEX_DIR>
+              <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
               <NO_GCE_CHECK>true</NO_GCE_CHECK>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
               <TF_CPP_MIN_LOG_LEVEL>3</TF_CPP_MIN_LOG_LEVEL>

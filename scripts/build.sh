@@ -6,12 +6,13 @@
 maven() (
   cd "$root" || exit
   export MAVEN_OPTS="--sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED ${MAVEN_OPTS:-}"
+  set -- ${MILLRACE_GPU:+-Dtensorflow.platform=linux-x86_64-gpu} "$@"
   if command -v mvn >/dev/null; then mvn -B -ntp "$@"; else ./mvnw -B -ntp "$@"; fi
 )
 
 is_built() {
   local stamp=$root/$1/target/built
-  [ -f "$stamp" ] && [ "$(cat "$stamp")" = "$root" ] &&
+  [ -f "$stamp" ] && [ "$(cat "$stamp")" = "$root${MILLRACE_GPU:+ gpu}" ] &&
     [ -z "$(find "$root"/pom.xml "$root"/*/pom.xml "$root"/*/src/main -newer "$stamp" -print -quit)" ]
 }
 
@@ -23,12 +24,12 @@ build() {
       # Two first runs at once must not build into the same folders.
       if command -v flock >/dev/null; then exec 9<"$root/pom.xml" && flock 9; fi
       is_built "$module" && exit
-      echo "millrace: building (the first time, this downloads about 250 MB)" >&2
+      echo "millrace: building (the first time, this downloads a few hundred MB)" >&2
       log=$(maven -q -pl "$module" -am -Dmaven.test.skip=true package 2>&1 </dev/null) || {
         printf '%s\nmillrace: the build failed\n' "$log" >&2
         exit 1
       }
-      printf '%s\n' "$root" >"$root/$module/target/built"
+      printf '%s\n' "$root${MILLRACE_GPU:+ gpu}" >"$root/$module/target/built"
     ) || exit 1
   fi
   local jars=("$root/$module"/target/millrace-"$module"-*.jar)

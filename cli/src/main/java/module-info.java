@@ -10,6 +10,8 @@ module dev.millrace.cli {
   requires java.desktop;
   requires java.logging;
 
+  uses dev.millrace.cli.Engine;
+
   opens dev.millrace.cli to
       info.picocli;
   opens dev.millrace.cli.data to

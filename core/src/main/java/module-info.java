@@ -15,7 +15,10 @@ module dev.millrace.core {
   exports dev.millrace.text;
   exports dev.millrace.tfrecord;
   exports dev.millrace.bytes to
-      dev.millrace.cli;
+      dev.millrace.cli,
+      dev.millrace.train;
+  exports dev.millrace.stored to
+      dev.millrace.train;
   exports dev.millrace.columns to
       dev.millrace.image,
       dev.millrace.train;

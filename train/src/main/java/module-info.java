@@ -4,7 +4,8 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.millrace.train {
   requires transitive dev.millrace.core;
-  requires tensorflow;
+  requires transitive tensorflow;
+  requires com.fasterxml.jackson.core;
 
   exports dev.millrace.train;
 }

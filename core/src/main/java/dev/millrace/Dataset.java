@@ -3,13 +3,13 @@ package dev.millrace;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.advice.Explanation;
-import dev.millrace.bytes.FilesPlan;
 import dev.millrace.engine.Failures;
 import dev.millrace.engine.Iteration;
 import dev.millrace.engine.Plan;
 import dev.millrace.engine.Position;
 import dev.millrace.engine.Settings;
 import dev.millrace.error.DataException;
+import dev.millrace.operator.AuditPlan;
 import dev.millrace.operator.BatchPlan;
 import dev.millrace.operator.CachePlan;
 import dev.millrace.operator.ChoosePlan;
@@ -23,6 +23,7 @@ import dev.millrace.operator.IndexedPlan;
 import dev.millrace.operator.InterleavePlan;
 import dev.millrace.operator.Link;
 import dev.millrace.operator.MapPlan;
+import dev.millrace.operator.Order;
 import dev.millrace.operator.PrefetchPlan;
 import dev.millrace.operator.RepeatPlan;
 import dev.millrace.operator.ResamplePlan;
@@ -30,7 +31,6 @@ import dev.millrace.operator.SamplePlan;
 import dev.millrace.operator.ScanPlan;
 import dev.millrace.operator.ShufflePlan;
 import dev.millrace.operator.SkipErrorsPlan;
-import dev.millrace.operator.SlicePlan;
 import dev.millrace.operator.SplitPlan;
 import dev.millrace.operator.Step;
 import dev.millrace.operator.TakePlan;
@@ -39,11 +39,13 @@ import dev.millrace.operator.UnbatchPlan;
 import dev.millrace.operator.UniquePlan;
 import dev.millrace.operator.WindowPlan;
 import dev.millrace.operator.ZipPlan;
+import dev.millrace.select.Access;
 import dev.millrace.storage.DataFile;
 import dev.millrace.stored.DiskCachePlan;
 import dev.millrace.stored.Fingerprint;
 import dev.millrace.stored.LoadPlan;
 import dev.millrace.stored.SavePlan;
+import dev.millrace.stored.Signature;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Pad;
 import dev.millrace.tensor.Row;
@@ -69,6 +71,7 @@ import java.util.function.ToLongFunction;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
 
 /// A lazy, immutable plan for a stream of elements. Nothing is read until it is iterated.
 ///
@@ -105,6 +108,7 @@ public final class Dataset<T> implements Iterable<T> {
   private final Plan<T> plan;
   private final Settings settings;
   private final AtomicLong epochs;
+  private volatile @Nullable Signature signature;
 
   Dataset(Plan<T> plan, Settings settings) {
     this(plan, settings, new AtomicLong());
@@ -122,7 +126,7 @@ public final class Dataset<T> implements Iterable<T> {
 
   /// Shares the epoch count below a random stage, so that `shuffled.batch(8)`, built anew in each
   /// turn of a loop, still gets a new order each time.
-  private <R> Dataset<R> then(Plan<R> next) {
+  <R> Dataset<R> then(Plan<R> next) {
     return new Dataset<>(next, settings, plan.randomStages() > 0 ? epochs : new AtomicLong());
   }
 
@@ -162,7 +166,7 @@ public final class Dataset<T> implements Iterable<T> {
 
   /// A plan only gives elements, so it may stand for a plan of any supertype.
   @SuppressWarnings("unchecked")
-  private static <T> Plan<T> planOf(Dataset<? extends T> dataset) {
+  static <T> Plan<T> planOf(Dataset<? extends T> dataset) {
     return (Plan<T>) dataset.plan;
   }
 
@@ -283,13 +287,7 @@ public final class Dataset<T> implements Iterable<T> {
   public static Dataset<DataFile> listFiles(List<DataFile> patterns) {
     List<DataFile> files =
         patterns.stream().flatMap(pattern -> pattern.list().stream()).distinct().toList();
-    return source(
-        new IndexedPlan<>(
-            files.size(),
-            i -> files.get((int) i),
-            "listFiles",
-            () -> FilesPlan.identityOf(files),
-            files));
+    return source(IndexedPlan.ofFiles(files));
   }
 
   /// Returns the dataset that [#save] wrote, whose elements must be of the class `type`.
@@ -498,6 +496,64 @@ public final class Dataset<T> implements Iterable<T> {
     return then(new ShufflePlan<>(plan, bufferSize, seed, reshuffle, plan.randomStages()));
   }
 
+  /// Shuffles all the elements uniformly, in a new order in each epoch, with no buffer. Files are
+  /// read through [indexes][#indexed], and maps before it see the elements in the new order.
+  ///
+  /// @throws IllegalStateException if an earlier stage is not one that [#indexed] allows
+  /// @throws DataException if a file is compressed: now for the first, and else on first need
+  public Dataset<T> globalShuffle() {
+    return globalShuffle(0);
+  }
+
+  /// Is [#globalShuffle()] with a seed of its own.
+  public Dataset<T> globalShuffle(long seed) {
+    return then(
+        Access.of(plan, "globalShuffle")
+            .finite("globalShuffle")
+            .with(new Order.Global(seed, plan.randomStages()))
+            .plan());
+  }
+
+  /// Is [#globalShuffle()] for storage where small reads are dear. It reads blocks of `blockSize`
+  /// neighbours in a uniform order, and mixes the records of `blocksAtOnce` of them in memory.
+  public Dataset<T> blockShuffle(int blockSize, int blocksAtOnce) {
+    return blockShuffle(blockSize, blocksAtOnce, 0);
+  }
+
+  /// Is [#blockShuffle(int, int)] with a seed of its own.
+  public Dataset<T> blockShuffle(int blockSize, int blocksAtOnce, long seed) {
+    Checks.atLeast(1, blockSize, "the block size");
+    Checks.atLeast(1, blocksAtOnce, "the number of blocks");
+    int window = Math.clamp((long) blockSize * blocksAtOnce, 1, Integer.MAX_VALUE - 8);
+    return then(
+        Access.of(plan, "blockShuffle")
+            .finite("blockShuffle")
+            .inBlocks(blockSize, window, seed, plan.randomStages()));
+  }
+
+  /// Gives the same elements, read through record indexes. Then [#cardinality] is known, [#skip],
+  /// [#shard] and resuming take constant time, and workers read only their own rows.
+  ///
+  /// It follows uncompressed TFRecord, UTF-8 CSV, image folders and data in memory, with only
+  /// `map`, `take`, `skip`, `shard`, `prefetch` and `globalShuffle` between. Indexes are built on
+  /// first need, and kept in the folder `MILLRACE_INDEX_DIR`, by default
+  /// `~/.cache/millrace/indexes`.
+  public Dataset<T> indexed() {
+    return then(Access.of(plan, "indexed").plan());
+  }
+
+  /// Returns whether [#indexed] would work, and without downloading remote files to index them.
+  public boolean isIndexable() {
+    return Access.isCheap(plan);
+  }
+
+  /// Checks that each epoch delivers every record of the sources exactly once, at a bit for each. A
+  /// second delivery fails in its place, and a missing record at the end. Put it before `batch` and
+  /// `repeat`. A resumed epoch is read again from its start.
+  public Dataset<T> audit() {
+    return then(new AuditPlan<>(plan));
+  }
+
   /// Repeats without end, or until an epoch is empty.
   public Dataset<T> repeat() {
     return then(new RepeatPlan<>(plan, Plan.INFINITE));
@@ -530,7 +586,7 @@ public final class Dataset<T> implements Iterable<T> {
               Checks.here("skip", plan)
                   + " follows a shuffle, so it drops other elements in each epoch. If take and skip are meant to hold data out, the parts will mix: use split");
     }
-    return then(new SlicePlan<>(plan, count, 1, "skip(" + count + ")"));
+    return then(Access.slice(plan, count, 1, "skip(" + count + ")"));
   }
 
   /// Keeps the elements whose number leaves `index` when divided by `count`.
@@ -540,7 +596,7 @@ public final class Dataset<T> implements Iterable<T> {
       throw new IllegalArgumentException(
           "the shard must be from 0 to " + (count - 1) + ", but is " + index);
     }
-    return then(new SlicePlan<>(plan, index, count, "shard(" + count + ", " + index + ")"));
+    return then(Access.slice(plan, index, count, "shard(" + count + ", " + index + ")"));
   }
 
   /// Holds out about `validationFraction` of the elements. See [#split(double, long)].
@@ -851,7 +907,40 @@ public final class Dataset<T> implements Iterable<T> {
   /// Starts epoch number `epoch`, counted from 0, whatever has been iterated before.
   public DatasetIterator<T> iterator(long epoch) {
     Checks.atLeast(0, epoch, "the epoch");
-    return new DatasetIterator<>(new Iteration<>(plan, settings, epoch, Position.START));
+    return new DatasetIterator<>(this, epoch);
+  }
+
+  Iteration<T> open(long epoch, Position from) {
+    return new Iteration<>(plan, settings, epoch, from);
+  }
+
+  Signature signature() {
+    Signature known = signature;
+    if (known == null) {
+      known = Signature.of(plan, settings.seed());
+      signature = known;
+    }
+    return known;
+  }
+
+  void resumeAt(InputCheckpoint checkpoint) {
+    signature()
+        .difference(checkpoint.signature, plan)
+        .ifPresent(difference -> {
+          throw new DataException("the checkpoint is " + difference);
+        });
+    epochs.set(checkpoint.epoch() + 1);
+  }
+
+  /// Returns element number `index` of epoch 0, without reading those before it. For many, use
+  /// [#indexed] once, so that the indexes are not opened each time.
+  ///
+  /// @throws NoSuchElementException if there are not that many
+  public T get(long index) {
+    Checks.atLeast(0, index, "the index");
+    return new Dataset<>(
+            Access.of(plan, "get").with(new Order.Slice(index, 1, 1, "get")).plan(), settings)
+        .first();
   }
 
   /// Runs `action` on each element of the next epoch, and closes the pass however that ends.

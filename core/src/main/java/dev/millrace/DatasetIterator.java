@@ -1,6 +1,7 @@
 package dev.millrace;
 
 import dev.millrace.engine.Iteration;
+import dev.millrace.engine.Position;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.util.Iterator;
@@ -14,13 +15,44 @@ import java.util.Iterator;
 public final class DatasetIterator<T> implements Iterator<T>, AutoCloseable {
   private static final Cleaner CLEANER = Cleaner.create();
 
-  private final Iteration<T> iteration;
+  private final Dataset<T> dataset;
+  private volatile Iteration<T> iteration;
+  private long epoch;
 
-  DatasetIterator(Iteration<T> iteration) {
-    this.iteration = iteration;
-    // The run's threads hold `iteration` but never this handle. Closing waits, so not on the
-    // cleaner's one thread.
-    CLEANER.register(this, () -> Thread.startVirtualThread(iteration::close));
+  DatasetIterator(Dataset<T> dataset, long epoch) {
+    this.dataset = dataset;
+    this.epoch = epoch;
+    this.iteration = cleaned(dataset.open(epoch, Position.START));
+  }
+
+  private Iteration<T> cleaned(Iteration<T> pass) {
+    // The run's threads hold `pass` but never this handle. Closing waits, so not on the cleaner's
+    // one thread.
+    CLEANER.register(this, () -> Thread.startVirtualThread(pass::close));
+    return pass;
+  }
+
+  /// Returns the place after the elements that [#next] has returned. Work that has run ahead does
+  /// not count. It may be called after the end, too.
+  ///
+  /// @throws IllegalStateException that names a stage which cannot be resumed: `fromStream`, or an
+  ///   unordered one
+  public InputCheckpoint checkpoint() {
+    return new InputCheckpoint(dataset.signature(), epoch, iteration.position());
+  }
+
+  /// Moves to the checkpoint's epoch and place, from where the elements are exactly those that
+  /// would have followed. The dataset's next iterator gives the epoch after that one.
+  ///
+  /// Your functions are taken to be the same as then, and may be called again for earlier elements.
+  ///
+  /// @throws DataException if the checkpoint is of other stages, files or seed; nothing changes
+  ///   then
+  public void restore(InputCheckpoint checkpoint) {
+    dataset.resumeAt(checkpoint);
+    iteration.close();
+    epoch = checkpoint.epoch();
+    iteration = cleaned(dataset.open(epoch, checkpoint.position));
   }
 
   /// Returns whether there is another element, and waits for it if need be.

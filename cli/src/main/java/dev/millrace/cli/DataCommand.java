@@ -22,6 +22,14 @@ abstract class DataCommand implements Callable<Integer> {
   @CommandLine.ArgGroup(exclusive = false, validate = false, heading = "%nReading:%n")
   ReadOptions options = new ReadOptions();
 
+  final Main main() {
+    return requireNonNull(main);
+  }
+
+  final Data open(List<String> given) {
+    return Data.open(given.stream().map(main()::resolve).toList(), options, main().terminal);
+  }
+
   /// Checks the command's own options, before any file is opened.
   void check() {}
 
@@ -30,8 +38,7 @@ abstract class DataCommand implements Callable<Integer> {
 
   @Override
   public final Integer call() {
-    Terminal terminal = requireNonNull(main).terminal;
     check();
-    return run(Data.open(paths, options, terminal), terminal);
+    return run(open(paths), main().terminal);
   }
 }

@@ -3,14 +3,19 @@ package dev.millrace.cli;
 import dev.millrace.cli.data.UsageException;
 import dev.millrace.cli.output.Terminal;
 import dev.millrace.error.DataException;
+import dev.millrace.error.PeerException;
+import dev.millrace.train.Cluster;
 import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.logging.Handler;
 import java.util.logging.Level;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -32,6 +37,7 @@ import picocli.CommandLine.ParameterException;
       InspectCommand.class,
       VerifyCommand.class,
       ConvertCommand.class,
+      IndexCommand.class,
       PreviewCommand.class,
       ProfileCommand.class
     },
@@ -51,8 +57,23 @@ public final class Main {
 
   final Terminal terminal;
 
-  private Main(Terminal terminal) {
+  final List<String> args;
+
+  /// The cluster in which an engine has placed this worker, and the driver's working folder.
+  @Nullable Cluster cluster;
+
+  private String directory = "";
+
+  private Main(Terminal terminal, List<String> args) {
     this.terminal = terminal;
+    this.args = args;
+  }
+
+  /// Returns a path from the command line as this process must open it.
+  String resolve(String path) {
+    return directory.isEmpty() || path.startsWith("/") || path.contains("://")
+        ? path
+        : directory + "/" + path;
   }
 
   static final class Version implements CommandLine.IVersionProvider {
@@ -73,21 +94,9 @@ public final class Main {
   }
 
   static int run(Terminal terminal, String... args) {
-    var main = new Main(terminal);
-    Handler notices = notices(terminal);
-    LOG.setLevel(Level.FINE);
-    LOG.setUseParentHandlers(false);
-    LOG.addHandler(notices);
+    var main = new Main(terminal, List.of(args));
     try {
-      // A file may be called @name.
-      CommandLine line =
-          new CommandLine(main)
-              .setExpandAtFiles(false)
-              .setCaseInsensitiveEnumValuesAllowed(true)
-              .setOut(terminal.resultWriter());
-      int status = new CommandLine.RunLast().execute(line.parseArgs(args));
-      terminal.flush();
-      return status;
+      return main.execute();
     } catch (ParameterException e) {
       terminal.message("millrace: " + e.getMessage());
       if (e instanceof CommandLine.UnmatchedArgumentException unmatched
@@ -97,8 +106,38 @@ public final class Main {
       terminal.message("See '" + e.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
       return USAGE;
     } catch (RuntimeException | Error e) {
-      return main.report(
-          e instanceof CommandLine.ExecutionException && e.getCause() != null ? e.getCause() : e);
+      return main.report(e);
+    }
+  }
+
+  /// Runs a command inside an engine's worker, and throws what it fails with.
+  static void work(Terminal terminal, WorkerTask task, Cluster cluster) {
+    var main = new Main(terminal, task.args());
+    main.cluster = cluster;
+    main.directory = task.directory();
+    var _ = main.execute();
+  }
+
+  private int execute() {
+    Handler notices = notices(terminal);
+    LOG.setLevel(Level.FINE);
+    LOG.setUseParentHandlers(false);
+    LOG.addHandler(notices);
+    try {
+      // A file may be called @name.
+      CommandLine line =
+          new CommandLine(this)
+              .setExpandAtFiles(false)
+              .setCaseInsensitiveEnumValuesAllowed(true)
+              .setOut(terminal.resultWriter());
+      int status = new CommandLine.RunLast().execute(line.parseArgs(args.toArray(String[]::new)));
+      terminal.flush();
+      return status;
+    } catch (CommandLine.ExecutionException e) {
+      if (e.getCause() instanceof Error error) {
+        throw error;
+      }
+      throw e.getCause() instanceof RuntimeException cause ? cause : e;
     } finally {
       LOG.removeHandler(notices);
     }
@@ -122,7 +161,11 @@ public final class Main {
               case DataException known ->
                   String.valueOf(known.getMessage())
                       .replaceFirst(" \\[\\w+ at \\w+\\.java:\\d+]$", "");
-              case UsageException _, IllegalArgumentException _, ArithmeticException _ ->
+              case UsageException _,
+                  IllegalArgumentException _,
+                  ArithmeticException _,
+                  PeerException _,
+                  CancellationException _ ->
                   failure.getMessage();
               case UncheckedIOException e -> "cannot write the output: " + e.getMessage();
               default -> failure + (debug ? "" : " (--debug shows where)");

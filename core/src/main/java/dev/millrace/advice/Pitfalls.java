@@ -37,7 +37,11 @@ record Pitfalls(Plan<?> plan, int cores) {
     }
     plan.stages().toList().reversed().forEach(stage -> check(stage, advice));
     List<DataFile> files = filesOf(plan);
-    if (files.stream().map(file -> file.path().contains("://")).distinct().count() > 1) {
+    if (files.stream()
+            .map(file -> file.isRemote() || file.path().contains("://"))
+            .distinct()
+            .count()
+        > 1) {
       advice.add(
           "Local and remote paths are mixed, so the slowest storage sets the pace of all. Keep the data in one place.");
     }
@@ -52,7 +56,7 @@ record Pitfalls(Plan<?> plan, int cores) {
         advice.add(
             String.format(
                 Locale.ROOT,
-                "%s holds under 1%% of about %,d elements, so data that is sorted stays nearly sorted. Enlarge it, or store the data shuffled (millrace convert --shuffle).",
+                "%s holds under 1%% of about %,d elements, so data that is sorted stays nearly sorted. Use globalShuffle, enlarge it, or store the data shuffled (millrace convert --shuffle).",
                 name,
                 count));
       }
@@ -110,9 +114,7 @@ record Pitfalls(Plan<?> plan, int cores) {
 
   private static boolean isCompressed(DataFile file) {
     try {
-      Content content = Content.open(file, 0);
-      content.stream().close();
-      return content.length() < 0;
+      return Content.isCompressed(file);
     } catch (IOException | DataException _) {
       return false; // Reading it says why.
     }

@@ -78,6 +78,13 @@ public record Content(InputStream stream, long length) {
     }
   }
 
+  /// Returns whether the file is gzip or zlib.
+  public static boolean isCompressed(DataFile file) throws IOException {
+    Content content = open(file, 0);
+    content.stream.close();
+    return content.length < 0;
+  }
+
   /// Returns the first `count` bytes of the content, or as many as can be read.
   public static byte[] head(DataFile file, int count) throws IOException {
     var head = new ByteArrayOutputStream();

@@ -6,6 +6,7 @@ import dev.millrace.engine.Chunk;
 import dev.millrace.engine.Context;
 import dev.millrace.engine.Cursor;
 import dev.millrace.engine.Keys;
+import dev.millrace.engine.Ledger;
 import dev.millrace.engine.Plan;
 import dev.millrace.engine.Position;
 import dev.millrace.engine.Producer;
@@ -17,14 +18,25 @@ import dev.millrace.storage.DataFile;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /// Reads the records of files, one file after another. Exact: a position is a file, an offset and a
 /// record number. In a compressed file the bytes before the offset are decompressed again.
 ///
 /// @param unit what the format's record numbers count
+/// @param cutters null if the format cannot be indexed
 public record FilesPlan<T>(
-    List<DataFile> files, Opener<T> opener, Source.Unit unit, String describe) implements Plan<T> {
+    List<DataFile> files,
+    Opener<T> opener,
+    Source.Unit unit,
+    String describe,
+    @Nullable Function<DataFile, Cutter<T>> cutters)
+    implements Plan<T> {
+  public FilesPlan(List<DataFile> files, Opener<T> opener, Source.Unit unit, String describe) {
+    this(files, opener, unit, describe, null);
+  }
+
   /// Opens one file's records.
   public interface Opener<T> {
     /// Opens at the start if `offset` and `record` are 0, and else at a place that was reached
@@ -114,6 +126,11 @@ public record FilesPlan<T>(
         throw StorageException.of(file.path(), "read", e);
       }
       lastSize = out.size();
+      Ledger ledger = context.ledger();
+      if (ledger != null) {
+        ledger.add(out);
+        ledger.reading(file, !more);
+      }
       if (more && records != null) {
         offset = records.nextOffset();
         record = records.nextRecord();

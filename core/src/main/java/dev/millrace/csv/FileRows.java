@@ -1,10 +1,8 @@
 package dev.millrace.csv;
 
-import dev.millrace.bytes.Encodings;
 import dev.millrace.bytes.Limit;
 import dev.millrace.bytes.LineRecords;
-import dev.millrace.storage.DataFile;
-import java.io.IOException;
+import dev.millrace.bytes.Window;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongConsumer;
@@ -19,15 +17,8 @@ final class FileRows extends LineRecords<Binding.Line> {
   private long dropped;
 
   /// Opens the rows. `onDropped` is told at the end how many empty ones there were, if any.
-  FileRows(
-      DataFile file, Binding binding, long offset, long line, Limit limit, LongConsumer onDropped)
-      throws IOException {
-    super(
-        Encodings.open(file, binding.layout.charset(), offset),
-        Math.max(1, line),
-        binding.layout.separator(),
-        binding.layout.spaced(),
-        limit);
+  FileRows(Window window, Binding binding, long line, Limit limit, LongConsumer onDropped) {
+    super(window, Math.max(1, line), binding.layout.separator(), binding.layout.spaced(), limit);
     this.binding = binding;
     this.header = binding.target.length > 1 ? binding.layout.header() : new byte[0];
     this.separator = binding.layout.separator();

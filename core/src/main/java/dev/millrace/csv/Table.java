@@ -1,7 +1,12 @@
 package dev.millrace.csv;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.bytes.Cutter;
 import dev.millrace.bytes.DamagedStreamException;
+import dev.millrace.bytes.Encodings;
 import dev.millrace.bytes.FilesPlan;
+import dev.millrace.bytes.Limit;
 import dev.millrace.bytes.Records;
 import dev.millrace.bytes.Window;
 import dev.millrace.engine.Plan;
@@ -24,6 +29,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /// A set of CSV files with one schema.
 final class Table {
@@ -146,7 +152,12 @@ final class Table {
           List<Optional<Inference>> columns =
               layout.names().stream().map(name -> Optional.ofNullable(open.get(name))).toList();
           try (var rows =
-              new FileRows(file, new Binding(layout, List.of()), 0, 0, options.limit, _ -> {})) {
+              new FileRows(
+                  Encodings.open(file, layout.charset(), 0),
+                  new Binding(layout, List.of()),
+                  0,
+                  options.limit,
+                  _ -> {})) {
             rows.drain(
                 line -> {
                   seen.incrementAndGet();
@@ -191,18 +202,63 @@ final class Table {
   /// Returns the plan of the rows, not yet parsed.
   Plan<Binding.Line> lines() {
     return new FilesPlan<>(
-        files, (_, file, offset, line) -> open(file, offset, line), Source.Unit.LINE, "read CSV");
+        files,
+        (_, file, offset, line) -> open(file, offset, line),
+        Source.Unit.LINE,
+        "read CSV",
+        this::cutter);
   }
 
-  private Records<Binding.Line> open(DataFile file, long offset, long line) throws IOException {
+  private Cutter<Binding.Line> cutter(DataFile file) {
+    Binding binding = bind(file);
+    if (binding != null && !binding.layout.charset().equals(UTF_8)) {
+      throw Cutter.refusal(file, "the file is in " + binding.layout.charset() + " and not UTF-8");
+    }
+    return new Cutter<>() {
+      @Override
+      public String identity() {
+        return binding == null
+            ? "CSV"
+            : "CSV "
+                + List.of(
+                    binding.layout.separator(),
+                    binding.layout.spaced(),
+                    binding.layout.firstLine());
+      }
+
+      @Override
+      public Limit limit() {
+        return options.limit;
+      }
+
+      @Override
+      public Window open(long offset) throws IOException {
+        return Encodings.open(file, UTF_8, offset);
+      }
+
+      @Override
+      public Records<Binding.Line> over(Window window, long line) {
+        return binding == null
+            ? none(window)
+            : new FileRows(window, binding, line, options.limit, _ -> {});
+      }
+    };
+  }
+
+  private static Records<Binding.Line> none(Window window) {
+    return new Records<>(window, 0) {
+      @Override
+      public boolean read(Sink<Binding.Line> sink) {
+        return false;
+      }
+    };
+  }
+
+  /// Returns where the file's columns go, or null if it is empty.
+  private @Nullable Binding bind(DataFile file) {
     Layout layout = layout(file).orElse(null);
     if (layout == null) {
-      return new Records<>(new Window(new byte[0]), 0) {
-        @Override
-        public boolean read(Sink<Binding.Line> sink) {
-          return false;
-        }
-      };
+      return null;
     }
     requireColumns(
         file, layout, targets.stream().flatMap(target -> target.columns().stream()).toList());
@@ -219,10 +275,17 @@ final class Table {
         }
       }
     }
+    return new Binding(layout, targets);
+  }
+
+  private Records<Binding.Line> open(DataFile file, long offset, long line) throws IOException {
+    Binding binding = bind(file);
+    if (binding == null) {
+      return none(new Window(new byte[0]));
+    }
     return new FileRows(
-        file,
-        new Binding(layout, targets),
-        offset,
+        Encodings.open(file, binding.layout.charset(), offset),
+        binding,
         line,
         options.limit,
         count -> {

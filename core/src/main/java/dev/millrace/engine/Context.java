@@ -9,7 +9,18 @@ import org.jspecify.annotations.Nullable;
 /// @param key the hash of the epoch, and of the outer element when inside a `flatMap`
 /// @param tolerant whether a stage downstream skips errors, so that they travel as [Fault]s
 /// @param outer the element whose inner dataset this is, whose origin in-memory sources inherit
-public record Context(Run run, Stage stage, long key, boolean tolerant, @Nullable Chunk<?> outer) {
+/// @param ledger where readers note their records, if a stage downstream audits them
+public record Context(
+    Run run,
+    Stage stage,
+    long key,
+    boolean tolerant,
+    @Nullable Chunk<?> outer,
+    @Nullable Ledger ledger) {
+  public Context withLedger(Ledger audit) {
+    return new Context(run, stage, key, tolerant, outer, audit);
+  }
+
   public Settings settings() {
     return run.settings;
   }
@@ -46,16 +57,16 @@ public record Context(Run run, Stage stage, long key, boolean tolerant, @Nullabl
   }
 
   public Context withKey(long newKey) {
-    return new Context(run, stage, newKey, tolerant, outer);
+    return new Context(run, stage, newKey, tolerant, outer, ledger);
   }
 
   public Context withTolerance(boolean skipping) {
-    return new Context(run, stage, key, skipping, outer);
+    return new Context(run, stage, key, skipping, outer, ledger);
   }
 
   /// Returns the context of the dataset that was made from the one element of `element`.
   public Context inside(Chunk<?> element) {
-    return new Context(run, stage, element.key(0), tolerant, element);
+    return new Context(run, stage, element.key(0), tolerant, element, ledger);
   }
 
   /// Returns the key of a random stage's draws: (seed, epoch, stage) hashed together.
@@ -84,7 +95,7 @@ public record Context(Run run, Stage stage, long key, boolean tolerant, @Nullabl
   public <T> Cursor<T> open(int branch, Plan<T> plan, Position from) {
     Plan<T> best = settings().rewrites() ? plan.rewritten() : plan;
     Cursor<T> cursor =
-        best.open(new Context(run, stage.input(branch, best), key, tolerant, outer), from);
+        best.open(new Context(run, stage.input(branch, best), key, tolerant, outer, ledger), from);
     cursor.isStageOutput = true;
     return cursor;
   }

@@ -23,7 +23,8 @@ public final class Iteration<T> implements AutoCloseable {
   public Iteration(Plan<T> plan, Settings settings, long epoch, Position from) {
     run = new Run(settings);
     consumer = new Stage(null, "consumer", settings.maxChunk());
-    input = new Input<>(new Context(run, consumer, Keys.of(epoch), false, null), 0, plan, from);
+    input =
+        new Input<>(new Context(run, consumer, Keys.of(epoch), false, null, null), 0, plan, from);
   }
 
   public boolean hasNext() {

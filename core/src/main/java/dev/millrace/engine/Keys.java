@@ -45,7 +45,7 @@ public final class Keys {
     };
   }
 
-  private static long scramble(long value) {
+  static long scramble(long value) {
     long z = (value ^ (value >>> 30)) * 0xbf58476d1ce4e5b9L;
     z = (z ^ (z >>> 27)) * 0x94d049bb133111ebL;
     return z ^ (z >>> 31);

@@ -41,6 +41,16 @@ public interface Plan<T> {
     return false;
   }
 
+  /// Returns whether a checkpoint is the same with and without this stage.
+  default boolean isTransparent() {
+    return false;
+  }
+
+  /// Returns whether this stage gives a new order in each epoch.
+  default boolean reshuffles() {
+    return false;
+  }
+
   /// Returns whether this stage draws random numbers.
   default boolean isRandom() {
     return false;

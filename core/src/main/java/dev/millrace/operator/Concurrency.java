@@ -16,7 +16,7 @@ public record Concurrency(boolean parallel, int calls, boolean ordered) {
   /// Enough calls in flight for a function that waits 100 times as long as it computes.
   private static final int MOST_PER_CORE = 128;
 
-  Workers workers(Context context, boolean mayBlock) {
+  public Workers workers(Context context, boolean mayBlock) {
     return new Workers(
         mayBlock || calls > 0,
         mayBlock && calls == 0
@@ -30,7 +30,7 @@ public record Concurrency(boolean parallel, int calls, boolean ordered) {
   }
 
   /// Returns the width in tasks: two for each that can run, so that none waits for the feeder.
-  Width width(Context context, boolean mayBlock) {
+  public Width width(Context context, boolean mayBlock) {
     int cores = context.settings().pool().threads();
     return context
         .stage()

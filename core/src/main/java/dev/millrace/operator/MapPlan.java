@@ -55,7 +55,7 @@ public record MapPlan<A, B>(Plan<A> input, List<Link> links, Concurrency concurr
     return concurrency.parallel();
   }
 
-  boolean isPure() {
+  public boolean isPure() {
     return links.stream().allMatch(Link::pure);
   }
 

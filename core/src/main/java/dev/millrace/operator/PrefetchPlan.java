@@ -24,6 +24,11 @@ public record PrefetchPlan<T>(Plan<T> input, int elements) implements UnaryPlan<
   }
 
   @Override
+  public boolean isTransparent() {
+    return true;
+  }
+
+  @Override
   public long cardinality() {
     return input.cardinality();
   }

@@ -48,8 +48,12 @@ public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuff
 
   /// Returns whether `plan` has a stage that gives a new order in each epoch.
   public static boolean reshuffles(Plan<?> plan) {
-    return plan.stages()
-        .anyMatch(stage -> stage instanceof ShufflePlan<?> shuffle && shuffle.reshuffle);
+    return plan.stages().anyMatch(Plan::reshuffles);
+  }
+
+  @Override
+  public boolean reshuffles() {
+    return reshuffle;
   }
 
   /// Moves the pure maps that are just before the shuffle behind it.

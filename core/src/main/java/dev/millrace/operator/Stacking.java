@@ -8,12 +8,13 @@ import dev.millrace.tensor.Row;
 import java.util.ArrayList;
 
 /// Makes a batch of consecutive elements.
-final class Stacking {
+public final class Stacking {
   private Stacking() {}
 
   /// Stacks `count` elements of `chunk` if they are rows and `dense`, and else lists them.
   @SuppressWarnings("unchecked") // T is Row where the elements are rows.
-  static <T> Batch<T> stack(Chunk<T> chunk, int from, int count, boolean dense, String stage) {
+  public static <T> Batch<T> stack(
+      Chunk<T> chunk, int from, int count, boolean dense, String stage) {
     if (!(dense && chunk.raw(from) instanceof Row first)) {
       var elements = new ArrayList<T>(count);
       for (int i = 0; i < count; i++) {

@@ -10,6 +10,7 @@ import java.io.InputStream;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
@@ -98,6 +99,18 @@ public final class DataFile {
     }
   }
 
+  /// Returns every file below this folder, sorted, with nothing left out. There may be none.
+  public List<DataFile> walk() {
+    try {
+      return storage.list(resolve("").path, _ -> true).stream()
+          .sorted(Comparator.comparing(FileInfo::path))
+          .map(info -> new DataFile(storage, info.path(), info))
+          .toList();
+    } catch (IOException e) {
+      throw StorageException.of(path, "list", e);
+    }
+  }
+
   /// Returns the whole path.
   public String path() {
     return path;
@@ -171,6 +184,20 @@ public final class DataFile {
     } catch (IOException e) {
       throw StorageException.of(path, "read", e);
     }
+  }
+
+  /// Opens the content for reads at any offset. The caller closes the reader.
+  public RandomReader openRandom() {
+    try {
+      return storage.openRandom(stat());
+    } catch (IOException e) {
+      throw StorageException.of(path, "read", e);
+    }
+  }
+
+  /// Returns whether the file is across a network.
+  public boolean isRemote() {
+    return storage.isRemote();
   }
 
   /// Replaces the content, all at once. Missing folders are made.

@@ -4,11 +4,13 @@ import dev.millrace.error.StorageException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystemException;
 import java.nio.file.FileSystemLoopException;
+import java.nio.file.FileSystems;
 import java.nio.file.FileVisitOption;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
@@ -99,12 +101,44 @@ record PathStorage(FileSystem fileSystem) implements Storage {
   @Override
   public InputStream read(FileInfo file, long offset, long length) throws IOException {
     Objects.checkFromIndexSize(offset, length, file.size());
+    return new Range(open(file, offset), length);
+  }
+
+  @Override
+  public RandomReader openRandom(FileInfo file) throws IOException {
+    if (!fileSystem.equals(FileSystems.getDefault())) {
+      return Storage.super.openRandom(file);
+    }
+    var channel = (FileChannel) open(file, 0);
+    return new RandomReader() {
+      @Override
+      public void read(long offset, byte[] into) throws IOException {
+        for (int done = 0; done < into.length; ) {
+          int count =
+              channel.read(
+                  ByteBuffer.wrap(into, done, Math.min(into.length - done, Range.LONGEST_READ)),
+                  offset + done);
+          if (count < 0) {
+            throw new IOException("it became shorter while it was read");
+          }
+          done += count;
+        }
+      }
+
+      @Override
+      public void close() throws IOException {
+        channel.close();
+      }
+    };
+  }
+
+  private SeekableByteChannel open(FileInfo file, long offset) throws IOException {
     SeekableByteChannel channel = Files.newByteChannel(fileSystem.getPath(file.path()));
     try {
       if (!stat(file.path()).equals(Optional.of(file))) {
         throw new IOException("it has changed since it was listed");
       }
-      return new Range(channel.position(offset), length);
+      return channel.position(offset);
     } catch (IOException | RuntimeException e) {
       channel.close();
       throw e;

@@ -1,5 +1,6 @@
 package dev.millrace.storage;
 
+import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.FileSystem;
@@ -28,6 +29,20 @@ public interface Storage {
   /// Opens `length` bytes from `offset` of one version of a file. Opening or reading fails if that
   /// version cannot be read to the end of the range.
   InputStream read(FileInfo file, long offset, long length) throws IOException;
+
+  /// Opens one version of a file for many small reads. By default each is a [#read].
+  default RandomReader openRandom(FileInfo file) throws IOException {
+    return (offset, into) -> {
+      try (InputStream in = read(file, offset, into.length)) {
+        new DataInputStream(in).readFully(into);
+      }
+    };
+  }
+
+  /// Returns whether each request crosses a network, so that small reads are dear.
+  default boolean isRemote() {
+    return false;
+  }
 
   /// Starts a file that replaces any at `path` when it is committed.
   PendingFile create(String path) throws IOException;

@@ -11,8 +11,10 @@ import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
+import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -20,7 +22,7 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 
 /// Turns elements into bytes and back. The tags and the layout are part of the stored format.
-final class ElementCodec {
+public final class ElementCodec {
   private static final List<DType> DTYPES =
       List.of(
           DType.FLOAT32,
@@ -33,6 +35,21 @@ final class ElementCodec {
   private static final int DEEPEST = 32;
 
   private ElementCodec() {}
+
+  public static byte[] toBytes(Object element) {
+    var bytes = new ByteArrayOutputStream();
+    try {
+      write(new DataOutputStream(bytes), element);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  /// Reads an element. Any runtime exception means that the bytes are not one.
+  public static Object fromBytes(byte[] bytes) {
+    return read(ByteBuffer.wrap(bytes), 0);
+  }
 
   static void write(DataOutputStream out, Object element) throws IOException {
     switch (element) {

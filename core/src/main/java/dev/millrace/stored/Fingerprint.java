@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
 /// A hash of everything that decides a plan's output.
 public final class Fingerprint {
   /// Where a lambda was written says nothing of what it does, and changes with every edit above it.
-  private static final Pattern CALL_SITE = Pattern.compile(" at \\S+:\\d+");
+  static final Pattern CALL_SITE = Pattern.compile(" at \\S+:\\d+");
 
   private Fingerprint() {}
 

@@ -90,6 +90,29 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
     return (T) new Row(keys, values);
   }
 
+  /// Returns a copy of the elements from `from` up to but excluding `to`, stacked as these are.
+  public Batch<T> slice(int from, int to) {
+    Objects.checkFromToIndex(from, to, size);
+    if (to - from == size) {
+      return this;
+    }
+    if (elements != null) {
+      return of(elements.subList(from, to));
+    }
+    var parts = new Object[columns.length];
+    for (int c = 0; c < parts.length; c++) {
+      if (columns[c] instanceof Tensor stacked) {
+        Shape row = stacked.shape().tail();
+        Object data = stacked.dtype().newArray((to - from) * row.size());
+        System.arraycopy(stacked.data, from * row.size(), data, 0, (to - from) * row.size());
+        parts[c] = stacked.dtype().wrap(data, row.prepend(to - from));
+      } else {
+        parts[c] = Arrays.copyOfRange((Tensor[]) columns[c], from, to);
+      }
+    }
+    return new Batch<>(to - from, keys, parts);
+  }
+
   /// Returns the feature of every row, stacked.
   ///
   /// @throws IllegalStateException if the feature is of variable length

@@ -2,10 +2,16 @@ package dev.millrace.tfrecord;
 
 import dev.millrace.Dataset;
 import dev.millrace.bridge.Datasets;
+import dev.millrace.bytes.Content;
+import dev.millrace.bytes.Cutter;
 import dev.millrace.bytes.FilesPlan;
+import dev.millrace.bytes.FrameRecords;
 import dev.millrace.bytes.Limit;
+import dev.millrace.bytes.Records;
 import dev.millrace.bytes.SplitFrames;
+import dev.millrace.bytes.Window;
 import dev.millrace.engine.Source;
+import dev.millrace.index.ReferencesPlan;
 import dev.millrace.storage.DataFile;
 import java.util.List;
 
@@ -44,13 +50,40 @@ public final class TfRecords {
   }
 
   private static Dataset<byte[]> read(List<DataFile> files, Limit limit) {
-    return Datasets.of(
-        new FilesPlan<>(
-            files,
-            (context, file, offset, record) ->
-                SplitFrames.open(context, file, offset, record, limit),
-            Source.Unit.RECORD,
-            "read TFRecord"));
+    return Datasets.of(plan(files, limit));
+  }
+
+  private static FilesPlan<byte[]> plan(List<DataFile> files, Limit limit) {
+    return new FilesPlan<>(
+        files,
+        (context, file, offset, record) -> SplitFrames.open(context, file, offset, record, limit),
+        Source.Unit.RECORD,
+        "read TFRecord",
+        file -> new FrameCutter(file, limit));
+  }
+
+  private record FrameCutter(DataFile file, Limit limit) implements Cutter<byte[]> {
+    @Override
+    public String identity() {
+      return "TFRecord";
+    }
+
+    @Override
+    public Window open(long offset) {
+      return new Window(new Content(file.open(offset), file.stat().size()), offset);
+    }
+
+    @Override
+    public Records<byte[]> over(Window window, long record) {
+      return new FrameRecords(window, record, limit);
+    }
+  }
+
+  /// Writes the text index of one uncompressed file that DALI and other readers take. Millrace
+  /// reads one that lies beside `x.tfrecord` as `x.tfrecord.idx` or `x.idx`, in place of the file.
+  public static void writeDaliIndex(DataFile file, DataFile index) {
+    var _ = file.stat();
+    new ReferencesPlan<>(plan(List.of(file), DEFAULT_LIMIT)).writeDali(index);
   }
 
   /// Starts an uncompressed file.

@@ -194,6 +194,13 @@ final class Cases {
         new Case("shuffleOnce", d -> d.shuffleOnce(5, 7), l -> shuffled(l, 5, 7, 0)),
         new Case("shuffleAll", Dataset::shuffleAll, l -> shuffled(l, l.size(), 0, epoch)),
         new Case("batch", d -> d.batch(4), l -> groups(l, 4)),
+        new Case("audit", d -> d.audit(), l -> l),
+        random("globalShuffle", d -> d.globalShuffle(3).repeat(2)),
+        random("blockShuffle", d -> d.blockShuffle(3, 2).repeat(2)),
+        new Case(
+            "indexed, then skip",
+            d -> d.indexed().skip(3).shard(2, 0),
+            keep(x -> x >= 3 && x % 2 == 1)),
         new Case(
             "batch and drop",
             d -> d.map(Cases::row, AUTOTUNE).batch(4, Remainder.DROP),

@@ -148,7 +148,10 @@ class OperatorContractTest {
             d -> d.take(6).interleave(x -> Dataset.range(x, x + x % 4), 2, 2, AUTOTUNE),
             d -> Dataset.unbatch(d.batch(3)),
             d -> d.mapRandom((x, random) -> x + random.nextInt(9), AUTOTUNE),
-            d -> d.cache());
+            d -> d.cache(),
+            d ->
+                d.isIndexable() ? d.globalShuffle() : d.enumerate().map(x -> x.index() + x.value()),
+            d -> d.isIndexable() ? d.blockShuffle(2, 2) : d.scan(0L, Long::sum));
     var random = new Random(1);
     for (int pipeline = 0; pipeline < 25; pipeline++) {
       int[] choice = random.ints(5, 0, stages.size()).toArray();

@@ -2,6 +2,7 @@ package dev.millrace.contract;
 
 import static dev.millrace.Parallelism.AUTOTUNE;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.Dataset;
@@ -19,6 +20,7 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -59,6 +61,24 @@ class SourceContractTest {
         LongStream.of(1, 2, 3, 1, 2, 3).mapToObj(Cases::row).toList());
     Configuration.assertRestores(
         () -> TextLines.read(folder + "/a.csv"), List.of("x,t", "1,\"a", "b\"", "", "2,é", "3,c"));
+  }
+
+  @Test
+  void indexedFilesGiveWhatStreamingGives() throws IOException {
+    TfRecords.shards(folder + "/r/a").maxRecords(4).write(payloads);
+    Files.createFile(folder.resolve("r/a-00001-empty"));
+    Configuration.assertRestores(() -> TfRecords.read(folder + "/r").indexed(), inHex);
+    Supplier<Dataset<?>> shuffled = () -> TfRecords.read(folder + "/r").globalShuffle();
+    List<Object> order = Configuration.ALL.getFirst().drain(shuffled.get(), Position.START);
+    assertThat(order).isNotEqualTo(inHex).containsExactlyInAnyOrderElementsOf(inHex);
+    Configuration.assertRestores(shuffled, order);
+    Files.writeString(
+        folder.resolve("a.csv"),
+        "\ufeffMy title\n\nx,t\r\n1,\"a\nb\"\r\n\r\n2,é\r\n3,\"c\r\n\r\n\"\r4,d");
+    Dataset<Object> drawn =
+        Csv.read(folder + "/a.csv").mapRandom((row, random) -> row + " " + random.nextLong());
+    Configuration.assertRestores(drawn::indexed, drawn.toList());
+    assertThat(Csv.read(folder + "/a.csv", Cases.X).get(3)).isEqualTo(Cases.row(4));
   }
 
   @Test

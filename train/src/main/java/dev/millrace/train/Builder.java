@@ -3,69 +3,110 @@ package dev.millrace.train;
 import dev.millrace.tensor.Shape;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Operand;
+import org.tensorflow.op.Op;
 import org.tensorflow.op.Ops;
+import org.tensorflow.op.core.Placeholder;
 import org.tensorflow.op.core.Variable;
 import org.tensorflow.types.TFloat32;
 import org.tensorflow.types.TInt64;
 
-/// Builds one copy of a model's forward pass, and keeps its weights.
+/// Builds one forward pass of one replica, and keeps what the rest of the step needs of it.
 final class Builder {
-  /// A weight, and the bound of the uniform distribution that it starts from.
-  record Weight(Variable<TFloat32> variable, Shape shape, double bound) {}
+  /// A weight that starts uniform within `bound` of `centre`.
+  record Weight(
+      Variable<TFloat32> variable, Shape shape, double centre, double bound, boolean trainable) {}
+
+  /// What a training pass is fed beside its features.
+  ///
+  /// @param key the step's random key
+  /// @param places each row's place in the global batch
+  /// @param presence 1, or 0 for a replica whose one row only stands in for an empty share
+  record Training(Operand<TInt64> key, Operand<TInt64> places, Operand<TFloat32> presence) {}
+
+  /// A vector that is summed over all replicas. [StepGraph] puts the sum in the place of `total`.
+  record Sum(Operand<TFloat32> own, Operand<TFloat32> total, int length) {}
+
+  /// A place at which the backward pass is led on by hand, since it crosses the replicas.
+  ///
+  /// @param weightsBefore how many weights come before it
+  /// @param backward gives the gradient at `before` from that at `after`
+  record Cut(
+      Operand<TFloat32> before,
+      Operand<TFloat32> after,
+      int weightsBefore,
+      UnaryOperator<Operand<TFloat32>> backward) {}
 
   final Ops tf;
-  final List<Weight> weights = new ArrayList<>();
+  final @Nullable Training training;
+  final List<Weight> weights;
+  final List<Sum> sums = new ArrayList<>();
+  final List<Cut> cuts = new ArrayList<>();
 
-  /// The step's random key, the first row of this replica's share, its end, and 1 while training.
-  /// An exported model has none.
-  private final @Nullable Operand<TInt64> randomness;
+  /// Changes to weights that are not trained, which are made with the step's other updates.
+  final List<Function<Ops, Op>> updates = new ArrayList<>();
 
+  private int used;
   private int randomLayers;
 
-  Builder(Ops tf, @Nullable Operand<TInt64> randomness) {
+  /// Makes a builder that takes `weights` in turn, and makes more when there are none left.
+  Builder(Ops tf, @Nullable Training training, List<Weight> weights) {
     this.tf = tf;
-    this.randomness = randomness;
+    this.training = training;
+    this.weights = new ArrayList<>(weights);
   }
 
-  /// Returns a new weight. It is a reference variable, since the SavedModel exporter silently drops
-  /// resource variables.
   Operand<TFloat32> weight(Shape shape, double bound) {
-    Variable<TFloat32> variable = tf.variable(Feeds.shapeOf(shape), TFloat32.class);
-    weights.add(new Weight(variable, shape, bound));
-    return variable;
+    return weight(shape, 0, bound, true);
   }
 
-  /// Returns dropout's factors for this replica's rows, or null in an exported model. They depend
-  /// on the seed, the step, the layer and the row of the global batch, and so not on the number of
-  /// replicas. Outside training they are all 1.
+  /// Weights are reference variables, since the SavedModel exporter silently drops resource ones.
+  Operand<TFloat32> weight(Shape shape, double centre, double bound, boolean trainable) {
+    if (used == weights.size()) {
+      weights.add(
+          new Weight(
+              tf.variable(Feeds.shapeOf(shape), TFloat32.class), shape, centre, bound, trainable));
+    }
+    return weights.get(used++).variable();
+  }
+
+  Operand<TFloat32> sumOverReplicas(Operand<TFloat32> vector, int length) {
+    Operand<TFloat32> total =
+        tf.placeholder(TFloat32.class, Placeholder.shape(org.tensorflow.ndarray.Shape.of(length)));
+    sums.add(new Sum(vector, total, length));
+    return total;
+  }
+
+  /// Returns dropout's factors for this replica's rows, or null outside training. They depend on
+  /// the seed, the step, the layer and the row of the global batch, and so not on the number of
+  /// replicas.
   @Nullable Operand<TFloat32> mask(Shape shape, double rate) {
-    if (randomness == null) {
+    if (training == null) {
       return null;
     }
+    Operand<TInt64> seed = tf.stack(List.of(training.key, tf.constant((long) randomLayers++)));
+    Operand<TInt64> rows = tf.math.add(tf.max(training.places, tf.constant(0)), tf.constant(1L));
+    Operand<TFloat32> upToHere =
+        tf.random.statelessRandomUniform(
+            tf.stack(List.of(rows, tf.constant((long) shape.size()))), seed, TFloat32.class);
+    Operand<TFloat32> own = tf.gather(upToHere, training.places, tf.constant(0));
+    Operand<TFloat32> kept =
+        tf.dtypes.cast(tf.math.greaterEqual(own, tf.constant((float) rate)), TFloat32.class);
+    return tf.stopGradient(batched(tf.math.div(kept, tf.constant(1 - (float) rate)), shape));
+  }
 
-    Operand<TInt64> seed =
-        tf.stack(List.of(part(randomness, 0), tf.constant((long) randomLayers++)));
-    Operand<TInt64> rows = tf.stack(List.of(part(randomness, 2), tf.constant((long) shape.size())));
-    Operand<TFloat32> upToHere = tf.random.statelessRandomUniform(rows, seed, TFloat32.class);
-    Operand<TFloat32> own =
-        tf.slice(
-            upToHere, tf.stack(List.of(part(randomness, 1), tf.constant(0L))), tf.array(-1L, -1L));
-    int[] dims = shape.prepend(1).toArray();
-    dims[0] = -1;
-    Operand<TFloat32> share =
-        tf.math.mul(tf.dtypes.cast(part(randomness, 3), TFloat32.class), tf.constant((float) rate));
-    Operand<TFloat32> kept = tf.dtypes.cast(tf.math.greaterEqual(own, share), TFloat32.class);
-    return tf.stopGradient(
-        tf.reshape(tf.math.div(kept, tf.math.sub(tf.constant(1f), share)), tf.constant(dims)));
+  /// Returns `values` as any number of examples of `shape`.
+  Operand<TFloat32> batched(Operand<TFloat32> values, Shape shape) {
+    return tf.reshape(
+        values,
+        tf.constant(IntStream.concat(IntStream.of(-1), IntStream.of(shape.toArray())).toArray()));
   }
 
   boolean isRandom() {
     return randomLayers > 0;
-  }
-
-  private Operand<TInt64> part(Operand<TInt64> vector, int index) {
-    return tf.gather(vector, tf.constant(index), tf.constant(0));
   }
 }

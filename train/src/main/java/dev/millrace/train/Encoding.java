@@ -82,6 +82,16 @@ public final class Encoding {
     return new Encoding(feature, vocabulary, mean, deviation, true);
   }
 
+  /// Returns all that decides what the model reads, as elements that can be hashed.
+  List<Object> identity() {
+    return List.of(
+        feature,
+        vocabulary,
+        mean == null ? "" : mean,
+        deviation == null ? "" : deviation,
+        flagsMissing);
+  }
+
   boolean isText() {
     return !vocabulary.isEmpty();
   }

@@ -1,102 +1,136 @@
 package dev.millrace.train;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.error.StorageException;
-import dev.millrace.tensor.FloatTensor;
+import dev.millrace.storage.DataFile;
+import dev.millrace.storage.PendingFile;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.tensorflow.Graph;
-import org.tensorflow.Operand;
-import org.tensorflow.SavedModelBundle;
-import org.tensorflow.Session;
-import org.tensorflow.SessionFunction;
-import org.tensorflow.Signature;
-import org.tensorflow.op.Ops;
-import org.tensorflow.types.TFloat32;
 
-/// Writes a SavedModel that holds the forward pass alone.
+/// Moves SavedModels between local folders, where TensorFlow needs them, and any storage.
 final class Export {
+  static final String GRAPH = "saved_model.pb";
+
+  private static final Pattern OWN_FILE =
+      Pattern.compile("saved_model\\.pb|fingerprint\\.pb|(variables|assets)/.*");
+
   private Export() {}
 
-  static void write(Model model, Inputs inputs, List<FloatTensor> weights, Path folder) {
-    Path target = folder.toAbsolutePath().normalize();
-    Path stage = target.resolveSibling(".millrace-" + UUID.randomUUID() + ".export");
+  static void write(Replicas replicas, DataFile folder) {
     try {
-      refuseOtherFiles(target);
-      Files.createDirectories(stage);
-      try {
-        save(model, inputs, weights, stage.resolve("new"));
-        if (Files.exists(target)) {
-          Files.move(target, stage.resolve("old"));
-        }
-        Files.move(stage.resolve("new"), target, StandardCopyOption.ATOMIC_MOVE);
-      } finally {
-        if (!Files.exists(target) && Files.exists(stage.resolve("old"))) {
-          Files.move(stage.resolve("old"), target);
-        }
-        delete(stage);
+      if (folder.path().contains("://")) {
+        upload(replicas, folder);
+      } else {
+        replace(replicas, Path.of(folder.path()).toAbsolutePath().normalize());
       }
     } catch (IOException e) {
-      throw StorageException.of(folder.toString(), "export", e);
+      throw StorageException.of(folder.path(), "export", e);
     } catch (org.tensorflow.exceptions.TensorFlowException e) {
-      throw new StorageException(folder.toString(), "cannot export: " + e.getMessage(), e);
+      throw new StorageException(folder.path(), "cannot export: " + e.getMessage(), e);
     }
   }
 
-  private static void refuseOtherFiles(Path target) throws IOException {
+  private static void replace(Replicas replicas, Path target) throws IOException {
+    Path stage = target.resolveSibling(".millrace-" + UUID.randomUUID() + ".export");
     if (Files.exists(target)) {
-      try (Stream<Path> entries = Files.list(target)) {
-        if (!entries.allMatch(
-            entry ->
-                Set.of("saved_model.pb", "variables", "fingerprint.pb")
-                    .contains(entry.getFileName().toString()))) {
-          throw new IOException(
-              "the folder holds other files than a SavedModel's, which replacing it would lose");
-        }
+      refuseOthers(namesIn(target));
+    }
+    Files.createDirectories(stage);
+    try {
+      replicas.export(stage.resolve("new"));
+      if (Files.exists(target)) {
+        Files.move(target, stage.resolve("old"));
       }
+      Files.move(stage.resolve("new"), target, StandardCopyOption.ATOMIC_MOVE);
+    } finally {
+      if (!Files.exists(target) && Files.exists(stage.resolve("old"))) {
+        Files.move(stage.resolve("old"), target);
+      }
+      delete(stage);
     }
   }
 
-  private static void save(Model model, Inputs inputs, List<FloatTensor> weights, Path folder)
-      throws IOException {
-    try (var graph = new Graph()) {
-      Ops tf = Ops.create(graph);
-      var builder = new Builder(tf, null);
-      Inputs.Forward forward = inputs.build(builder, model.stack);
-      Signature.Builder signature =
-          Signature.builder().key(Signature.DEFAULT_KEY).methodName("tensorflow/serving/predict");
-      for (int i = 0; i < inputs.encodings().size(); i++) {
-        signature.input(inputs.encodings().get(i).feature, forward.placeholders().get(i));
-      }
-      signature.output("output", tf.identity(forward.output().values(tf)));
-      try (var session = new Session(graph);
-          var feeds = new Feeds(session)) {
-        var assigns = new ArrayList<String>();
-        for (Builder.Weight weight : builder.weights) {
-          Operand<TFloat32> value = tf.placeholder(TFloat32.class);
-          feeds.whole(Feeds.nameOf(value), weights.get(assigns.size()));
-          assigns.add(tf.assign(weight.variable(), value).op().name());
+  /// Objects cannot be renamed together. So the graph goes first and comes last, and a folder that
+  /// has one is whole.
+  private static void upload(Replicas replicas, DataFile folder) throws IOException {
+    List<String> old = namesIn(folder);
+    refuseOthers(old);
+    Path stage = Files.createTempDirectory("millrace");
+    try {
+      Path model = stage.resolve("new");
+      replicas.export(model);
+      folder.resolve(GRAPH).delete();
+      old.forEach(name -> folder.resolve(name).delete());
+      for (String name :
+          namesIn(model).stream().sorted(Comparator.comparing(GRAPH::equals)).toList()) {
+        try (PendingFile out = folder.resolve(name).create()) {
+          Files.copy(model.resolve(name), out);
+          out.commit();
         }
-        feeds.run(List.of(), assigns);
-        SavedModelBundle.exporter(folder.toString())
-            .withFunction(SessionFunction.create(signature.build(), session))
-            .export();
       }
+    } finally {
+      delete(stage);
     }
   }
 
-  private static void delete(Path folder) throws IOException {
+  /// Copies a SavedModel to a new temporary folder, which the caller deletes.
+  static Path download(DataFile folder) {
+    var _ = folder.resolve(GRAPH).stat();
+    try {
+      Path copy = Files.createTempDirectory("millrace");
+      try {
+        for (String name : namesIn(folder).stream().filter(OWN_FILE.asMatchPredicate()).toList()) {
+          Path file = copy.resolve(name).normalize();
+          if (file.startsWith(copy)) {
+            Files.createDirectories(requireNonNull(file.getParent()));
+            try (InputStream in = folder.resolve(name).open(0)) {
+              Files.copy(in, file);
+            }
+          }
+        }
+      } catch (IOException | RuntimeException e) {
+        delete(copy);
+        throw e;
+      }
+      return copy;
+    } catch (IOException e) {
+      throw StorageException.of(folder.path(), "load", e);
+    }
+  }
+
+  private static List<String> namesIn(DataFile folder) {
+    return folder.walk().stream()
+        .map(file -> file.path().substring(folder.resolve("").path().length()))
+        .toList();
+  }
+
+  static List<String> namesIn(Path folder) {
+    return namesIn(DataFile.of(folder));
+  }
+
+  private static void refuseOthers(List<String> names) throws IOException {
+    if (!names.stream().allMatch(OWN_FILE.asMatchPredicate())) {
+      throw new IOException(
+          "the folder holds other files than a SavedModel's, which replacing it would lose");
+    }
+  }
+
+  static void delete(Path folder) {
     try (Stream<Path> all = Files.walk(folder)) {
       for (Path path : all.sorted(Comparator.reverseOrder()).toList()) {
         Files.delete(path);
       }
+    } catch (IOException e) {
+      throw StorageException.of(folder.toString(), "delete", e);
     }
   }
 }

@@ -3,64 +3,139 @@ package dev.millrace.train;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.Dataset;
+import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Row;
+import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /// How long to train, and what to do on the way. It is immutable: each setting returns a new one.
+/// Listeners are called on the training thread of every worker.
 public final class Fit {
-  final int epochs;
-  final long maxSteps;
-  final long stepsPerEpoch;
-  final @Nullable Dataset<Batch<Row>> validation;
-  final Consumer<Progress> onStep;
-  final Consumer<Epoch> onEpoch;
+  // These change only between a copy's making and its return.
+  int epochs;
+  long maxSteps = Long.MAX_VALUE;
+  long stepsPerEpoch = Long.MAX_VALUE;
+  @Nullable Dataset<Batch<Row>> validation;
+  Map<Integer, Double> classWeights = Map.of();
+  int patience = Integer.MAX_VALUE;
+  boolean bestWeights;
+  @Nullable DataFile checkpoints;
+  long checkpointEvery;
+  int keptCheckpoints = 3;
+  Predicate<Epoch> stop = _ -> false;
+  Consumer<Progress> onStep = _ -> {};
+  Consumer<Epoch> onEpoch = _ -> {};
+  Consumer<Progress> onResume = _ -> {};
+  Consumer<Progress> onCheckpoint = _ -> {};
 
-  private Fit(
-      int epochs,
-      long maxSteps,
-      long stepsPerEpoch,
-      @Nullable Dataset<Batch<Row>> validation,
-      Consumer<Progress> onStep,
-      Consumer<Epoch> onEpoch) {
-    this.epochs = epochs;
-    this.maxSteps = maxSteps;
-    this.stepsPerEpoch = stepsPerEpoch;
-    this.validation = validation;
-    this.onStep = onStep;
-    this.onEpoch = onEpoch;
+  private Fit() {}
+
+  private Fit with(Consumer<Fit> change) {
+    var copy = new Fit();
+    copy.epochs = epochs;
+    copy.maxSteps = maxSteps;
+    copy.stepsPerEpoch = stepsPerEpoch;
+    copy.validation = validation;
+    copy.classWeights = classWeights;
+    copy.patience = patience;
+    copy.bestWeights = bestWeights;
+    copy.checkpoints = checkpoints;
+    copy.checkpointEvery = checkpointEvery;
+    copy.keptCheckpoints = keptCheckpoints;
+    copy.stop = stop;
+    copy.onStep = onStep;
+    copy.onEpoch = onEpoch;
+    copy.onResume = onResume;
+    copy.onCheckpoint = onCheckpoint;
+    change.accept(copy);
+    return copy;
   }
 
-  /// Trains for `count` passes over the dataset.
+  /// Trains for `count` passes over the dataset, counting any that a checkpoint holds.
   public static Fit epochs(int count) {
-    return new Fit((int) positive(count), Long.MAX_VALUE, Long.MAX_VALUE, null, _ -> {}, _ -> {});
+    return new Fit().with(next -> next.epochs = (int) positive(count));
   }
 
   /// Stops early, when the trainer has taken `steps` steps in all.
   public Fit maxSteps(long steps) {
-    return new Fit(epochs, positive(steps), stepsPerEpoch, validation, onStep, onEpoch);
+    return with(next -> next.maxSteps = positive(steps));
   }
 
   /// Ends each epoch after `steps` steps. The next goes on in the same pass, as a dataset that
   /// repeats without end needs.
   public Fit stepsPerEpoch(long steps) {
-    return new Fit(epochs, maxSteps, positive(steps), validation, onStep, onEpoch);
+    return with(next -> next.stepsPerEpoch = positive(steps));
   }
 
   /// Evaluates on `batches` after each epoch.
   public Fit validation(Dataset<Batch<Row>> batches) {
-    return new Fit(epochs, maxSteps, stepsPerEpoch, requireNonNull(batches), onStep, onEpoch);
+    return with(next -> next.validation = requireNonNull(batches));
   }
 
-  /// Also tells `listener` of each step, on the training thread.
+  /// Multiplies each training example's loss by the weight of its label, which is 1 if none is
+  /// given.
+  public Fit classWeights(Map<Integer, Double> weights) {
+    if (!weights.values().stream().allMatch(weight -> weight >= 0 && Double.isFinite(weight))) {
+      throw new IllegalArgumentException(
+          "class weights must be finite and 0 or more, but are " + weights);
+    }
+    return with(next -> next.classWeights = Map.copyOf(weights));
+  }
+
+  /// Stops once `epochs` epochs in a row have not lowered the validation loss or, with no
+  /// validation data, the training loss.
+  public Fit earlyStopping(int epochs) {
+    return with(next -> next.patience = (int) positive(epochs));
+  }
+
+  /// Ends with the weights of the epoch whose loss, as [#earlyStopping] sees it, was lowest.
+  public Fit restoreBestWeights() {
+    return with(next -> next.bestWeights = true);
+  }
+
+  /// Also stops after an epoch for which `condition` holds.
+  public Fit stopWhen(Predicate<? super Epoch> condition) {
+    return with(next -> next.stop = stop.or(condition));
+  }
+
+  /// Resumes from the newest sound checkpoint in `folder`, and writes new ones there: each minute,
+  /// at the end, and on SIGTERM, after which `fit` throws [CancellationException]. The folder may
+  /// be in any storage. One that holds checkpoints of another model or other data is refused.
+  public Fit checkpoints(String folder) {
+    return with(next -> next.checkpoints = DataFile.of(folder));
+  }
+
+  /// Writes a checkpoint every `steps` steps, in place of each minute.
+  public Fit checkpointEvery(long steps) {
+    return with(next -> next.checkpointEvery = positive(steps));
+  }
+
+  /// Keeps the newest `count` checkpoints, in place of 3.
+  public Fit keepCheckpoints(int count) {
+    return with(next -> next.keptCheckpoints = (int) positive(count));
+  }
+
+  /// Also tells `listener` of each step.
   public Fit onStep(Consumer<? super Progress> listener) {
-    return new Fit(epochs, maxSteps, stepsPerEpoch, validation, onStep.andThen(listener), onEpoch);
+    return with(next -> next.onStep = onStep.andThen(listener));
   }
 
-  /// Also tells `listener` of each epoch, on the training thread.
+  /// Also tells `listener` of each epoch.
   public Fit onEpoch(Consumer<? super Epoch> listener) {
-    return new Fit(epochs, maxSteps, stepsPerEpoch, validation, onStep, onEpoch.andThen(listener));
+    return with(next -> next.onEpoch = onEpoch.andThen(listener));
+  }
+
+  /// Also tells `listener` where training resumes, if it does.
+  public Fit onResume(Consumer<? super Progress> listener) {
+    return with(next -> next.onResume = onResume.andThen(listener));
+  }
+
+  /// Also tells `listener` of each checkpoint.
+  public Fit onCheckpoint(Consumer<? super Progress> listener) {
+    return with(next -> next.onCheckpoint = onCheckpoint.andThen(listener));
   }
 
   private static long positive(long count) {

@@ -17,8 +17,8 @@ import org.tensorflow.types.TString;
 
 /// The features that a model reads, with the shapes that its first batch had.
 record Inputs(List<Encoding> encodings, List<Shape> shapes) {
-  /// A built forward pass, and the placeholder of each feature.
-  record Forward(List<Operand<?>> placeholders, Flow output) {}
+  /// The placeholder of each feature, and what the first layer gets of them.
+  record Encoded(List<Operand<?>> placeholders, Flow flow) {}
 
   static Inputs of(Sequential stack, Batch<Row> batch, String label) {
     List<Encoding> encodings =
@@ -67,8 +67,7 @@ record Inputs(List<Encoding> encodings, List<Shape> shapes) {
     return tensors;
   }
 
-  Forward build(Builder builder, Sequential stack) {
-    Ops tf = builder.tf;
+  Encoded encode(Ops tf) {
     var placeholders = new ArrayList<Operand<?>>();
     var flows = new ArrayList<Flow>();
     for (Encoding encoding : encodings) {
@@ -89,10 +88,6 @@ record Inputs(List<Encoding> encodings, List<Shape> shapes) {
       }
     }
     Flow joined = Encoding.join(tf, flows);
-    Flow flow = Flow.of(tf.stopGradient(joined.values(tf)), joined.shape());
-    for (Layer layer : stack.layers) {
-      flow = layer.build(builder, flow);
-    }
-    return new Forward(placeholders, flow);
+    return new Encoded(placeholders, Flow.of(tf.stopGradient(joined.values(tf)), joined.shape()));
   }
 }

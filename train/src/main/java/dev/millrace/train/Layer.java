@@ -7,6 +7,7 @@ import org.tensorflow.Operand;
 import org.tensorflow.Output;
 import org.tensorflow.op.Ops;
 import org.tensorflow.types.TFloat32;
+import org.tensorflow.types.TInt32;
 
 /// One layer of a [Sequential] model. It is an immutable description; a [Trainer] holds the
 /// weights.
@@ -48,10 +49,7 @@ public final class Layer {
           Operand<TFloat32> out =
               tf.nn.biasAdd(tf.linalg.matMul(rows, kernel), builder.weight(Shape.of(units), 0));
           if (dims.length > 1) {
-            out =
-                tf.reshape(
-                    out,
-                    tf.constant(IntStream.concat(IntStream.of(-1), IntStream.of(dims)).toArray()));
+            out = builder.batched(out, Shape.of(dims));
           }
           return new Flow(out, Shape.of(dims), activation);
         });
@@ -141,6 +139,62 @@ public final class Layer {
                   tf.sum(in.values(tf), tf.array(1, 2)),
                   tf.constant((float) in.shape().dim(0) * in.shape().dim(1))),
               shape);
+        });
+  }
+
+  /// Returns the mean of each channel over a sequence.
+  public static Layer globalAveragePooling1D() {
+    return new Layer(
+        "globalAveragePooling1D",
+        (builder, in) -> {
+          if (in.shape().rank() != 2) {
+            throw new IllegalArgumentException("it needs steps x channels");
+          }
+          return Flow.of(
+              builder.tf.math.mean(in.values(builder.tf), builder.tf.constant(1)),
+              in.shape().tail());
+        });
+  }
+
+  /// Returns the layer that normalises the last dimension: in training by the mean and variance of
+  /// the global batch, over all replicas and workers, and otherwise by their moving averages.
+  public static Layer batchNormalization() {
+    return new Layer(
+        "batchNormalization",
+        (builder, in) ->
+            new BatchNormalization(builder, in.shape().dim(in.shape().rank() - 1)).build(in));
+  }
+
+  /// Returns the layer that applies `activation`, as after [#batchNormalization].
+  public static Layer activation(Activation activation) {
+    return new Layer(
+        "activation(" + activation + ")",
+        (builder, in) -> new Flow(in.values(builder.tf), in.shape(), activation));
+  }
+
+  /// Returns the first layer for whole numbers below `vocabularySize`, which gives a learnt vector
+  /// of `width` values for each. Vectors start uniform within 0.05 of 0.
+  public static Layer embedding(int vocabularySize, int width) {
+    requirePositive(vocabularySize, "the vocabulary's size");
+    requirePositive(width, "the width");
+    if (vocabularySize > 1 << 24) {
+      throw new IllegalArgumentException(
+          "the vocabulary may have 16,777,216 words, which float32 tells apart, but has "
+              + vocabularySize);
+    }
+    return new Layer(
+        "embedding(" + vocabularySize + ", " + width + ")",
+        (builder, in) -> {
+          Ops tf = builder.tf;
+          Operand<TFloat32> table = builder.weight(Shape.of(vocabularySize, width), 0.05);
+          Operand<TInt32> ids =
+              tf.dtypes.cast(
+                  tf.reshape(tf.stopGradient(in.values(tf)), tf.array(-1)), TInt32.class);
+          Shape shape =
+              Shape.of(
+                  IntStream.concat(IntStream.of(in.shape().toArray()), IntStream.of(width))
+                      .toArray());
+          return Flow.of(builder.batched(tf.gather(table, ids, tf.constant(0)), shape), shape);
         });
   }
 

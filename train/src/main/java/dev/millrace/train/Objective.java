@@ -6,6 +6,8 @@ import dev.millrace.tensor.DType;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
+import java.util.List;
+import java.util.Map;
 import org.tensorflow.Operand;
 import org.tensorflow.op.Ops;
 import org.tensorflow.op.nn.SparseSoftmaxCrossEntropyWithLogits;
@@ -13,12 +15,12 @@ import org.tensorflow.types.TBool;
 import org.tensorflow.types.TFloat32;
 import org.tensorflow.types.TInt64;
 
-/// A loss on one replica's share. Its values are sums over the examples, never means, so that
-/// shares of any size add up right.
+/// A loss on one replica's share, example by example, so that shares of any size add up right.
 ///
 /// @param at the output from which the backward pass starts
 /// @param gradient the gradient of the summed loss at that output
-/// @param correct the number of examples that are predicted right
+/// @param loss each example's loss
+/// @param correct 1 for each example that is predicted right
 record Objective(
     Operand<TFloat32> at,
     Operand<TFloat32> gradient,
@@ -83,14 +85,35 @@ record Objective(
         tf.nn.sparseSoftmaxCrossEntropyWithLogits(output.raw(), classes);
     Operand<TBool> right = tf.math.equal(tf.math.argMax(output.raw(), tf.constant(1)), classes);
     return new Objective(
-        output.raw(),
-        entropy.backprop(),
-        tf.sum(entropy.loss(), tf.constant(0)),
-        tf.sum(tf.dtypes.cast(right, TFloat32.class), tf.constant(0)));
+        output.raw(), entropy.backprop(), entropy.loss(), tf.dtypes.cast(right, TFloat32.class));
   }
 
   private static Operand<TFloat32> sum(Ops tf, Operand<TFloat32> matrix) {
-    return tf.sum(matrix, tf.array(0, 1));
+    return tf.sum(matrix, tf.constant(1));
+  }
+
+  /// Returns the weighted sum of the losses, and the number of hits.
+  Operand<TFloat32> totals(Ops tf, Operand<TFloat32> weights, Operand<TFloat32> presence) {
+    return tf.stack(
+        List.of(
+            tf.sum(tf.math.mul(loss, weights), tf.constant(0)),
+            tf.math.mul(tf.sum(tf.reshape(correct, tf.array(-1)), tf.constant(0)), presence)));
+  }
+
+  /// Returns each row's weight: that of its label among `ofClasses`, and else 1.
+  static FloatTensor weights(FloatTensor labels, Map<Integer, Double> ofClasses) {
+    int rows = labels.shape().dim(0);
+    if (!ofClasses.isEmpty() && labels.size() != rows) {
+      throw new IllegalArgumentException(
+          "class weights need one label for each example, but the labels are "
+              + labels.shape().tail());
+    }
+    float[] classes = (float[]) Raw.data(labels);
+    var weights = new float[rows];
+    for (int i = 0; i < rows; i++) {
+      weights[i] = ofClasses.getOrDefault(Math.round(classes[i]), 1.0).floatValue();
+    }
+    return FloatTensor.wrap(weights);
   }
 
   /// Returns a batch's labels as rows of floats, once it is certain that the loss can take them.

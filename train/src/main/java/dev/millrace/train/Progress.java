@@ -1,6 +1,8 @@
 package dev.millrace.train;
 
 import java.time.Duration;
+import java.util.stream.DoubleStream;
+import java.util.stream.LongStream;
 
 /// Where training stands after a step. Times and scores are those of the epoch so far.
 public final class Progress {
@@ -18,6 +20,32 @@ public final class Progress {
     this.waitNanos = waitNanos;
   }
 
+  static Progress start(long epoch, long step) {
+    return new Progress(epoch, step, Score.NONE, 0, 0);
+  }
+
+  /// Returns the progress after one more step.
+  Progress plus(Score more, long moreNanos, long moreWaitNanos) {
+    return new Progress(
+        epoch, step + 1, score.plus(more), nanos + moreNanos, waitNanos + moreWaitNanos);
+  }
+
+  double[] numbers() {
+    return DoubleStream.concat(
+            LongStream.of(epoch, step, nanos, waitNanos).asDoubleStream(),
+            DoubleStream.of(score.numbers()))
+        .toArray();
+  }
+
+  static Progress ofNumbers(double[] numbers) {
+    return new Progress(
+        (long) numbers[0],
+        (long) numbers[1],
+        Score.ofNumbers(numbers, 4),
+        (long) numbers[2],
+        (long) numbers[3]);
+  }
+
   /// Returns the epoch's number, from 1.
   public long epoch() {
     return epoch;
@@ -33,7 +61,7 @@ public final class Progress {
     return score;
   }
 
-  /// Returns the time since the epoch began.
+  /// Returns the time that the epoch's steps have taken.
   public Duration elapsed() {
     return Duration.ofNanos(nanos);
   }

@@ -1,5 +1,7 @@
 package dev.millrace.train;
 
+import dev.millrace.tensor.Tensor;
+import java.util.List;
 import java.util.Locale;
 import java.util.OptionalDouble;
 
@@ -15,6 +17,27 @@ public final class Score {
     this.lossSum = lossSum;
     this.correct = correct;
     this.hasAccuracy = hasAccuracy;
+  }
+
+  static final Score NONE = new Score(0, 0, 0, false);
+
+  /// Returns the score of some replicas' sums of loss and hits.
+  static Score of(long examples, List<Tensor> totals, boolean hasAccuracy) {
+    return new Score(
+        examples,
+        totals.stream().mapToDouble(sums -> sums.toFloats().get(0)).sum(),
+        totals.stream().mapToDouble(sums -> sums.toFloats().get(1)).sum(),
+        hasAccuracy);
+  }
+
+  /// Returns the examples, the sum of the losses, the hits, and 1 if those count.
+  double[] numbers() {
+    return new double[] {(double) examples, lossSum, correct, hasAccuracy ? 1 : 0};
+  }
+
+  static Score ofNumbers(double[] numbers, int from) {
+    return new Score(
+        (long) numbers[from], numbers[from + 1], numbers[from + 2], numbers[from + 3] > 0);
   }
 
   Score plus(Score other) {

@@ -57,7 +57,16 @@ public final class Sequential {
     if (accuracy && loss == Loss.MEAN_SQUARED_ERROR) {
       throw new IllegalArgumentException("a model that predicts numbers has no accuracy");
     }
-    return new Model(this, requireNonNull(optimizer), requireNonNull(loss), accuracy, 0);
+    return new Model(
+        new Compiled(this, requireNonNull(optimizer), requireNonNull(loss), accuracy), 0);
+  }
+
+  Flow build(Builder builder, Flow input) {
+    Flow flow = input;
+    for (Layer layer : layers) {
+      flow = layer.build(builder, flow);
+    }
+    return flow;
   }
 
   @Override

@@ -2,92 +2,66 @@ package dev.millrace.train;
 
 import dev.millrace.tensor.Shape;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.tensorflow.Graph;
 import org.tensorflow.Operand;
 import org.tensorflow.Output;
 import org.tensorflow.op.Op;
 import org.tensorflow.op.Ops;
-import org.tensorflow.op.core.Placeholder;
 import org.tensorflow.op.core.Variable;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.types.TFloat32;
-import org.tensorflow.types.TInt64;
 
-/// The graph of one training step on R replicas, and the names by which it is run.
+/// The graph of one training step on a worker's replicas, and the names by which it is run.
 ///
-/// Each replica has its own copy of the weights, and sums the gradients of its share. The sums are
-/// scaled by one over the true size of the global batch and added up, and every replica applies the
-/// same total. So an uneven or empty share is right, and R does not change the result.
+/// Each replica has its own copy of the weights, and sums the gradients of its share, scaled by one
+/// over the true size of the global batch. Every replica applies the same total. So an uneven or
+/// empty share is right, and the number of replicas does not change the result.
 final class StepGraph {
-
-  static final String STEP_SIZE = "step_size";
+  static final String RATES = "rates";
+  static final String SCALE = "scale";
+  static final String TOTALS = "totals";
   static final String UPDATE = "update";
-  static final String RESET = "reset";
-  static final String ASSIGN = "assign";
 
-  /// The names of one replica's placeholders, of its prediction, and of its sums of loss and hits.
-  record Replica(
-      List<String> inputs,
-      String labels,
-      @Nullable String randomness,
-      String scale,
-      String prediction,
-      String totals) {}
+  /// One variable: the name of each replica's copy, of the placeholder for a new value, and of the
+  /// op that assigns that to all. It starts uniform within `bound` of `centre`.
+  record Stored(
+      List<String> copies, String value, String assign, Shape shape, double centre, double bound) {}
 
-  /// The name of a weight's copy on each replica, and of the placeholder for a new value.
-  record Weight(List<String> copies, String value, Shape shape, double bound) {}
-
-  final List<Replica> replicas = new ArrayList<>();
-  final List<Weight> weights = new ArrayList<>();
+  final List<Pass.Names> replicas;
+  final List<Stored> weights = new ArrayList<>();
+  final List<Stored> slots = new ArrayList<>();
   final Shape output;
+  final int exchanges;
   final GraphDef definition;
 
-  StepGraph(Model model, Inputs inputs, List<String> devices) {
+  StepGraph(Compiled model, Inputs inputs, List<String> devices, boolean acrossWorkers) {
     try (var graph = new Graph()) {
       Ops tf = Ops.create(graph);
-      var builders = new ArrayList<Builder>();
-      var gradients = new ArrayList<List<Operand<TFloat32>>>();
-      var totals = new ArrayList<Operand<TFloat32>>();
-      Shape shape = Shape.of();
-      for (int r = 0; r < devices.size(); r++) {
-        Ops own = tf.withSubScope(prefix(r));
-        Operand<TInt64> randomness =
-            own.placeholder(TInt64.class, Placeholder.shape(org.tensorflow.ndarray.Shape.of(4)));
-        Operand<TFloat32> labels =
-            own.placeholder(
-                TFloat32.class, Placeholder.shape(org.tensorflow.ndarray.Shape.of(-1, -1)));
-        Operand<TFloat32> scale =
-            own.placeholder(
-                TFloat32.class, Placeholder.shape(org.tensorflow.ndarray.Shape.scalar()));
-        var builder = new Builder(own, randomness);
-        Inputs.Forward forward = inputs.build(builder, model.stack);
-        if (builder.weights.isEmpty()) {
-          throw new IllegalArgumentException("the model has no weights to train");
-        }
-        Objective objective = Objective.of(own, model.loss, forward.output(), labels);
-        gradients.add(
-            backward(
-                graph, prefix(r), builder, objective, own.math.mul(objective.gradient(), scale)));
-        totals.add(own.stack(List.of(objective.loss(), objective.correct())));
-        builders.add(builder);
-        shape = forward.output().shape();
-        replicas.add(
-            new Replica(
-                forward.placeholders().stream().map(Feeds::nameOf).toList(),
-                Feeds.nameOf(labels),
-                builder.isRandom() ? Feeds.nameOf(randomness) : null,
-                Feeds.nameOf(scale),
-                Feeds.nameOf(own.identity(forward.output().values(own))),
-                Feeds.nameOf(totals.getLast())));
-      }
-      output = shape;
-
-      addUpdates(tf, model.optimizer, builders, gradients, totals);
-      definition = place(graph.toGraphDef(), devices);
+      Operand<TFloat32> scale = tf.withName(SCALE).placeholder(TFloat32.class, Pass.shape());
+      List<Pass> passes =
+          IntStream.range(0, devices.size())
+              .mapToObj(r -> new Pass(graph, prefix(r), model, inputs, scale))
+              .toList();
+      replicas = passes.stream().map(pass -> pass.names).toList();
+      output = passes.getFirst().output;
+      var sums = new Sums(tf, devices, acrossWorkers);
+      Map<String, String> standIns = sumsInsideLayers(sums, passes);
+      List<List<Operand<TFloat32>>> totals =
+          passes.size() == 1 && !acrossWorkers
+              ? List.of(summands(passes.getFirst()))
+              : summed(sums, passes);
+      tf.withName(TOTALS).identity(totals.getFirst().getLast());
+      addUpdates(tf, model.optimizer(), passes, totals);
+      exchanges = sums.exchanges();
+      definition = finish(graph.toGraphDef(), devices, standIns);
     }
   }
 
@@ -95,93 +69,148 @@ final class StepGraph {
     return "replica_" + replica;
   }
 
-  @SuppressWarnings("unchecked") // The gradient of a float is a float.
-  private static List<Operand<TFloat32>> backward(
-      Graph graph,
-      String prefix,
-      Builder builder,
-      Objective objective,
-      Operand<TFloat32> gradient) {
-    Output<?>[] variables =
-        builder.weights.stream()
-            .map(weight -> weight.variable().asOutput())
-            .toArray(Output<?>[]::new);
-    Output<?>[] gradients =
-        graph.addGradients(
-            prefix + "/gradients",
-            new Output<?>[] {objective.at().asOutput()},
-            variables,
-            new Output<?>[] {gradient.asOutput()});
-    return Arrays.stream(gradients)
-        .<Operand<TFloat32>>map(each -> (Output<TFloat32>) each)
+  private static List<Ops> scopes(List<Pass> passes) {
+    return passes.stream().map(pass -> pass.builder.tf).toList();
+  }
+
+  /// Returns the name of the sum that each placeholder stands for.
+  private static Map<String, String> sumsInsideLayers(Sums sums, List<Pass> passes) {
+    var standIns = new HashMap<String, String>();
+    for (int s = 0; s < passes.getFirst().builder.sums.size(); s++) {
+      int index = s;
+      List<Builder.Sum> parts = passes.stream().map(pass -> pass.builder.sums.get(index)).toList();
+      List<Operand<TFloat32>> totals =
+          sums.of(
+              scopes(passes),
+              parts.stream().map(Builder.Sum::own).toList(),
+              parts.getFirst().length());
+      for (int r = 0; r < parts.size(); r++) {
+        standIns.put(parts.get(r).total().op().name(), Feeds.nameOf(totals.get(r)));
+      }
+    }
+    return standIns;
+  }
+
+  /// Returns a replica's gradients and then its totals.
+  private static List<Operand<TFloat32>> summands(Pass pass) {
+    return Stream.concat(pass.gradients.stream(), Stream.of(pass.totals)).toList();
+  }
+
+  /// Sums all the [#summands] as one vector, and returns each replica's copy of the results.
+  private static List<List<Operand<TFloat32>>> summed(Sums sums, List<Pass> passes) {
+    List<Shape> shapes =
+        Stream.concat(
+                passes.getFirst().builder.weights.stream()
+                    .filter(Builder.Weight::trainable)
+                    .map(Builder.Weight::shape),
+                Stream.of(Shape.of(2)))
+            .toList();
+    int[] sizes = shapes.stream().mapToInt(Shape::size).toArray();
+    List<Operand<TFloat32>> flat =
+        passes.stream()
+            .<Operand<TFloat32>>map(pass -> {
+              Ops own = pass.builder.tf;
+              return own.concat(
+                  summands(pass).stream()
+                      .<Operand<TFloat32>>map(part -> own.reshape(part, own.array(-1)))
+                      .toList(),
+                  own.constant(0));
+            })
+            .toList();
+    List<Operand<TFloat32>> totals =
+        sums.of(scopes(passes), flat, IntStream.of(sizes).reduce(0, Math::addExact));
+    return IntStream.range(0, passes.size())
+        .mapToObj(r -> {
+          Ops own = passes.get(r).builder.tf;
+          List<Output<TFloat32>> parts =
+              own.splitV(totals.get(r), own.constant(sizes), own.constant(0), (long) sizes.length)
+                  .output();
+          return IntStream.range(0, sizes.length)
+              .<Operand<TFloat32>>mapToObj(
+                  i -> own.reshape(parts.get(i), own.constant(shapes.get(i).toArray())))
+              .toList();
+        })
         .toList();
   }
 
   private void addUpdates(
-      Ops tf,
-      Optimizer optimizer,
-      List<Builder> builders,
-      List<List<Operand<TFloat32>>> gradients,
-      List<Operand<TFloat32>> totals) {
-    Operand<TFloat32> stepSize =
-        tf.withName(STEP_SIZE)
-            .placeholder(TFloat32.class, Placeholder.shape(org.tensorflow.ndarray.Shape.scalar()));
+      Ops tf, Optimizer optimizer, List<Pass> passes, List<List<Operand<TFloat32>>> totals) {
+    List<Output<TFloat32>> rates =
+        tf.unstack(tf.withName(RATES).placeholder(TFloat32.class, Pass.shape(2)), 2L).output();
     // Updates write in place. Unless each waits for every gradient, the backward pass silently
-    // reads
-    // weights that have changed already.
+    // reads weights that have changed already.
     Op backwardDone =
         tf.withControlDependencies(
-                Stream.<Op>concat(gradients.stream().flatMap(List::stream), totals.stream())
-                    .toList())
+                passes.stream().<Op>flatMap(pass -> summands(pass).stream()).toList())
             .noOp();
     var updates = new ArrayList<Op>();
-    var resets = new ArrayList<Op>();
-    var assigns = new ArrayList<Op>();
-    for (Builder.Weight first : builders.getFirst().weights) {
-      int w = weights.size();
-      Operand<TFloat32> total =
-          builders.size() == 1
-              ? gradients.getFirst().get(w)
-              : tf.math.addN(gradients.stream().map(each -> each.get(w)).toList());
-      Operand<TFloat32> value = tf.placeholder(TFloat32.class);
-      var copies = new ArrayList<String>();
-      for (Builder builder : builders) {
-        Ops own = builder.tf;
-        Variable<TFloat32> variable = builder.weights.get(w).variable();
-        List<Variable<TFloat32>> slots =
-            Stream.generate(() -> own.variable(Feeds.shapeOf(first.shape()), TFloat32.class))
+    var slotsOfReplicas = new ArrayList<List<Builder.Weight>>();
+    for (int r = 0; r < passes.size(); r++) {
+      Builder builder = passes.get(r).builder;
+      Ops later = builder.tf.withControlDependencies(List.of(backwardDone));
+      Iterator<Operand<TFloat32>> gradients =
+          optimizer.clip(builder.tf, totals.get(r).subList(0, totals.get(r).size() - 1)).iterator();
+      var kept = new ArrayList<Builder.Weight>();
+      for (Builder.Weight weight :
+          builder.weights.stream().filter(Builder.Weight::trainable).toList()) {
+        List<Variable<TFloat32>> own =
+            Stream.generate(
+                    () -> builder.tf.variable(Feeds.shapeOf(weight.shape()), TFloat32.class))
                 .limit(optimizer.slots())
                 .toList();
-        slots.forEach(slot ->
-            resets.add(
-                own.assign(
-                    slot, own.fill(own.constant(first.shape().toArray()), own.constant(0f)))));
-        assigns.add(own.assign(variable, value));
-        updates.add(
-            optimizer.update(
-                own.withControlDependencies(List.of(backwardDone)),
-                variable,
-                slots,
-                total,
-                stepSize));
-        copies.add(Feeds.nameOf(variable));
+        own.forEach(slot -> kept.add(new Builder.Weight(slot, weight.shape(), 0, 0, false)));
+        updates.add(optimizer.update(later, weight.variable(), own, gradients.next(), rates));
       }
-      weights.add(new Weight(copies, Feeds.nameOf(value), first.shape(), first.bound()));
+      builder.updates.forEach(update -> updates.add(update.apply(later)));
+      slotsOfReplicas.add(kept);
     }
     tf.withName(UPDATE).withControlDependencies(updates).noOp();
-    tf.withName(RESET).withControlDependencies(resets).noOp();
-    tf.withName(ASSIGN).withControlDependencies(assigns).noOp();
+    weights.addAll(stored(tf, passes, passes.stream().map(pass -> pass.builder.weights).toList()));
+    slots.addAll(stored(tf, passes, slotsOfReplicas));
+  }
+
+  private static List<Stored> stored(
+      Ops tf, List<Pass> passes, List<List<Builder.Weight>> ofReplicas) {
+    var all = new ArrayList<Stored>();
+    for (Builder.Weight first : ofReplicas.getFirst()) {
+      List<Variable<TFloat32>> copies =
+          ofReplicas.stream().map(each -> each.get(all.size()).variable()).toList();
+      Operand<TFloat32> value = tf.placeholder(TFloat32.class);
+      Op assign =
+          tf.withControlDependencies(
+                  IntStream.range(0, copies.size())
+                      .<Op>mapToObj(r -> passes.get(r).builder.tf.assign(copies.get(r), value))
+                      .toList())
+              .noOp();
+      all.add(
+          new Stored(
+              copies.stream().map(Feeds::nameOf).toList(),
+              Feeds.nameOf(value),
+              assign.op().name(),
+              first.shape(),
+              first.centre(),
+              first.bound()));
+    }
+    return all;
   }
 
   /// `addGradients` sets no device, so every backward pass would silently land on the first.
   /// Devices are therefore set by name, in the definition, which is then imported again.
-  private static GraphDef place(GraphDef graph, List<String> devices) {
+  private static GraphDef finish(
+      GraphDef graph, List<String> devices, Map<String, String> standIns) {
     GraphDef.Builder placed = graph.toBuilder();
-    for (int r = 0; r < devices.size(); r++) {
-      for (var node : placed.getNodeBuilderList()) {
+    for (var node : placed.getNodeBuilderList()) {
+      for (int r = 0; r < devices.size(); r++) {
         if (node.getName().startsWith(prefix(r) + "/")) {
           node.setDevice(devices.get(r));
         }
+      }
+      String sum = standIns.get(node.getName());
+      if (sum != null) {
+        node.setOp("Identity")
+            .clearAttr()
+            .putAttr("T", AttrValue.newBuilder().setType(DataType.DT_FLOAT).build())
+            .addInput(sum);
       }
     }
     return placed.build();

@@ -1,34 +1,114 @@
 package dev.millrace.train;
 
+import dev.millrace.Dataset;
+import dev.millrace.InputContext;
+import dev.millrace.ShardPolicy;
+import dev.millrace.columns.Raw;
+import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.FloatTensor;
+import dev.millrace.tensor.Shape;
+import dev.millrace.train.cluster.Peers;
 import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
-/// Where a model trains. Datasets give global batches, which the strategy divides among its
-/// replicas.
-public final class Strategy {
-  /// Each replica's device, or one empty name to let TensorFlow choose.
+/// Where a model trains. Datasets give global batches, which are divided first among the workers
+/// and then among each worker's replicas. The result does not depend on how many there are.
+///
+/// ```java
+/// var strategy = MirroredStrategy.create();
+/// var batches = rows.batch(strategy.globalBatchSize(64)).prefetch();
+/// try (var trainer = strategy.trainer(model)) {
+///   trainer.fit(batches, label, epochs(3));
+/// }
+/// ```
+///
+/// For a loop of your own, see [#distribute], [#run] and [#reduce].
+public abstract sealed class Strategy permits MirroredStrategy, MultiWorkerMirroredStrategy {
+  /// Each local replica's device, or one empty name to let TensorFlow choose.
   final List<String> devices;
 
-  private Strategy(List<String> devices) {
+  final Peers peers;
+  final ShardPolicy policy;
+  private final int replicas;
+  private final int firstReplica;
+
+  Strategy(List<String> devices, Peers peers, ShardPolicy policy) {
     this.devices = devices;
+    this.peers = peers;
+    this.policy = policy;
+    int[] counts =
+        peers.allGather((double) devices.size()).stream()
+            .mapToInt(count -> (int) count[0])
+            .toArray();
+    this.replicas = IntStream.of(counts).sum();
+    this.firstReplica = IntStream.of(counts).limit(peers.worker()).sum();
   }
 
   /// Trains on the one device that TensorFlow chooses.
   public static Strategy oneDevice() {
-    return new Strategy(List.of(""));
+    return new MirroredStrategy(List.of(""), ShardPolicy.DATA);
   }
 
-  static Strategy logicalCpus(int count) {
-    return new Strategy(IntStream.range(0, count).mapToObj(i -> "/device:CPU:" + i).toList());
+  /// Returns the number of copies of the model that share each batch, on all workers together.
+  public final int replicas() {
+    return replicas;
   }
 
-  /// Returns the number of copies of the model that share each batch.
-  public int replicas() {
-    return devices.size();
+  /// Returns the batch size that gives each replica `perReplica` rows.
+  public final int globalBatchSize(int perReplica) {
+    return Math.multiplyExact(perReplica, replicas);
+  }
+
+  /// Returns this process's place among the workers. Worker 0 is the chief.
+  public final InputContext inputContext() {
+    return new InputContext(peers.worker(), peers.workers());
   }
 
   /// Returns a trainer with fresh weights. The caller closes it.
-  public Trainer trainer(Model model) {
+  public final Trainer trainer(Model model) {
     return new Trainer(model, this);
+  }
+
+  /// Divides global batches among the replicas. Every worker gives the same dataset.
+  public final <T> DistributedDataset<T> distribute(Dataset<Batch<T>> batches) {
+    return new DistributedDataset<>(this, inputContext().share(batches, policy), false);
+  }
+
+  /// Divides the batches that `recipe` makes for this worker among this worker's replicas. Keeping
+  /// the workers' data apart is then up to `recipe`, and a checkpoint fits this number of workers
+  /// only.
+  public final <T> DistributedDataset<T> distributeFrom(
+      Function<InputContext, Dataset<Batch<T>>> recipe) {
+    return new DistributedDataset<>(
+        this, new InputContext(0, 1).share(recipe.apply(inputContext()), ShardPolicy.OFF), true);
+  }
+
+  /// Calls `step` for each of this worker's replicas at once, each on a thread of its own.
+  public final <A, R> PerReplica<R> run(
+      PerReplica<A> values, BiFunction<Replica, ? super A, ? extends R> step) {
+    return new PerReplica<>(
+        Together.<R>run(
+            devices.size(),
+            r ->
+                step.apply(new Replica(firstReplica + r, devices.get(r)), values.values().get(r))));
+  }
+
+  /// Combines one tensor of each replica of all workers, each of which must call this. All get the
+  /// same bits. For a mean over examples, sum over them, and divide by the sum of their counts.
+  public final FloatTensor reduce(Reduction reduction, PerReplica<FloatTensor> values) {
+    Shape shape = values.values().getFirst().shape();
+    var sums = new float[shape.size()];
+    for (FloatTensor value : values.values()) {
+      if (!value.shape().equals(shape)) {
+        throw new IllegalArgumentException(
+            "the replicas' tensors have the shapes " + shape + " and " + value.shape());
+      }
+      Together.add(sums, (float[]) Raw.data(value), 1);
+    }
+    peers.allReduce(sums);
+    FloatTensor total = FloatTensor.wrap(sums).reshape(shape.toArray());
+    return reduction == Reduction.SUM ? total : total.map(sum -> sum / replicas);
   }
 }

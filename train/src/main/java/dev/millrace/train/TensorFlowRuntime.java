@@ -10,17 +10,20 @@ import java.lang.foreign.ValueLayout;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import org.tensorflow.Graph;
 import org.tensorflow.Session;
 import org.tensorflow.op.Op;
 import org.tensorflow.op.Ops;
+import org.tensorflow.proto.ConfigProto;
 
 /// Prepares the process for TensorFlow, before its library is loaded.
 final class TensorFlowRuntime {
   private static final int STANDARD_ERROR = 2;
 
   private static boolean prepared;
+  private static int gpus = -1;
 
   private TensorFlowRuntime() {}
 
@@ -45,6 +48,41 @@ final class TensorFlowRuntime {
       startQuietly();
     }
     prepared = true;
+  }
+
+  /// Returns the settings of a session that may use `devices`.
+  static ConfigProto config(List<String> devices) {
+    long cpus = devices.stream().filter(device -> device.contains("CPU")).count();
+    return ConfigProto.newBuilder()
+        .putDeviceCount("CPU", (int) Math.max(1, cpus))
+        .setAllowSoftPlacement(true)
+        .setGpuOptions(org.tensorflow.proto.GPUOptions.newBuilder().setAllowGrowth(true))
+        .build();
+  }
+
+  /// TensorFlow Java cannot list devices, so each is tried until one is not there.
+  static synchronized int gpus() {
+    prepare();
+    for (int count = 0; gpus < 0; count++) {
+      try (var graph = new Graph()) {
+        Op probe =
+            Ops.create(graph)
+                .withDevice(
+                    org.tensorflow.DeviceSpec.newBuilder()
+                        .deviceType(org.tensorflow.DeviceSpec.DeviceType.GPU)
+                        .deviceIndex(count)
+                        .build())
+                .constant(0f);
+        try (var session =
+            new Session(
+                graph, config(List.of()).toBuilder().setAllowSoftPlacement(false).build())) {
+          session.run(probe);
+        }
+      } catch (org.tensorflow.exceptions.TFInvalidArgumentException _) {
+        gpus = count;
+      }
+    }
+    return gpus;
   }
 
   /// TensorFlow's first session writes two lines to standard error that no setting stops. So an

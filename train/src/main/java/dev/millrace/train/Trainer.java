@@ -1,31 +1,43 @@
 package dev.millrace.train;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.Dataset;
-import dev.millrace.DatasetIterator;
+import dev.millrace.ShardPolicy;
+import dev.millrace.Share;
+import dev.millrace.Statistics;
 import dev.millrace.error.DataException;
+import dev.millrace.storage.DataFile;
+import dev.millrace.stored.Fingerprint;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /// Holds a model's weights in TensorFlow, and trains, evaluates and exports them. One thread trains
 /// it at a time, and the caller closes it. See [Sequential] for an example.
 ///
 /// The weights are made when the first batch shows their shapes. Given the same batches and seed,
-/// they come out the same on the same machine.
+/// they come out the same on the same machine. With several workers, all call `fit` and `evaluate`
+/// together, and all get the same results.
 public final class Trainer implements AutoCloseable {
+  long steps;
+  long epochs;
+  long passes;
+  @Nullable Statistics inputStatistics;
   private final Model model;
   private final Strategy strategy;
   private volatile @Nullable Replicas replicas;
+  private @Nullable Batch<Row> sample;
   private @Nullable List<FloatTensor> givenWeights;
-  private long steps;
-  private long epochs;
-  private long passes;
   private boolean closed;
 
   Trainer(Model model, Strategy strategy) {
@@ -34,81 +46,71 @@ public final class Trainer implements AutoCloseable {
     this.strategy = strategy;
   }
 
-  /// Trains on `batches`, and returns the outcome of each epoch. A second call goes on from the
-  /// first, with the dataset's next epochs.
+  /// Trains on global batches, and returns the outcome of each epoch, those before a resume
+  /// included. A second call goes on from the first, with the dataset's next epochs.
   ///
-  /// @throws DataException if the input fails or does not fit the model
+  /// @throws DataException if the input fails or does not fit the model or the checkpoint
   /// @throws ArithmeticException if the loss stops being a finite number
+  /// @throws PeerException if another worker dies or fails
   public List<Epoch> fit(Dataset<Batch<Row>> batches, Feature<?> label, Fit fit) {
-    if (batches.cardinality().isInfinite()
+    return fit(strategy.distribute(batches), label, fit);
+  }
+
+  /// Is [#fit(Dataset, Feature, Fit)] for batches that this trainer's strategy has divided.
+  public List<Epoch> fit(DistributedDataset<Row> batches, Feature<?> label, Fit fit) {
+    if (!batches.strategy.equals(strategy)) {
+      throw new IllegalArgumentException("another strategy divided these batches");
+    }
+    if (batches.shares.cardinality().isInfinite()
         && fit.stepsPerEpoch == Long.MAX_VALUE
         && fit.maxSteps == Long.MAX_VALUE) {
       throw new IllegalArgumentException(
           "the dataset never ends; set stepsPerEpoch or maxSteps, or leave repeat() out");
     }
-    var history = new ArrayList<Epoch>();
-    DatasetIterator<Batch<Row>> pass = batches.iterator(passes++);
+    return withPeers(() -> {
+      try (var course = new Course(this, batches, label.name(), fit)) {
+        return course.run();
+      }
+    });
+  }
+
+  /// Tells the other workers of a failure, so that they need not wait to find out.
+  private <T> T withPeers(Supplier<T> work) {
     try {
-      while (history.size() < fit.epochs && steps < fit.maxSteps) {
-        if (!history.isEmpty() && !pass.hasNext()) {
-          pass = batches.iterator(passes++);
-        }
-        Progress training = epoch(pass, label.name(), fit);
-        var epoch =
-            new Epoch(training, fit.validation == null ? null : evaluate(fit.validation, label));
-        history.add(epoch);
-        fit.onEpoch.accept(epoch);
-      }
-    } finally {
-      pass.close();
+      return work.get();
+    } catch (RuntimeException | Error e) {
+      strategy.peers.abort(String.valueOf(e.getMessage()));
+      throw e;
     }
-    return List.copyOf(history);
   }
 
-  private Progress epoch(DatasetIterator<Batch<Row>> pass, String label, Fit fit) {
-    long began = System.nanoTime();
-    long waited = 0;
-    Score score = new Score(0, 0, 0, false);
-    Progress progress = null;
-    epochs++;
-    for (long taken = 0; taken < fit.stepsPerEpoch && steps < fit.maxSteps; taken++) {
-      long asked = System.nanoTime();
-      if (!pass.hasNext()) {
-        break;
-      }
-      Batch<Row> batch = pass.next();
-      waited += System.nanoTime() - asked;
-      score = score.plus(replicasFor(batch, label).run(batch, label, steps + 1));
-      steps++;
-      if (!Double.isFinite(score.loss())) {
-        throw new ArithmeticException(
-            "the loss is "
-                + score.loss()
-                + " at step "
-                + steps
-                + ": the inputs hold NaN, infinite or very large values, or the learning rate is too high");
-      }
-      progress = new Progress(epochs, steps, score, System.nanoTime() - began, waited);
-      fit.onStep.accept(progress);
-    }
-    if (progress == null) {
-      throw new DataException("the training data has no batches");
-    }
-    return progress;
-  }
-
-  /// Returns the score on epoch 0 of `batches`, without dropout.
+  /// Returns the score on epoch 0 of `batches`, without dropout. Every example counts once.
   public Score evaluate(Dataset<Batch<Row>> batches, Feature<?> label) {
+    return withPeers(() -> evaluate(batches, label.name(), () -> {}));
+  }
+
+  Score evaluate(Dataset<Batch<Row>> batches, String label, Runnable betweenBatches) {
     if (batches.cardinality().isInfinite()) {
       throw new IllegalArgumentException("the dataset to evaluate on never ends; call take first");
     }
-    Score score = new Score(0, 0, 0, false);
-    try (DatasetIterator<Batch<Row>> pass = batches.iterator(0)) {
-      while (pass.hasNext()) {
-        Batch<Row> batch = pass.next();
-        score = score.plus(replicasFor(batch, label.name()).run(batch, label.name(), 0));
+    ShardPolicy policy = strategy.peers.workers() == 1 ? ShardPolicy.DATA : ShardPolicy.AUTO;
+    var data =
+        new DistributedDataset<>(strategy, strategy.inputContext().share(batches, policy), false);
+    data.requireAgreement(0);
+    Score own = Score.NONE;
+    try (var stager = new Stager(data.shares.iterator(0), this, label, Map.of(), false)) {
+      // The workers keep step, so that none waits long for the last.
+      for (boolean more = true; more; betweenBatches.run()) {
+        Optional<Stager.Item> item = stager.next();
+        if (item.isPresent()) {
+          try (Replicas.Staged staged = item.get().staged()) {
+            own = own.plus(staged.evaluate());
+          }
+        }
+        more = strategy.peers.sum(item.isPresent() ? 1 : 0)[0] > 0;
       }
     }
+    Score score = Score.ofNumbers(strategy.peers.sum(own.numbers()), 0);
     if (score.examples() == 0) {
       throw new DataException("the data to evaluate on has no batches");
     }
@@ -117,17 +119,13 @@ public final class Trainer implements AutoCloseable {
 
   /// Returns the model's output for each row of a batch, which needs no label.
   public FloatTensor predict(Batch<Row> batch) {
-    return built().predict(batch);
+    return built().predict(Predictor.requireRows(batch));
   }
 
   /// Returns the model's output for each example, lazily, while this trainer is open.
   public Dataset<FloatTensor> predict(Dataset<Batch<Row>> batches) {
     var _ = built();
-    return Dataset.unbatch(
-        batches.map(batch -> {
-          FloatTensor outputs = predict(batch);
-          return IntStream.range(0, batch.size()).mapToObj(outputs::slice).toList();
-        }));
+    return Predictor.each(batches, this::predict);
   }
 
   /// Returns copies of the weights in the order and layout of Keras' `get_weights`.
@@ -135,7 +133,8 @@ public final class Trainer implements AutoCloseable {
     return built().weights(0);
   }
 
-  /// Replaces the weights, now or, before the first batch, when they are made.
+  /// Replaces the weights, now or, before the first batch, when they are made. With several
+  /// workers, each must give the same.
   public void setWeights(List<FloatTensor> weights) {
     if (replicas == null) {
       givenWeights = List.copyOf(weights);
@@ -144,12 +143,33 @@ public final class Trainer implements AutoCloseable {
     }
   }
 
+  /// Returns what the input pipeline did in the last pass of the last `fit`, with its bottleneck.
+  public Optional<Statistics> inputStatistics() {
+    return Optional.ofNullable(inputStatistics);
+  }
+
   /// Writes a SavedModel to `folder`, in place of any that is there. It appears only when complete.
+  /// Of several workers only the chief writes.
   ///
   /// Its `serving_default` signature has one input for each feature, named after it: float32,
   /// float64 if its [Encoding] says so, or string for text. Its one output is called `output`.
   public void export(Path folder) {
-    Export.write(model, built().inputs, weights(), folder);
+    export(folder.toString());
+  }
+
+  /// Is [#export(Path)] for a folder in any storage, such as `gs://bucket/model`.
+  public void export(String folder) {
+    if (strategy.peers.isChief()) {
+      Export.write(built(), DataFile.of(folder));
+    }
+  }
+
+  String identity() {
+    return model.definition.identity() + ", seed " + model.seed;
+  }
+
+  Batch<Row> sample() {
+    return requireNonNull(sample);
   }
 
   Replicas built() {
@@ -163,15 +183,33 @@ public final class Trainer implements AutoCloseable {
     return ready;
   }
 
-  private Replicas replicasFor(Batch<Row> batch, String label) {
-    if (replicas == null && !closed) {
-      var _ = batch.get(label);
-      replicas = new Replicas(model, Inputs.of(model.stack, batch, label), strategy);
-      if (givenWeights != null) {
-        built().assign(givenWeights);
+  /// Makes the weights, if there are none, for some worker's first share. Returns false if none has
+  /// one.
+  boolean buildFor(@Nullable Share<Row> first, String label) {
+    Batch<Row> agreed = replicas != null ? sample : Samples.agreed(first, strategy.peers);
+    if (agreed != null) {
+      build(agreed, label);
+    }
+    return agreed != null;
+  }
+
+  void build(Batch<Row> zeros, String label) {
+    if (replicas != null || closed) {
+      return;
+    }
+    var _ = zeros.get(label);
+    sample = zeros;
+    replicas = model.definition.start(zeros, label, model.seed, strategy);
+    if (givenWeights != null) {
+      built().assign(givenWeights);
+    }
+    if (strategy.peers.workers() > 1) {
+      byte[] hash = Fingerprint.ofElements(weights()).orElseThrow().getBytes(UTF_8);
+      if (!strategy.peers.allGather(hash).stream()
+          .allMatch(theirs -> Arrays.equals(theirs, hash))) {
+        throw new DataException("the workers start from different weights");
       }
     }
-    return built();
   }
 
   /// Frees the weights. It may be called again.

@@ -17,12 +17,14 @@ import static dev.millrace.train.Loss.BINARY_CROSSENTROPY_FROM_LOGITS;
 import static dev.millrace.train.Loss.MEAN_SQUARED_ERROR;
 import static dev.millrace.train.Loss.SPARSE_CATEGORICAL_CROSSENTROPY;
 import static dev.millrace.train.Loss.SPARSE_CATEGORICAL_CROSSENTROPY_FROM_LOGITS;
+import static dev.millrace.train.Optimizer.adam;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.millrace.Dataset;
 import dev.millrace.Split;
+import dev.millrace.error.DataException;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.Feature;
@@ -39,21 +41,21 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.tensorflow.SavedModelBundle;
 import org.tensorflow.proto.NodeDef;
 
 class TrainerTest {
-  private static final Feature<FloatTensor> X = floats("x");
-  private static final Feature<LongTensor> LABEL = int64("label");
+  static final Feature<FloatTensor> X = floats("x");
+  static final Feature<LongTensor> LABEL = int64("label");
 
   /// Rows whose label says whether the first value is positive.
-  private static Dataset<Row> rows(int count, int... shape) {
+  static Dataset<Row> rows(int count, int... shape) {
     var random = new Random(5);
     return Dataset.from(
         Stream.generate(
@@ -67,7 +69,7 @@ class TrainerTest {
             .toList());
   }
 
-  private static Model classifier(Layer... layers) {
+  static Model classifier(Layer... layers) {
     return Sequential.of(layers)
         .compile(Optimizer.adam(0.01), SPARSE_CATEGORICAL_CROSSENTROPY, Metric.ACCURACY);
   }
@@ -127,7 +129,7 @@ class TrainerTest {
     // Batches of 5 over 4 replicas are 2, 2, 1 and 0.
     Dataset<Batch<Row>> batches = rows(48, 6, 6, 1).batch(5);
     try (Trainer one = Strategy.oneDevice().trainer(model);
-        Trainer four = Strategy.logicalCpus(4).trainer(model)) {
+        Trainer four = MirroredStrategy.onCpus(4).trainer(model)) {
       double loss = one.fit(batches, LABEL, epochs(2)).getLast().training().score().loss();
       assertThat(four.fit(batches, LABEL, epochs(2)).getLast().training().score().loss())
           .isCloseTo(loss, within(1e-5));
@@ -143,40 +145,42 @@ class TrainerTest {
     try (Trainer trainer =
         strategy.trainer(classifier(dense(4, RELU), dense(4, RELU), dense(2, SOFTMAX)))) {
       trainer.fit(rows(8, 4).batch(8), LABEL, epochs(1));
-      return trainer.built().step.definition.getNodeList().stream()
-          .collect(Collectors.toMap(NodeDef::getName, node -> node));
+      return ((GraphReplicas) trainer.built())
+          .step.definition.getNodeList().stream()
+              .collect(Collectors.toMap(NodeDef::getName, node -> node));
     }
   }
 
   @Test
   void everyUpdateWaitsForEveryReaderOfAWeight() {
-    Map<String, NodeDef> nodes = nodes(Strategy.logicalCpus(2));
+    Map<String, NodeDef> nodes = nodes(Strategy.oneDevice());
     List<String> readers =
-        nodes.values().stream()
-            .filter(node -> node.getOp().equals("MatMul"))
-            .map(NodeDef::getName)
-            .filter(name ->
-                nodes.values().stream().anyMatch(user -> user.getInputList().contains(name)))
+        ancestors(nodes, StepGraph.UPDATE).stream()
+            .filter(name -> nodes.get(name).getOp().equals("MatMul"))
             .toList();
     List<NodeDef> updates =
         nodes.values().stream().filter(node -> node.getOp().equals("ApplyAdam")).toList();
-    assertThat(updates).hasSize(12);
+    assertThat(updates).hasSize(6);
     assertThat(readers).anyMatch(name -> name.contains("gradients"));
     for (NodeDef update : updates) {
-      var before = new HashSet<String>();
-      for (var open = new ArrayDeque<>(List.of(update.getName())); !open.isEmpty(); ) {
-        nodes.get(open.pop()).getInputList().stream()
-            .map(input -> input.replaceAll("^\\^|:\\d+$", ""))
-            .filter(before::add)
-            .forEach(open::push);
-      }
-      assertThat(before).containsAll(readers);
+      assertThat(ancestors(nodes, update.getName())).containsAll(readers);
     }
+  }
+
+  private static Set<String> ancestors(Map<String, NodeDef> nodes, String name) {
+    var before = new HashSet<String>();
+    for (var open = new ArrayDeque<>(List.of(name)); !open.isEmpty(); ) {
+      nodes.get(open.pop()).getInputList().stream()
+          .map(input -> input.replaceAll("^\\^|:\\d+$", ""))
+          .filter(before::add)
+          .forEach(open::push);
+    }
+    return before;
   }
 
   @Test
   void eachBackwardPassIsOnItsReplicasDevice() {
-    Collection<NodeDef> nodes = nodes(Strategy.logicalCpus(2)).values();
+    Collection<NodeDef> nodes = nodes(MirroredStrategy.onCpus(2)).values();
     for (int r = 0; r < 2; r++) {
       String prefix = StepGraph.prefix(r) + "/gradients";
       assertThat(
@@ -197,15 +201,9 @@ class TrainerTest {
         trainer.fit(rows(64, 4).batch(8), LABEL, epochs(1));
         trainer.export(folder.resolve("model"));
       }
-      try (SavedModelBundle saved = SavedModelBundle.load(folder + "/model", "serve");
-          var feeds = new Feeds(saved.session())) {
-        var signature = saved.metaGraphDef().getSignatureDefOrThrow("serving_default");
-        feeds.whole(signature.getInputsOrThrow("x").getName(), batch.get(X));
-        assertThat(
-                feeds
-                    .run(List.of(signature.getOutputsOrThrow("output").getName()), List.of())
-                    .getFirst()
-                    .toArray())
+      try (Predictor saved = Predictor.load(folder + "/model")) {
+        assertThat(saved.inputs()).map(Object::toString).containsExactly(floats("x", 4).toString());
+        assertThat(saved.predict(batch).toArray())
             .containsExactly(trainer.predict(batch).toArray(), within(1e-6f));
       }
       Files.writeString(folder.resolve("model/notes.txt"), "mine");
@@ -237,6 +235,43 @@ class TrainerTest {
       trainer.evaluate(batch, LABEL);
       assertThat(trainer.predict(batch.first()).toArray()).containsExactly(1002, 10);
     }
+  }
+
+  @Test
+  void earlyStoppingEndsWithTheBestWeights() {
+    // The validation labels are the opposite ones, so each epoch is worse than the last.
+    Dataset<Batch<Row>> opposite =
+        rows(64, 4)
+            .map(row -> row.with(LABEL, LongTensor.scalar(1 - row.get(LABEL).get())))
+            .batch(64);
+    try (Trainer trainer = Strategy.oneDevice().trainer(classifier(dense(2, SOFTMAX)))) {
+      trainer.setWeights(List.of(FloatTensor.wrap(new float[8], 4, 2), FloatTensor.of(0, 0)));
+      List<Epoch> history =
+          trainer.fit(
+              rows(64, 4).batch(8),
+              LABEL,
+              epochs(9).validation(opposite).earlyStopping(2).restoreBestWeights());
+      assertThat(history).hasSize(3);
+      assertThat(trainer.evaluate(opposite, LABEL).loss())
+          .isEqualTo(history.getFirst().validation().orElseThrow().loss());
+      assertThat(
+              trainer.fit(
+                  opposite, LABEL, epochs(9).stopWhen(epoch -> epoch.training().epoch() == 5)))
+          .hasSize(2);
+    }
+  }
+
+  @Test
+  void aWordOutsideTheVocabularyIsAnError() {
+
+    assertThatThrownBy(() ->
+            fit(
+                Sequential.of(Layer.embedding(3, 2), flatten(), dense(2, SOFTMAX))
+                    .compile(adam(), SPARSE_CATEGORICAL_CROSSENTROPY),
+                Dataset.of(Row.of(X, FloatTensor.of(1, 3), LABEL, LongTensor.scalar(0))),
+                LABEL))
+        .isInstanceOf(DataException.class)
+        .hasMessageContaining("3 is not in [0, 3)");
   }
 
   @Test

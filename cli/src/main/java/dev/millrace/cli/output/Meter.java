@@ -15,6 +15,7 @@ public final class Meter implements AutoCloseable {
   private final long interval;
   private long due;
   private long count;
+  private long first;
 
   /// Starts a meter. `total` is 0 if it is not known.
   public Meter(Terminal terminal, String unit, long total) {
@@ -23,6 +24,12 @@ public final class Meter implements AutoCloseable {
     this.total = total;
     this.interval = TimeUnit.MILLISECONDS.toNanos(terminal.isInteractive() ? 200 : 10_000);
     this.due = began + interval;
+  }
+
+  /// Leaves out work that an earlier run has done.
+  public void startAt(long done) {
+    count = done;
+    first = done;
   }
 
   public void add(long more) {
@@ -37,7 +44,7 @@ public final class Meter implements AutoCloseable {
       return;
     }
     due = now + interval;
-    double rate = count * 1e9 / (now - began);
+    double rate = (count - first) * 1e9 / (now - began);
     String line = String.format(Locale.ROOT, "%,d %s, %,.0f/s", count, unit, rate);
     if (total > 0) {
       double share = Math.min(1, (double) count / total);

@@ -24,14 +24,14 @@ import org.jspecify.annotations.Nullable;
 ///
 /// @param image the shape of the image that the model reads, if it reads one
 /// @param schema a table that describes the features
-/// @param rows gives the model's rows from data of this kind, shuffled if the flag is set
+/// @param rows gives the model's rows from data of this kind, in some order
 public record Problem(
     long examples,
     Target target,
     List<Encoding> inputs,
     Optional<Shape> image,
     List<String> schema,
-    BiFunction<Data, Boolean, Dataset<Row>> rows) {
+    BiFunction<Data, Shuffle, Dataset<Row>> rows) {
   /// Images of one size are kept as they are up to this side.
   private static final int LARGEST_KEPT = 256;
 
@@ -79,9 +79,9 @@ public record Problem(
         List.of(Encoding.numeric("image")),
         Optional.of(shape),
         table.lines(),
-        (other, shuffled) -> {
+        (other, shuffle) -> {
           ImageFolder images = other.images().withClasses(folder.classes());
-          return (shuffled ? images.files().shuffleAll() : images.files())
+          return (shuffle == Shuffle.NONE ? images.files() : images.files().globalShuffle())
               .map(images.reader())
               .map(decoder(other, "image", shape));
         });

@@ -109,13 +109,13 @@ record RecordProblem(Data data, Problem.Choices choices, Survey survey) {
         inputs,
         shape,
         table.lines(),
-        (other, shuffled) -> {
+        (other, shuffle) -> {
           Dataset<Row> rows =
               read(
                       other,
                       Stream.concat(used.stream().map(Column::summary), Stream.of(label)).toList(),
                       image,
-                      shuffled)
+                      shuffle)
                   .map(encoder(used, target, image));
           return image.isEmpty()
               ? rows
@@ -199,7 +199,8 @@ record RecordProblem(Data data, Problem.Choices choices, Survey survey) {
   }
 
   private Dataset<Row> read(
-      Data from, List<Summary> features, Optional<Summary> image, boolean shuffled) {
+      Data from, List<Summary> features, Optional<Summary> image, Shuffle shuffle) {
+    boolean shuffled = shuffle != Shuffle.NONE;
     // Compression hides the records' size, so it is taken from their features.
     long each =
         RECORD_OVERHEAD
@@ -219,6 +220,9 @@ record RecordProblem(Data data, Problem.Choices choices, Survey survey) {
                             && feature.equals(features.getLast())
                         ? DType.INT64
                         : DType.FLOAT64);
+      }
+      if (shuffled && shuffle != Shuffle.BUFFER) {
+        return shuffle.byIndex(reader.read(from.files()), each);
       }
       if (!shuffled || buffer == survey.records() || from.files().size() == 1) {
         Dataset<Row> rows = reader.read(from.files());
@@ -245,7 +249,10 @@ record RecordProblem(Data data, Problem.Choices choices, Survey survey) {
       requireSome(from, keys);
       return from.records().map(Examples.parser(keys));
     }
-    return from.interleavedRecords().shuffle(buffer).map(Examples.parser(keys));
+    return (shuffle == Shuffle.BUFFER
+            ? from.interleavedRecords().shuffle(buffer)
+            : shuffle.byIndex(from.records(), each))
+        .map(Examples.parser(keys));
   }
 
   /// A feature that training always has must not be absent from validation data unnoticed.

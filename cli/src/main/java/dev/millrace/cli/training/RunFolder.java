@@ -9,20 +9,19 @@ import dev.millrace.error.StorageException;
 import dev.millrace.storage.DataFile;
 import dev.millrace.train.Epoch;
 import dev.millrace.train.Score;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.UUID;
 
 /// The folder that `train` writes to. `metrics.json` comes last, and marks the run as finished.
 ///
 /// @param identity a hash of the data and of all options but the run's length
-public record RunFolder(Path path, String identity) {
-  public static RunFolder of(Path path, List<Data> data, List<?> options) {
+public record RunFolder(DataFile path, String identity) {
+  public static RunFolder of(DataFile path, List<Data> data, List<?> options) {
     var text = new StringBuilder(options.toString());
     for (Data each : data) {
       text.append(each.options());
@@ -38,44 +37,82 @@ public record RunFolder(Path path, String identity) {
     return new RunFolder(path, UUID.nameUUIDFromBytes(text.toString().getBytes(UTF_8)).toString());
   }
 
-  public Path model() {
-    return path.resolve("saved_model");
+  public String model() {
+    return path.resolve("saved_model").path();
+  }
+
+  public String checkpoints() {
+    return path.resolve("checkpoints").path();
+  }
+
+  public String log() {
+    return path.resolve("workers.log").path();
   }
 
   private DataFile metrics() {
-    return DataFile.of(path.resolve("metrics.json"));
+    return path.resolve("metrics.json");
+  }
+
+  /// Returns what was noted at the start of a run that has a checkpoint.
+  private Optional<Map<String, String>> begun() {
+    DataFile note = path.resolve("run.json");
+    boolean any =
+        note.exists()
+            && path.resolve("checkpoints").walk().stream()
+                .anyMatch(file -> file.name().startsWith("step-"));
+    return any ? Optional.of(own(note)) : Optional.empty();
+  }
+
+  private Map<String, String> own(DataFile json) {
+    Map<String, String> fields = Json.fields(json.read());
+    if (!identity.equals(fields.get("run"))) {
+      throw new StorageException(
+          path.toString(),
+          "this folder holds a run on other data or with other options; choose another --out, or remove it",
+          null);
+    }
+    return fields;
   }
 
   /// Returns whether this run has been done here, at least as far as `epochs` or `steps`.
   ///
   /// @throws StorageException if the folder holds another run
   public boolean isFinished(long epochs, long steps) {
+    var _ = begun();
     if (!metrics().exists()) {
       return false;
     }
-    Map<String, String> done = Json.fields(metrics().read());
-    if (!identity.equals(done.get("run"))) {
-      throw new StorageException(
-          path.toString(),
-          "this folder holds a run on other data or with other options; choose another --out, or remove it",
-          null);
-    }
-    return Files.exists(model())
+    Map<String, String> done = own(metrics());
+    return path.resolve("saved_model/saved_model.pb").exists()
         && (Long.parseLong(done.getOrDefault("epochs", "0")) >= epochs
             || Long.parseLong(done.getOrDefault("steps", "0")) >= steps);
   }
 
-  /// Fails now, not after the training, if the folder cannot be written to.
-  public void checkWritable() {
-    try {
-      metrics().create().close();
-    } catch (IOException e) {
-      throw StorageException.of(path.toString(), "write", e);
+  /// Returns the order that the run began with, though an index may have appeared since, or else
+  /// notes the best one. So it fails now, not after the training, if the folder cannot be written
+  /// to.
+  public Shuffle begin(Data data) {
+    Optional<String> noted = begun().map(fields -> fields.get("shuffle"));
+    if (noted.isPresent()) {
+      return Shuffle.valueOf(noted.get().toUpperCase(Locale.ROOT));
     }
+    Shuffle best = Shuffle.best(data);
+    path.resolve("run.json")
+        .write(
+            Json.pretty(
+                new TreeMap<>(
+                    Map.of(
+                        "format",
+                        1,
+                        "run",
+                        identity,
+                        "shuffle",
+                        best.name().toLowerCase(Locale.ROOT)))));
+    return best;
   }
 
   /// Writes `metrics.json`, and returns it as one line.
-  public byte[] finish(List<Epoch> history, Problem problem) {
+  public byte[] finish(List<Epoch> history, Problem problem, long resumedFrom) {
     Epoch last = history.getLast();
     long examples = history.stream().mapToLong(epoch -> epoch.training().score().examples()).sum();
     var metrics = new LinkedHashMap<String, Object>();
@@ -86,7 +123,7 @@ public record RunFolder(Path path, String identity) {
     metrics.put("accuracy", accuracy(last.training().score()));
     metrics.put("validation_loss", last.validation().map(Score::loss));
     metrics.put("validation_accuracy", last.validation().flatMap(RunFolder::accuracy));
-    metrics.put("resumed_from_step", 0);
+    metrics.put("resumed_from_step", resumedFrom);
     metrics.put("label", problem.target().name());
     metrics.put(
         "classes", Optional.of(problem.target().classes()).filter(classes -> !classes.isEmpty()));

@@ -1,0 +1,54 @@
+package dev.millrace;
+
+import dev.millrace.tensor.Batch;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/// Some rows of one global batch, perhaps none: a worker's or a replica's.
+///
+/// @param <T> the type of the rows
+public final class Share<T> {
+  private final Batch<T> batch;
+  private final int[] places;
+
+  Share(Batch<T> batch, int[] places) {
+    this.batch = batch;
+    this.places = places;
+  }
+
+  /// Returns the share that is all of `batch`.
+  public static <T> Share<T> of(Batch<T> batch) {
+    return new Share<>(batch, IntStream.range(0, batch.size()).toArray());
+  }
+
+  /// Returns the rows.
+  public Batch<T> batch() {
+    return batch;
+  }
+
+  /// Returns each row's place in the global batch, in rising order. Once a logical shard has ended,
+  /// its places are in no share.
+  public int[] places() {
+    return places.clone();
+  }
+
+  /// Divides the rows as TensorFlow does: each part takes `ceil(rows / parts)` until none is left,
+  /// so 5 over 4 is 2, 2, 1 and 0.
+  public List<Share<T>> split(int parts) {
+    Checks.atLeast(1, parts, "the number of parts");
+    long each = Math.ceilDiv(places.length, parts);
+    return IntStream.range(0, parts)
+        .mapToObj(part -> {
+          int from = (int) Math.min(places.length, part * each);
+          int to = (int) Math.min(places.length, from + each);
+          return new Share<>(batch.slice(from, to), Arrays.copyOfRange(places, from, to));
+        })
+        .toList();
+  }
+
+  @Override
+  public String toString() {
+    return "rows " + Arrays.toString(places) + ": " + batch;
+  }
+}

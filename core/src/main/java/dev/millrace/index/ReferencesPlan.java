@@ -1,0 +1,163 @@
+package dev.millrace.index;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.bytes.Content;
+import dev.millrace.bytes.Cutter;
+import dev.millrace.bytes.DamagedStreamException;
+import dev.millrace.bytes.FilesPlan;
+import dev.millrace.columns.Handles;
+import dev.millrace.engine.Context;
+import dev.millrace.engine.Keys;
+import dev.millrace.engine.Numbered;
+import dev.millrace.error.DataException;
+import dev.millrace.error.Origin;
+import dev.millrace.error.StorageException;
+import dev.millrace.storage.DataFile;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
+
+/// The records of some files as [Reference]s, which can be reordered and divided before any is
+/// read. The indexes are found or built on first need.
+public final class ReferencesPlan<T> implements Numbered<Reference<T>> {
+  /// Enough to keep the cores busy, and to hide a network's latency.
+  private static final int FILES_AT_ONCE = Math.max(8, Runtime.getRuntime().availableProcessors());
+
+  private final FilesPlan<T> reader;
+  private final Function<DataFile, Cutter<T>> cutters;
+  private final ReentrantLock building = new ReentrantLock();
+  private List<FileIndex<T>> indexes = List.of();
+
+  /// The number of each file's first record, and last the total. Empty until the indexes are there.
+  private volatile long[] starts = {};
+
+  private interface Work<T, R> {
+    R on(Indexer<T> indexer) throws IOException;
+  }
+
+  /// Makes the plan, and refuses now if the first file cannot be indexed.
+  public ReferencesPlan(FilesPlan<T> reader) {
+    this.reader = reader;
+    this.cutters = requireNonNull(reader.cutters());
+    var _ =
+        apply(
+            reader.files().getFirst(),
+            indexer -> {
+              indexer.refuseCompressed();
+              return true;
+            });
+  }
+
+  private <R> R apply(DataFile file, Work<T, R> work) {
+    try {
+      return work.on(new Indexer<>(file, reader.unit(), cutters.apply(file)));
+    } catch (DamagedStreamException e) {
+      throw new DataException(String.valueOf(e.getMessage()), Origin.ofFile(file.path()), null, e);
+    } catch (IOException e) {
+      throw StorageException.of(file.path(), "index", e);
+    }
+  }
+
+  /// Does the work on several files at once. Of several failures it throws the first file's.
+  private <R> List<R> each(Work<T, R> work) {
+    var threads =
+        Executors.newFixedThreadPool(
+            FILES_AT_ONCE, Thread.ofVirtual().name("millrace-index").factory());
+    try {
+      var results = new ArrayList<R>();
+      for (Future<R> result :
+          reader.files().stream().map(file -> threads.submit(() -> apply(file, work))).toList()) {
+        results.add(result.get());
+      }
+      return results;
+    } catch (ExecutionException e) {
+      throw Handles.unchecked(requireNonNull(e.getCause()));
+    } catch (InterruptedException _) {
+      Thread.currentThread().interrupt();
+      throw new CancellationException("interrupted while indexing");
+    } finally {
+      threads.shutdownNow();
+      threads.close();
+    }
+  }
+
+  /// Returns whether every file can be indexed, and none would have to be downloaded for that.
+  public boolean isCheap() {
+    return !each(indexer ->
+            !Content.isCompressed(indexer.file())
+                && (!indexer.file().isRemote() || indexer.isAtHand()))
+        .contains(false);
+  }
+
+  @Override
+  public long cardinality() {
+    building.lock();
+    try {
+      if (starts.length == 0) {
+        indexes = each(Indexer::index);
+        var sums = new long[indexes.size() + 1];
+        for (int i = 0; i < indexes.size(); i++) {
+          sums[i + 1] = sums[i] + indexes.get(i).offsets().count;
+        }
+        starts = sums;
+      }
+      return starts[indexes.size()];
+    } finally {
+      building.unlock();
+    }
+  }
+
+  /// Writes the first file's index as DALI's text.
+  public void writeDali(DataFile target) {
+    var _ = cardinality();
+    DaliIndex.write(indexes.getFirst(), target);
+  }
+
+  @Override
+  public String describe() {
+    return "index";
+  }
+
+  @Override
+  public Optional<String> identity() {
+    return reader.identity();
+  }
+
+  @Override
+  public List<DataFile> files() {
+    return reader.files();
+  }
+
+  @Override
+  public Maker<Reference<T>> maker(Context context) {
+    var _ = cardinality();
+    long[] firsts = starts;
+    List<FileIndex<T>> all = indexes;
+    return (number, out) -> {
+      int low = 0;
+      for (int high = all.size(); high - low > 1; ) {
+        int middle = (low + high) >>> 1;
+        low = firsts[middle] <= number ? middle : low;
+        high = firsts[middle] <= number ? high : middle;
+      }
+      FileIndex<T> index = all.get(low);
+      long at = number - firsts[low];
+      long record = index.offsets().record(at);
+      // The key is the one that streaming gives.
+      out.add(
+          new Reference<>(index, index.length(at)),
+          index.source(),
+          record,
+          index.offsets().offset(at),
+          Keys.mix(Keys.mix(context.key(), low), record));
+    };
+  }
+}

@@ -1,0 +1,121 @@
+package dev.millrace.select;
+
+import dev.millrace.engine.Chunk;
+import dev.millrace.engine.Context;
+import dev.millrace.engine.Cursor;
+import dev.millrace.engine.Input;
+import dev.millrace.engine.Plan;
+import dev.millrace.engine.Position;
+import dev.millrace.engine.Producer;
+import dev.millrace.engine.Source;
+import dev.millrace.engine.UnaryPlan;
+import dev.millrace.operator.BatchPlan;
+import dev.millrace.tensor.Batch;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
+
+/// Picks a worker's rows of each global batch before they are read or mapped. Its positions are
+/// those of the batch that it stands for.
+record OwnRowsPlan<T, S>(Sharing<T, S> sharing, BatchPlan<?> batch, Sharing.Peeled peeled)
+    implements Plan<S> {
+  @Override
+  public String describe() {
+    return "share";
+  }
+
+  @Override
+  public Cursor<S> open(Context context, Position from) {
+    int first = sharing.firstRow(batch.size(), sharing.worker());
+    int end = sharing.firstRow(batch.size(), sharing.worker() + 1);
+    var starts = new ConcurrentLinkedQueue<Position>();
+    var pick =
+        new Pick<>(
+            peeled.core(),
+            from.input(0).plus(from.skip() * batch.size()),
+            batch,
+            first,
+            end,
+            starts);
+    Plan<Batch<T>> own =
+        new BatchPlan<T>(peeled.work().over(pick), end - first, false, batch.dense());
+    return new Cursor<>(context) {
+      private final Input<Batch<T>> in = input(own, Position.START);
+
+      @Override
+      protected @Nullable Chunk<S> pull() {
+        boolean more = in.advance();
+        Position start = starts.peek();
+        if (start == null) {
+          return null;
+        }
+        var out = new Chunk<S>(1).startAt(Position.of(start));
+        if (!more) {
+          // The last batch ended before this worker's rows.
+          starts.remove();
+          out.add(sharing.share(Batch.of(List.of()), first), Source.MEMORY, 0, 0, 0);
+        }
+        while (in.available() > 0) {
+          int index = in.consume(1);
+          starts.remove();
+          out.addFor(sharing.share(in.chunk().get(index), first), in.chunk(), index);
+        }
+        return out;
+      }
+    };
+  }
+
+  /// Gives rows `first` to `end` of each global batch, after noting where that batch starts.
+  private record Pick<E>(
+      Plan<E> input, Position from, BatchPlan<?> batch, int first, int end, Queue<Position> starts)
+      implements UnaryPlan<E, E> {
+    @Override
+    public String describe() {
+      return "own rows";
+    }
+
+    @Override
+    public Cursor<E> open(Context context, Position unused) {
+      return new Producer<>(context, Position.START) {
+        private final Input<E> in = input(input, from);
+        private Position start = from;
+        private Chunk<E> own = new Chunk<>(0);
+        private int row;
+
+        @Override
+        protected boolean fill(Chunk<E> out) {
+          if (!in.advance()) {
+            if (row > 0 && !batch.dropRemainder()) {
+              emit(out);
+            }
+            return false;
+          }
+          while (in.available() > 0) {
+            int count =
+                Math.min(
+                    in.available(), (row < first ? first : row < end ? end : batch.size()) - row);
+            if (row >= first && row < end) {
+              in.moveTo(own, count);
+            } else {
+              in.consume(count);
+            }
+            row += count;
+            if (row == batch.size()) {
+              emit(out);
+            }
+          }
+          return true;
+        }
+
+        private void emit(Chunk<E> out) {
+          starts.add(start);
+          out.addAll(own, 0, own.size());
+          own = new Chunk<>(0);
+          start = in.position();
+          row = 0;
+        }
+      };
+    }
+  }
+}

@@ -1,0 +1,86 @@
+package dev.millrace.spark;
+
+import dev.millrace.DatasetIterator;
+import dev.millrace.error.StorageException;
+import dev.millrace.storage.DataFile;
+import dev.millrace.tfrecord.Compression;
+import dev.millrace.tfrecord.TfRecordWriter;
+import dev.millrace.tfrecord.TfRecords;
+import java.util.List;
+import java.util.Locale;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.util.TaskCompletionListener;
+
+/// Converts DataFrames to TFRecord shards of `Example`s and back, one task for each shard.
+///
+/// Whole numbers and booleans are int64 lists, floats are float lists, and strings and binary
+/// values are bytes lists. An array is a longer list, and a null is an absent feature. A double
+/// must be one that float32 holds, so cast others to float first. Every executor must reach the
+/// folder.
+public final class SparkTfRecords {
+  private SparkTfRecords() {}
+
+  /// Writes each partition to `folder/part-00000-of-00008.tfrecord`, and then `_SUCCESS`. Returns
+  /// the number of records. If it fails, no shard is left.
+  ///
+  /// @throws StorageException if the folder is not empty
+  /// @throws IllegalArgumentException if a column is of a type that an `Example` cannot hold
+  public static long write(Dataset<Row> frame, String folder) {
+    var codec = new RowCodec(frame.schema());
+    DataFile target = DataFile.of(folder);
+    if (target.walk().stream().anyMatch(file -> !file.name().startsWith("."))) {
+      throw new StorageException(
+          folder, "the folder is not empty, and old and new shards would mix", null);
+    }
+    var rows = frame.javaRDD();
+    int shards = rows.getNumPartitions();
+    boolean complete = false;
+    try {
+      long count =
+          rows.mapPartitionsWithIndex(
+                  (shard, own) -> {
+                    try (TfRecordWriter writer =
+                        TfRecords.writer(shard(folder, shard, shards), Compression.NONE)) {
+                      own.forEachRemaining(row -> writer.write(codec.toExample(row)));
+                      writer.commit();
+                      return List.of(writer.records()).iterator();
+                    }
+                  },
+                  false)
+              .fold(0L, Long::sum);
+      target.resolve("_SUCCESS").write(new byte[0]);
+      complete = true;
+      return count;
+    } finally {
+      for (int shard = 0; !complete && shard < shards; shard++) {
+        shard(folder, shard, shards).delete();
+      }
+    }
+  }
+
+  private static DataFile shard(String folder, int shard, int shards) {
+    return DataFile.of(folder)
+        .resolve(String.format(Locale.ROOT, "part-%05d-of-%05d.tfrecord", shard, shards));
+  }
+
+  /// Returns the records in a file, a folder or a glob as the columns of `schema`.
+  public static Dataset<Row> read(SparkSession spark, String pattern, StructType schema) {
+    var codec = new RowCodec(schema);
+    List<String> files = DataFile.glob(pattern).stream().map(DataFile::path).toList();
+    return spark.createDataFrame(
+        JavaSparkContext.fromSparkContext(spark.sparkContext())
+            .parallelize(files, files.size())
+            .flatMap(file -> {
+              DatasetIterator<Row> rows = TfRecords.read(file).map(codec::toRow).iterator();
+              TaskContext.get()
+                  .addTaskCompletionListener((TaskCompletionListener) _ -> rows.close());
+              return rows;
+            }),
+        schema);
+  }
+}

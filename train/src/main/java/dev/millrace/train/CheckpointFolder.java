@@ -1,0 +1,116 @@
+package dev.millrace.train;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.millrace.bytes.Content;
+import dev.millrace.bytes.FrameRecords;
+import dev.millrace.bytes.Frames;
+import dev.millrace.bytes.Limit;
+import dev.millrace.bytes.Window;
+import dev.millrace.error.DataException;
+import dev.millrace.error.Origin;
+import dev.millrace.error.StorageException;
+import dev.millrace.storage.DataFile;
+import dev.millrace.storage.PendingFile;
+import dev.millrace.stored.Envelope;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/// Holds checkpoints, each one file called `step-N` that appears only when it is complete.
+record CheckpointFolder(DataFile folder) {
+  private static final Envelope FORMAT =
+      new Envelope(1, "MILLRACE-TRAINING", "a training checkpoint");
+  private static final Pattern NAME = Pattern.compile("step-(\\d{1,18})");
+
+  /// Returns the files by step, the newest first.
+  private NavigableMap<Long, DataFile> files() {
+    var files = new TreeMap<Long, DataFile>();
+    for (DataFile file : folder.walk()) {
+      Matcher name = NAME.matcher(file.name());
+      if (name.matches() && file.path().equals(folder.resolve(file.name()).path())) {
+        files.put(Long.parseLong(name.group(1)), file);
+      }
+    }
+    return files.descendingMap();
+  }
+
+  /// Returns the frames of the newest sound checkpoint, or none if the folder has no checkpoint.
+  List<byte[]> newest() {
+    DataException first = null;
+    for (DataFile file : files().values()) {
+      try {
+        List<byte[]> frames = read(file);
+        var _ = Checkpoint.of(frames);
+        return frames;
+      } catch (StorageException e) {
+        throw e;
+      } catch (RuntimeException e) {
+        var damage =
+            new DataException(
+                "the checkpoint is damaged: "
+                    + (e instanceof DataException known ? known.problem() : e),
+                Origin.ofFile(file.path()),
+                null,
+                e);
+        System.getLogger("dev.millrace")
+            .log(System.Logger.Level.WARNING, damage.getMessage() + "; trying the one before");
+        first = first != null ? first : damage;
+      }
+    }
+    if (first != null) {
+      throw new DataException(
+          "every checkpoint here is damaged; remove them to start again",
+          Origin.ofFile(folder.path()),
+          null,
+          first);
+    }
+    return List.of();
+  }
+
+  private static List<byte[]> read(DataFile file) {
+    var frames = new ArrayList<byte[]>();
+    var window = new Window(new Content(file.open(0), file.stat().size()), 0);
+    try (var records =
+        new FrameRecords(window, 0, new Limit(Integer.MAX_VALUE - (1 << 20), "-Xmx"))) {
+      window.fill(1 + FORMAT.name().length());
+      byte[] head = window.copy(0, Math.min(window.available(), 1 + FORMAT.name().length()));
+      // Going back to an older checkpoint would overwrite a later release's work.
+      if (head.length > 0
+          && head[0] == FORMAT.version() + 1
+          && new String(head, US_ASCII).endsWith(FORMAT.name())) {
+        throw new StorageException(
+            file.path(), "a later release of Millrace wrote this checkpoint", null);
+      }
+      window.skip(FORMAT.checkHeader(head));
+      records.drain(frames::add, () -> false);
+    } catch (IOException e) {
+      throw StorageException.of(file.path(), "read", e);
+    }
+    return frames;
+  }
+
+  /// Commits a checkpoint, and only then removes the older ones past `kept`, and damaged later
+  /// ones.
+  void write(Checkpoint checkpoint, int kept) {
+    long step = checkpoint.progress().step();
+    DataFile file = folder.resolve("step-" + step);
+    try (PendingFile out = file.create()) {
+      FORMAT.writeHeader(out);
+      for (Iterator<byte[]> frames = checkpoint.frames().iterator(); frames.hasNext(); ) {
+        Frames.write(out, frames.next());
+      }
+      out.commit();
+    } catch (IOException e) {
+      throw StorageException.of(file.path(), "write", e);
+    }
+    NavigableMap<Long, DataFile> all = files();
+    all.headMap(step).values().forEach(DataFile::delete);
+    all.tailMap(step).values().stream().skip(kept).forEach(DataFile::delete);
+  }
+}

@@ -1,0 +1,35 @@
+package dev.millrace.train;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.millrace.error.StorageException;
+import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.Row;
+import java.util.UUID;
+
+/// A folder that `millrace_keras.py` wrote.
+///
+/// @param identity a hash of its graph
+record KerasExport(DataFile folder, String identity) implements Model.Definition {
+  static KerasExport of(DataFile folder) {
+    byte[] graph = folder.resolve(Export.GRAPH).read();
+    if (!new String(graph, ISO_8859_1).contains(KerasReplicas.GRADIENTS)) {
+      throw new StorageException(
+          folder.path(),
+          "this SavedModel cannot be trained; export the Keras model with millrace_keras.export",
+          null);
+    }
+    return new KerasExport(folder, "the Keras model " + UUID.nameUUIDFromBytes(graph));
+  }
+
+  @Override
+  public Replicas start(Batch<Row> sample, String label, long seed, Strategy strategy) {
+    return new KerasReplicas(folder, label, seed, strategy);
+  }
+
+  @Override
+  public String toString() {
+    return "the Keras model in " + folder;
+  }
+}

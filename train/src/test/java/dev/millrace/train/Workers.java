@@ -1,0 +1,84 @@
+package dev.millrace.train;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.millrace.ShardPolicy;
+import dev.millrace.tensor.FloatTensor;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/// Runs the workers of a job as threads, over loopback.
+final class Workers {
+  static final String SECRET = "a secret for the tests";
+
+  private Workers() {}
+
+  static List<String> addresses(int count) throws IOException {
+    var sockets = new ArrayList<ServerSocket>();
+    for (int i = 0; i < count; i++) {
+      sockets.add(new ServerSocket(0, 1, InetAddress.getLoopbackAddress()));
+    }
+    for (ServerSocket socket : sockets) {
+      socket.close();
+    }
+    return sockets.stream().map(socket -> "127.0.0.1:" + socket.getLocalPort()).toList();
+  }
+
+  /// Returns each worker's result, or what it threw.
+  static List<Object> run(
+      int workers, int replicas, ShardPolicy policy, Function<Strategy, Object> job)
+      throws IOException {
+    List<String> addresses = addresses(workers);
+    return Together.run(
+        workers,
+        worker -> {
+          try (var strategy =
+              MultiWorkerMirroredStrategy.join(
+                  Cluster.of(addresses, worker, SECRET),
+                  MirroredStrategy.onCpus(replicas),
+                  policy)) {
+            return job.apply(strategy);
+          } catch (RuntimeException e) {
+            return e;
+          }
+        });
+  }
+
+  static Process start(Class<?> main, Object... args) throws IOException {
+    return new ProcessBuilder(
+            Stream.concat(
+                    Stream.of(
+                        System.getProperty("java.home") + "/bin/java",
+                        "@" + System.getProperty("millrace.root") + "/scripts/jvm.options",
+                        "-XX:TieredStopAtLevel=1",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        main.getName()),
+                    Stream.of(args).map(String::valueOf))
+                .toList())
+        .redirectError(ProcessBuilder.Redirect.DISCARD)
+        .start();
+  }
+
+  static void signal(String name, Process process) throws Exception {
+    assertThat(
+            new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start().waitFor())
+        .isZero();
+  }
+
+  @SuppressWarnings("unchecked")
+  static void assertClose(Object actual, List<FloatTensor> expected) {
+    assertThat(actual).isInstanceOf(List.class);
+    for (int w = 0; w < expected.size(); w++) {
+      assertThat(((List<FloatTensor>) actual).get(w).toArray())
+          .as("weight %d", w)
+          .containsExactly(expected.get(w).toArray(), within(1e-4f));
+    }
+  }
+}
