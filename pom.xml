@@ -16,7 +16,10 @@
 
   <modules>
     <module>core</module>
+    <module>testing</module>
     <module>image</module>
+    <module>gcs</module>
+    <module>s3</module>
     <module>train</module>
     <module>spark</module>
     <module>cli</module>

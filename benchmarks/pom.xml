@@ -35,6 +35,16 @@
       <classifier>${tensorflow.platform}</classifier>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-gcs</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-testing</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 
   <build>

@@ -19,6 +19,12 @@
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-cli</artifactId>
       <version>${project.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-nop</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>dev.millrace</groupId>

@@ -10,11 +10,15 @@ ratio is the median of the rounds' own ratios.
 
 import argparse
 import json
+import os
+import secrets
+import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -23,12 +27,13 @@ PEER = [sys.executable, HERE / "tfdata_peer.py"]
 KERAS = [sys.executable, HERE / "keras_peer.py"]
 BENCH = [ROOT / "dev", "bench"]
 WORKLOADS = ["records", "records-lambda", "records-one-file", "records-tiny-files", "records-tenfold",
-             "csv", "csv-lambda", "images", "images-lambda", "images-cached", "files", "files-lambda"]
-CHECKS = ["tuner", "accelerator", "scaling", "shortcuts", "libraries", "training", "convolution"]
+             "records-global", "csv", "csv-lambda", "images", "images-lambda", "images-cached", "files", "files-lambda"]
+CHECKS = ["tuner", "accelerator", "scaling", "shortcuts", "libraries", "training", "convolution",
+          "resume", "remote", "workers"]
 
 
-def output(*command):
-    run = subprocess.run(command, capture_output=True, text=True, check=False)
+def output(*command, **variables):
+    run = subprocess.run(command, capture_output=True, text=True, check=False, env=os.environ | variables)
     if run.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{run.stderr}")
     return run.stdout.strip()
@@ -70,14 +75,37 @@ def row(what, ours, other, digits=0):
     return f"| {what} | {ours:,.{digits}f} | {other:,.{digits}f} | {ours / other:.2f} |"
 
 
-def check(name, data):
+def on_each_core(data, together):
+    """Returns the rates that two one-core processes print for the convolutional model."""
+    with socket.create_server(("127.0.0.1", 0)) as one, socket.create_server(("127.0.0.1", 0)) as other:
+        addresses = [f"127.0.0.1:{server.getsockname()[1]}" for server in (one, other)]
+    secret = secrets.token_hex()
+
+    def rate(core):
+        config = {"cluster": {"worker": addresses}, "task": {"type": "worker", "index": core}} if together else {}
+        return float(output("taskset", "-c", str(core), *BENCH, "convolution", data,
+                            TF_CONFIG=json.dumps(config), MILLRACE_JOB_SECRET=secret))
+
+    with ThreadPoolExecutor() as threads:
+        return list(threads.map(rate, (0, 1)))
+
+
+def median_pair(rounds, pair):
+    return sorted((pair() for _ in range(rounds)), key=lambda rates: rates[0] / rates[1])[rounds // 2]
+
+
+def check(name, data, rounds):
+    if name == "workers":
+        return row("Two one-core workers against two independent one-core runs, convolutional model",
+                   *median_pair(rounds, lambda: (on_each_core(data, True)[0], sum(on_each_core(data, False)))))
     if name == "scaling":
         gains = [last_json("taskset", "-c", "0,1", *BENCH, workload, data)["examples_per_second"]
                  / last_json("taskset", "-c", "0", *BENCH, workload, data)["examples_per_second"]
                  for workload in ("images", "images-bare")]
         return row("Gain from one core to two: `images` against a bare decoding loop", *gains, 2)
     if name == "convolution":
-        return row("A convolution step against Keras'", float(output(*BENCH, name, data)), float(output(*KERAS, name)))
+        return row("A convolution step against Keras'",
+                   *median_pair(rounds, lambda: (float(output(*BENCH, name, data)), float(output(*KERAS, name)))))
     if name == "training":
         fashion = f"{data}/fashion"
         output(ROOT / "millrace", "--version")
@@ -107,7 +135,7 @@ def main():
             output(sys.executable, ROOT / "scripts/make_fashion_mnist.py", f"{args.data}/fashion")
         print("\n| comparison | Millrace | other | ratio |\n" + "| --- " * 4 + "|")
         for name in names:
-            print(check(name, args.data))
+            print(check(name, args.data, args.rounds))
 
 
 if __name__ == "__main__":

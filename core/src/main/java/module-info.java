@@ -27,6 +27,9 @@ module dev.millrace.core {
       dev.millrace.train;
   exports dev.millrace.operator to
       dev.millrace.image;
+  exports dev.millrace.remote to
+      dev.millrace.gcs,
+      dev.millrace.s3;
 
   uses dev.millrace.storage.StorageProvider;
 }

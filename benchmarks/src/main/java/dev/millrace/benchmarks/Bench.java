@@ -44,6 +44,7 @@ public final class Bench {
     all.put("records-one-file", data -> pass(Workloads.recordsIn(data, 1)));
     all.put("records-tiny-files", data -> pass(Workloads.recordsIn(data, 10_000)));
     all.put("records-tenfold", data -> pass(Workloads.recordsTenfold(data)));
+    all.put("records-global", data -> pass(Workloads.recordsShuffledGlobally(data)));
     all.put("images-bare", Checks::bareDecoding);
     return all;
   }

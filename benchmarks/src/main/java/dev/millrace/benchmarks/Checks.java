@@ -25,7 +25,10 @@ import dev.millrace.tensor.Row;
 import dev.millrace.tfrecord.ExampleParser;
 import dev.millrace.tfrecord.Examples;
 import dev.millrace.tfrecord.TfRecords;
+import dev.millrace.train.Cluster;
+import dev.millrace.train.DistributedDataset;
 import dev.millrace.train.Model;
+import dev.millrace.train.MultiWorkerMirroredStrategy;
 import dev.millrace.train.Sequential;
 import dev.millrace.train.Strategy;
 import dev.millrace.train.Trainer;
@@ -61,6 +64,10 @@ final class Checks {
           Checks::shortcuts,
           "libraries",
           Checks::libraries,
+          "resume",
+          ResumeChecks::run,
+          "remote",
+          RemoteChecks::run,
           "convolution",
           _ -> convolution());
 
@@ -69,7 +76,7 @@ final class Checks {
   private Checks() {}
 
   /// Returns each pass's median rate. The passes alternate, after one round of warming up.
-  private static double[] rates(List<LongSupplier> passes) {
+  static double[] rates(List<LongSupplier> passes) {
     var rates = new double[passes.size()][ROUNDS];
     for (int round = -1; round < ROUNDS; round++) {
       for (int p = 0; p < passes.size(); p++) {
@@ -83,12 +90,12 @@ final class Checks {
         .toArray();
   }
 
-  private static void compare(String what, LongSupplier ours, LongSupplier other) {
+  static void compare(String what, LongSupplier ours, LongSupplier other) {
     double[] rates = rates(List.of(ours, other));
     row(what, rates[0], rates[1]);
   }
 
-  private static void row(String what, double ours, double other) {
+  static void row(String what, double ours, double other) {
     System.out.printf(
         Locale.ROOT, "| %s | %,.0f | %,.0f | %.2f |%n", what, ours, other, ours / other);
   }
@@ -260,7 +267,7 @@ final class Checks {
   }
 
   /// Prints the examples a second of Conv2D(32, 3), pooling and Dense(10) on 32 images of 224 x
-  /// 224.
+  /// 224. Under `TF_CONFIG` each worker has as many, and the rate is that of all.
   private static void convolution() {
     var random = new SplittableRandom(0);
     Row batch =
@@ -274,16 +281,20 @@ final class Checks {
     Model model =
         Sequential.of(conv2D(32, 3, RELU), globalAveragePooling2D(), dense(10))
             .compile(adam(), SPARSE_CATEGORICAL_CROSSENTROPY_FROM_LOGITS);
-    try (Trainer trainer = Strategy.oneDevice().trainer(model)) {
-      System.out.println(
-          rates(
-              List.of(() ->
-                  trainer
-                      .fit(batches, Workloads.LABEL, epochs(1))
-                      .getFirst()
-                      .training()
-                      .score()
-                      .examples()))[0]);
+    try (var workers = Cluster.fromTfConfig().map(MultiWorkerMirroredStrategy::join).orElse(null)) {
+      Strategy strategy = workers != null ? workers : Strategy.oneDevice();
+      try (Trainer trainer = strategy.trainer(model)) {
+        DistributedDataset<Row> own = strategy.distributeFrom(_ -> batches);
+        System.out.println(
+            rates(
+                List.of(() ->
+                    trainer
+                        .fit(own, Workloads.LABEL, epochs(1))
+                        .getFirst()
+                        .training()
+                        .score()
+                        .examples()))[0]);
+      }
     }
   }
 }

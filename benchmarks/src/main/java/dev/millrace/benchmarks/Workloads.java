@@ -10,6 +10,7 @@ import dev.millrace.csv.Csv;
 import dev.millrace.image.ImageFolder;
 import dev.millrace.image.ImageStep;
 import dev.millrace.image.Images;
+import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.Feature;
@@ -21,6 +22,7 @@ import dev.millrace.tfrecord.Examples;
 import dev.millrace.tfrecord.TfRecords;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 
 /// The workloads of `tfdata_peer.py`, in the plain form and through the public API.
 final class Workloads {
@@ -31,7 +33,11 @@ final class Workloads {
   private Workloads() {}
 
   static Dataset<byte[]> shards(String folder) {
-    return Dataset.listFiles(folder + "/*.tfrecord")
+    return shards(DataFile.of(folder));
+  }
+
+  private static Dataset<byte[]> shards(DataFile folder) {
+    return Dataset.listFiles(List.of(folder.resolve("*.tfrecord")))
         .shuffleAll()
         .interleave(TfRecords::read, AUTOTUNE);
   }
@@ -58,8 +64,20 @@ final class Workloads {
         .prefetch();
   }
 
+  static Dataset<Batch<Row>> recordsShuffledGlobally(String data) {
+    return TfRecords.read(data + "/records")
+        .map(Examples.parser(FEATURES, LABEL))
+        .globalShuffle()
+        .batch(64)
+        .prefetch();
+  }
+
   static Dataset<Batch<Row>> images(String data) {
-    return shards(data + "/images")
+    return images(DataFile.of(data + "/images"));
+  }
+
+  static Dataset<Batch<Row>> images(DataFile folder) {
+    return shards(folder)
         .map(Examples.parser(JPEG, LABEL))
         .map(to224())
         .shuffle(1000)

@@ -23,10 +23,19 @@ class ArchitectureTest {
   void arrowsPointOneWay() {
     noClasses()
         .that()
-        .resideOutsideOfPackages("..image..", "..train..", "..cli..")
+        .resideOutsideOfPackages(
+            "..image..", "..train..", "..cli..", "..gcs..", "..s3..", "..testing..")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("..image..", "..train..", "..cli..", "org.tensorflow..", "com.google..")
+        .resideInAnyPackage(
+            "..image..",
+            "..train..",
+            "..cli..",
+            "..gcs..",
+            "..s3..",
+            "org.tensorflow..",
+            "com.google..",
+            "software.amazon..")
         .check(ALL);
     noClasses()
         .that()
@@ -52,7 +61,12 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(
-            "..engine..", "..operator..", "..columns..", "..bridge..", "org.tensorflow..")
+            "..engine..",
+            "..operator..",
+            "..columns..",
+            "..bridge..",
+            "org.tensorflow..",
+            "org.apache.spark..")
         .check(ALL);
   }
 }

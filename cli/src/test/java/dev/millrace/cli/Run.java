@@ -12,6 +12,7 @@ import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
@@ -47,7 +48,13 @@ record Run(int status, String out, String err) {
   }
 
   static Run ofProcess(List<String> command) throws Exception {
-    Process process = new ProcessBuilder(command).start();
+    return ofProcess(command, Map.of());
+  }
+
+  static Run ofProcess(List<String> command, Map<String, String> variables) throws Exception {
+    var builder = new ProcessBuilder(command);
+    builder.environment().putAll(variables);
+    Process process = builder.start();
     try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
       Future<byte[]> err = threads.submit(process.getErrorStream()::readAllBytes);
       String out = new String(process.getInputStream().readAllBytes(), UTF_8);

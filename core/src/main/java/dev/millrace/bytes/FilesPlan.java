@@ -77,6 +77,10 @@ public record FilesPlan<T>(
     private long key;
     private Chunk<T> out = new Chunk<>(0);
     private int lastSize;
+    private final @Nullable Upcoming<T> upcoming =
+        files.stream().anyMatch(DataFile::isRemote)
+            ? own(new Upcoming<>(context, FilesPlan.this))
+            : null;
 
     Reading(Context context, Position from) {
       super(context, from);
@@ -100,7 +104,10 @@ public record FilesPlan<T>(
         if (records == null) {
           source = new Source(file, unit);
           key = context.fork(index).key();
-          records = opener.open(context, file, offset, record);
+          records =
+              upcoming != null
+                  ? upcoming.open(index, offset, record)
+                  : opener.open(context, file, offset, record);
         }
         more = records.read(this);
       } catch (DamagedStreamException e) {

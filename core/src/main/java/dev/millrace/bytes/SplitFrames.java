@@ -83,7 +83,9 @@ public final class SplitFrames extends Records<byte[]> {
   public static Records<byte[]> open(
       Context context, DataFile file, long offset, long record, Limit limit) throws IOException {
     Content content = Content.open(file, offset);
+    // A remote file is read in parallel ranges already.
     if (content.length() < SMALLEST_FILE
+        || file.isRemote()
         || context.settings().pool().threads() == 1
         || context.isOneOfMany()) {
       return new FrameRecords(new Window(content, offset), record, limit);

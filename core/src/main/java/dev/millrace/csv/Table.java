@@ -9,6 +9,7 @@ import dev.millrace.bytes.FilesPlan;
 import dev.millrace.bytes.Limit;
 import dev.millrace.bytes.Records;
 import dev.millrace.bytes.Window;
+import dev.millrace.engine.Allowance;
 import dev.millrace.engine.Plan;
 import dev.millrace.engine.Source;
 import dev.millrace.error.DataException;
@@ -74,7 +75,7 @@ final class Table {
     Optional<Layout> layout = layouts.get(file);
     if (layout == null) {
       try {
-        layout = Optional.ofNullable(Detection.of(options, file));
+        layout = Allowance.without(() -> Optional.ofNullable(Detection.of(options, file)));
       } catch (DamagedStreamException e) {
         throw failure(file, String.valueOf(e.getMessage()));
       } catch (IOException e) {

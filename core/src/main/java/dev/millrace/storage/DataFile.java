@@ -3,6 +3,7 @@ package dev.millrace.storage;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
+import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.File;
 import java.io.IOException;
@@ -12,10 +13,12 @@ import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.zip.GZIPInputStream;
 import org.jspecify.annotations.Nullable;
 
 /// A file in any [Storage]. Failures are [StorageException]s that name it.
@@ -59,8 +62,14 @@ public final class DataFile {
         return of(provider.storage(), path);
       }
     }
+    String artifact = Map.of("gs", "millrace-gcs", "s3", "millrace-s3").get(scheme.group(1));
     throw new StorageException(
-        path, "no storage provider for " + scheme.group() + " is installed", null);
+        path,
+        "no storage provider for "
+            + scheme.group()
+            + " is installed"
+            + (artifact == null ? "" : "; add dev.millrace:" + artifact + " to the class path"),
+        null);
   }
 
   /// Returns the file at a path of any NIO file system.
@@ -157,26 +166,40 @@ public final class DataFile {
     }
   }
 
-  /// Returns the whole content.
+  /// Returns the whole content, without any `Content-Encoding`.
   public byte[] read() {
     FileInfo info = stat();
-    if (info.size() > Math.min(Integer.MAX_VALUE - 8, Runtime.getRuntime().maxMemory() / 2)) {
-      throw new DataException(
-          info.size() + " bytes are too many to hold in memory; stream the file, or raise -Xmx",
-          Origin.ofFile(path),
-          null,
-          null);
+    int most = (int) Math.min(Integer.MAX_VALUE - 9, Runtime.getRuntime().maxMemory() / 4);
+    if (info.size() > most) {
+      throw tooLarge(String.valueOf(info.size()));
     }
     try (InputStream in = storage.read(info, 0, info.size())) {
       var content = new byte[(int) info.size()];
       new DataInputStream(in).readFully(content);
+      if (!info.gzipEncoded()) {
+        return content;
+      }
+      try (var plain = new GZIPInputStream(new ByteArrayInputStream(content))) {
+        content = plain.readNBytes(most + 1);
+      }
+      if (content.length > most) {
+        throw tooLarge("over " + most);
+      }
       return content;
     } catch (IOException e) {
       throw StorageException.of(path, "read", e);
     }
   }
 
-  /// Opens the content from `offset` to the end. The caller closes the stream.
+  private DataException tooLarge(String bytes) {
+    return new DataException(
+        bytes + " bytes are too many to hold in memory; stream the file, or raise -Xmx",
+        Origin.ofFile(path),
+        null,
+        null);
+  }
+
+  /// Opens the stored bytes from `offset` to the end. The caller closes the stream.
   public InputStream open(long offset) {
     FileInfo info = stat();
     try {

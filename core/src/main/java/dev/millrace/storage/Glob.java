@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 ///
 /// @param prefix the folders before the first wildcard, with the closing `/`
 /// @param rest what must match the path below the prefix
-record Glob(String prefix, Pattern rest) {
+/// @param start the fixed characters that follow the prefix
+record Glob(String prefix, Pattern rest, String start) {
   private static final Pattern WILDCARD = Pattern.compile("[*?\\[{]");
 
   /// Returns the glob, or null if `pattern` has no wildcard.
@@ -28,7 +29,10 @@ record Glob(String prefix, Pattern rest) {
   static Glob split(String pattern, int at) {
     String rest = pattern.substring(at).replaceFirst("/+$", "");
     try {
-      return new Glob(pattern.substring(0, at), Pattern.compile(toRegex(rest), Pattern.DOTALL));
+      return new Glob(
+          pattern.substring(0, at),
+          Pattern.compile(toRegex(rest), Pattern.DOTALL),
+          rest.split("[*?\\[{/]", 2)[0]);
     } catch (PatternSyntaxException e) {
       throw new StorageException(
           pattern, "no such file, and not a valid pattern: " + e.getDescription(), e);

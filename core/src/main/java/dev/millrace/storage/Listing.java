@@ -71,7 +71,7 @@ final class Listing {
 
   private static List<FileInfo> matches(Storage storage, Glob glob) throws IOException {
     int start = glob.prefix().length();
-    return storage.list(glob.prefix(), glob::reaches).stream()
+    return storage.list(glob.prefix() + glob.start(), glob::reaches).stream()
         .filter(info -> glob.covers(info.path().substring(start)))
         .toList();
   }

@@ -30,7 +30,9 @@ import java.util.function.Predicate;
 record PathStorage(FileSystem fileSystem) implements Storage {
   @Override
   public List<FileInfo> list(String prefix, Predicate<String> wanted) throws IOException {
-    Path root = fileSystem.getPath(prefix.isEmpty() ? "." : prefix);
+    String parent = prefix.substring(0, prefix.lastIndexOf('/') + 1);
+    String start = prefix.substring(parent.length());
+    Path root = fileSystem.getPath(parent.isEmpty() ? "." : parent);
     var found = new ArrayList<FileInfo>();
     if (!Files.isDirectory(root)) {
       return found;
@@ -46,14 +48,16 @@ record PathStorage(FileSystem fileSystem) implements Storage {
           }
 
           private boolean isWanted(Path folder) {
-            return folder.equals(root) || wanted.test(relative(folder));
+            return folder.equals(root)
+                || (relative(folder).startsWith(start) && wanted.test(relative(folder)));
           }
 
           @Override
           public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
             // A broken link is listed, so that reading it fails by name and no shard just vanishes.
-            if (attributes.isRegularFile() || attributes.isSymbolicLink()) {
-              found.add(info(prefix + relative(file), attributes));
+            if ((attributes.isRegularFile() || attributes.isSymbolicLink())
+                && relative(file).startsWith(start)) {
+              found.add(info(parent + relative(file), attributes));
             }
             return FileVisitResult.CONTINUE;
           }

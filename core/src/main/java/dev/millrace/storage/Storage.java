@@ -15,11 +15,11 @@ public interface Storage {
     return new PathStorage(fileSystem);
   }
 
-  /// Returns the files below a folder, in any order. A folder that does not exist has none.
+  /// Returns the files whose paths start with `prefix`, in any order. There may be none.
   ///
-  /// @param prefix the folder's path with its closing `/`, or empty for the working folder. Every
-  ///   path that is returned starts with it.
-  /// @param wanted says of a sub-folder's path below the prefix whether its files are wanted. A
+  /// @param prefix a folder's path with its closing `/`, or nothing for the working folder, and
+  ///   then perhaps the start of a name
+  /// @param wanted says of a sub-folder's path below that folder whether its files are wanted. A
   ///   storage may ignore it, and one with real folders saves the walk.
   List<FileInfo> list(String prefix, Predicate<String> wanted) throws IOException;
 

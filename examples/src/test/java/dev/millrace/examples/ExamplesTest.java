@@ -13,6 +13,7 @@ import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.UInt8Tensor;
+import dev.millrace.testing.FakeGcs;
 import dev.millrace.tfrecord.Examples;
 import dev.millrace.tfrecord.TfRecords;
 import java.io.ByteArrayOutputStream;
@@ -22,8 +23,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -79,6 +82,91 @@ class ExamplesTest {
   void convOnImages() {
     List<String> lines = output(ConvOnImages::main, photos());
     assertThat(last("loss", lines.get(2))).isLessThan(last("loss", lines.get(0)));
+  }
+
+  @Test
+  void mirroredConv() {
+    List<String> lines = output(MirroredConv::main, photos(), 2);
+    assertThat(last("loss", lines.get(2))).isLessThan(last("loss", lines.get(0)));
+  }
+
+  @Test
+  void distributedSlices() {
+    assertThat(output(DistributedSlices::main))
+        .containsExactly("[2, 2, 1, 0] mean 3.0", "[1, 1, 1, 1] mean 7.5");
+  }
+
+  private static List<String> java(Map<String, String> variables, String... args) throws Exception {
+    var builder =
+        new ProcessBuilder(
+            Stream.concat(
+                    Stream.of(
+                        System.getProperty("java.home") + "/bin/java",
+                        "@" + System.getProperty("millrace.root") + "/scripts/jvm.options",
+                        "-XX:TieredStopAtLevel=1",
+                        "-cp",
+                        System.getProperty("java.class.path")),
+                    Stream.of(args))
+                .toList());
+    builder.environment().putAll(variables);
+    Process process = builder.redirectErrorStream(true).start();
+    List<String> lines = process.inputReader().lines().toList();
+    assertThat(process.waitFor()).as(String.join("\n", lines)).isZero();
+    return lines;
+  }
+
+  @Test
+  void cloudShards() throws Exception {
+    try (var server = new FakeGcs()) {
+      Row row =
+          Row.of(
+              floats("features"),
+              FloatTensor.wrap(new float[16]),
+              int64("label"),
+              LongTensor.scalar(1));
+      TfRecords.shards(folder + "/train")
+          .count(2)
+          .write(Dataset.<byte[]>of(Examples.toBytes(row)).repeat(999));
+      DataFile.glob(folder.toString())
+          .forEach(file -> server.put("job/" + file.name(), file.read(), false));
+      assertThat(
+              java(
+                      Map.of("STORAGE_EMULATOR_HOST", server.endpoint().getAuthority()),
+                      CloudShards.class.getName(),
+                      "gs://bucket/job")
+                  .getLast())
+          .startsWith("epoch 3, step 48");
+      assertThat(server.objects)
+          .containsKeys("job/checkpoints/step-48", "job/saved_model/saved_model.pb");
+    }
+  }
+
+  @Test
+  void sparkJobThroughSparkSubmit() throws Exception {
+    List<String> lines =
+        java(
+            Map.of(),
+            "org.apache.spark.deploy.SparkSubmit",
+            "--master",
+            "local[2]",
+            "--conf",
+            "spark.ui.enabled=false",
+            "--conf",
+            "spark.driver.host=127.0.0.1",
+            "--conf",
+            "spark.sql.warehouse.dir=" + folder + "/warehouse",
+            "--class",
+            SparkJob.class.getName(),
+            "spark-internal",
+            folder + "/job");
+    assertThat(
+            last(
+                "accuracy",
+                lines.stream()
+                    .filter(line -> line.startsWith("accuracy"))
+                    .findFirst()
+                    .orElseThrow()))
+        .isGreaterThan(0.95);
   }
 
   @Test

@@ -30,7 +30,10 @@ final class LocalCluster implements AutoCloseable {
     org.apache.spark.util.Utils.setCustomHostname(LOOPBACK);
     long megabytes = Math.max(512, (Runtime.getRuntime().maxMemory() / workers) >> 20);
     String threads =
-        String.valueOf(Math.max(1, Runtime.getRuntime().availableProcessors() / workers));
+        System.getenv()
+            .getOrDefault(
+                "TF_NUM_INTRAOP_THREADS",
+                String.valueOf(Math.max(1, Runtime.getRuntime().availableProcessors() / workers)));
     settings
         .setMaster("local-cluster[" + workers + ",1," + megabytes + "]")
         .set("spark.executor.memory", megabytes + "m")

@@ -1,23 +1,25 @@
-package dev.millrace.storage;
+package dev.millrace.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.error.StorageException;
+import dev.millrace.storage.DataFile;
+import dev.millrace.storage.PendingFile;
+import dev.millrace.storage.RandomReader;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /// Holds every storage to the same contract.
-abstract class StorageContractTest {
-  @TempDir Path folder;
+public abstract class StorageContract {
 
   /// Returns an empty folder in the storage under test.
-  abstract DataFile root() throws IOException;
+  protected abstract DataFile root() throws IOException;
 
   private DataFile filled(String... names) throws IOException {
     DataFile root = root();
@@ -34,7 +36,7 @@ abstract class StorageContractTest {
   }
 
   @Test
-  void aFileAppearsOnlyOnCommit() throws IOException {
+  protected void aFileAppearsOnlyOnCommit() throws IOException {
     DataFile file = filled("other").resolve("file");
     try (PendingFile out = file.create()) {
       out.write(new byte[] {1, 2, 3});
@@ -57,7 +59,34 @@ abstract class StorageContractTest {
   }
 
   @Test
-  void aListedFileIsPinnedToItsVersion() throws IOException {
+  protected void aLargeFileIsWrittenInPartsAndReadAtAnyOffset() throws IOException {
+    var content = new byte[17_000_003];
+    new Random(1).nextBytes(content);
+    DataFile file = filled("other").resolve("ein Bild +%20 é#?.bin");
+    try (PendingFile out = file.create()) {
+      out.write(content);
+    }
+    assertThat(file.sibling("").walk())
+        .as("an upload that is not committed publishes nothing")
+        .hasSize(1);
+    file.write(content);
+    assertThat(Arrays.equals(file.sibling("ein *").list().getFirst().read(), content)).isTrue();
+    try (RandomReader reader = file.openRandom();
+        InputStream in = file.open(16_000_000)) {
+      var some = new byte[9];
+      reader.read(1_048_570, some);
+      assertThat(some).isEqualTo(Arrays.copyOfRange(content, 1_048_570, 1_048_579));
+      assertThat(
+              Arrays.equals(
+                  in.readAllBytes(), Arrays.copyOfRange(content, 16_000_000, content.length)))
+          .isTrue();
+    }
+    file.write(new byte[0]);
+    assertThat(file.read()).isEmpty();
+  }
+
+  @Test
+  protected void aListedFileIsPinnedToItsVersion() throws IOException {
     DataFile root = filled("a");
     DataFile listed = root.list().getFirst();
     root.resolve("a").write(new byte[9]);
@@ -65,7 +94,7 @@ abstract class StorageContractTest {
   }
 
   @Test
-  void listingsAreSortedAndLeaveOutWhatIsNotData() throws IOException {
+  protected void listingsAreSortedAndLeaveOutWhatIsNotData() throws IOException {
     DataFile root =
         filled(
             "b.tfrecord",

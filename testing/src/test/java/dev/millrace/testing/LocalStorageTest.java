@@ -1,16 +1,21 @@
-package dev.millrace.storage;
+package dev.millrace.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.storage.DataFile;
 import dev.millrace.tfrecord.TfRecords;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
-class LocalStorageTest extends StorageContractTest {
+class LocalStorageTest extends StorageContract {
+  @TempDir Path folder;
+
   @Override
-  DataFile root() {
+  protected DataFile root() {
     return DataFile.of(folder.resolve("a [b] c"));
   }
 
@@ -32,5 +37,7 @@ class LocalStorageTest extends StorageContractTest {
   void anUnknownSchemeIsNamed() {
     assertThatThrownBy(() -> DataFile.glob("nowhere://bucket/*"))
         .hasMessageContaining("no storage provider for nowhere://");
+    assertThatThrownBy(() -> DataFile.of("gs://bucket"))
+        .hasMessageContaining("add dev.millrace:millrace-gcs");
   }
 }

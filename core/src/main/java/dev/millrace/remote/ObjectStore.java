@@ -1,0 +1,30 @@
+package dev.millrace.remote;
+
+import dev.millrace.storage.FileInfo;
+import dev.millrace.storage.PendingFile;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/// One cloud's requests. Each call is one attempt: it throws a [Refusal] if another would be in
+/// vain, and otherwise any other `IOException`.
+public interface ObjectStore {
+  /// Some of a listing, perhaps none of it, and the token of the next page if there is one.
+  record Page(List<FileInfo> objects, @Nullable String next) {}
+
+  Page list(Location prefix, @Nullable String token) throws IOException;
+
+  Optional<FileInfo> stat(Location object) throws IOException;
+
+  /// Opens the stored bytes of one version from `from` up to `to`, which lies beyond it.
+  InputStream get(Location object, FileInfo version, long from, long to) throws IOException;
+
+  void put(Location object, byte[] bytes) throws IOException;
+
+  /// Starts an upload in parts, which repeats its own requests.
+  PendingFile upload(Location object, Retries retries) throws IOException;
+
+  void delete(Location object) throws IOException;
+}

@@ -1,0 +1,49 @@
+package dev.millrace.remote;
+
+import java.io.IOException;
+
+/// A request has failed in a way that trying again would not cure. It never holds the client's own
+/// exception or the server's text, since those may quote a token.
+public final class Refusal extends IOException {
+  private static final long serialVersionUID = 1;
+
+  /// Why a request was refused.
+  public enum Kind {
+    NO_CREDENTIALS("there are no credentials, and the bucket is not public"),
+    BAD_CREDENTIALS("the credentials have expired or were rejected"),
+    FORBIDDEN("permission is denied (403)"),
+    UNPAID("the bucket makes the requester pay"),
+    NO_BUCKET("there is no such bucket; check its name"),
+    CHANGED("it has changed since it was listed, or has been deleted"),
+    OTHER("the request was refused");
+
+    private final String words;
+
+    Kind(String words) {
+      this.words = words;
+    }
+  }
+
+  public Refusal(Kind kind, String cure) {
+    super(kind.words + (cure.isEmpty() ? "" : "; " + cure));
+  }
+
+  /// Returns the failure for an HTTP status that says nothing more particular.
+  public static IOException ofStatus(int status) {
+    return status == 408 || status == 429 || status >= 500
+        ? new IOException("HTTP " + status)
+        : new Refusal(Kind.OTHER, "HTTP " + status);
+  }
+
+  /// Returns the failure for a request that got no answer, in words that hold no header.
+  public static IOException ofNetwork(Throwable thrown) {
+    Throwable root = thrown;
+    for (int depth = 0; depth < 16 && root.getCause() != null; depth++) {
+      root = root.getCause();
+    }
+    return new IOException(
+        root.getClass().getPackageName().equals("java.net")
+            ? root.toString()
+            : root.getClass().getSimpleName());
+  }
+}

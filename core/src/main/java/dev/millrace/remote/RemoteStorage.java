@@ -1,0 +1,148 @@
+package dev.millrace.remote;
+
+import dev.millrace.storage.FileInfo;
+import dev.millrace.storage.PendingFile;
+import dev.millrace.storage.RandomReader;
+import dev.millrace.storage.RemoteOptions;
+import dev.millrace.storage.Storage;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/// The storage over an object store.
+public final class RemoteStorage implements Storage {
+  private final ObjectStore store;
+  private final Retries retries;
+  private final Hedging hedging;
+  private final @Nullable BlockCache cache;
+
+  public RemoteStorage(ObjectStore store, RemoteOptions options) {
+    this.store = store;
+    this.retries = new Retries(options.attempts());
+    this.hedging = new Hedging(store, retries);
+    this.cache =
+        options
+            .cacheFolder()
+            .map(folder -> new BlockCache(folder, options.cacheBytes()))
+            .orElse(null);
+  }
+
+  @Override
+  public List<FileInfo> list(String prefix, Predicate<String> wanted) throws IOException {
+    Location start = Location.of(prefix);
+    var found = new ArrayList<FileInfo>();
+    var tokens = new HashSet<String>();
+    String token = null;
+    do {
+      String asked = token;
+      ObjectStore.Page page = retries.get(() -> store.list(start, asked));
+      // Consoles make an object whose name ends in a slash to stand for a folder.
+      page.objects().stream().filter(object -> !object.path().endsWith("/")).forEach(found::add);
+      token = page.next();
+      if (token != null && !tokens.add(token)) {
+        throw new IOException("the server gives one page of the listing again and again");
+      }
+    } while (token != null && !token.isEmpty());
+    return found;
+  }
+
+  @Override
+  public Optional<FileInfo> stat(String path) throws IOException {
+    Location object = Location.of(path);
+    return object.key().isEmpty() || path.endsWith("/")
+        ? Optional.empty()
+        : retries.get(() -> store.stat(object));
+  }
+
+  private byte[] range(FileInfo file, long offset, int length) throws IOException {
+    ReadAhead.Ranges download = (from, count) -> hedging.download(file, from, count);
+    return cache == null
+        ? download.read(offset, length)
+        : cache.read(file, offset, length, download);
+  }
+
+  @Override
+  public InputStream read(FileInfo file, long offset, long length) {
+    Objects.checkFromIndexSize(offset, length, file.size());
+    return file.gzipEncoded()
+        ? whole(file, offset, offset + length)
+        : new ReadAhead((from, count) -> range(file, from, count), offset, offset + length);
+  }
+
+  /// Reads an object that has no ranges in one request, block by block if there is a cache.
+  private InputStream whole(FileInfo file, long offset, long end) {
+    BlockCache blocks = cache;
+    if (blocks == null) {
+      return new Download(store, retries, file, offset, end);
+    }
+    return new BulkStream() {
+      private final Download download = new Download(store, retries, file, 0, file.size());
+      private long downloaded;
+      private long position = offset;
+      private ByteBuffer block = ByteBuffer.allocate(0);
+
+      @Override
+      public int read(byte[] into, int from, int length) throws IOException {
+        if (!block.hasRemaining()) {
+          if (position == end) {
+            return -1;
+          }
+          block =
+              ByteBuffer.wrap(
+                  blocks.read(
+                      file,
+                      position,
+                      (int) Math.min(end - position, ReadAhead.BLOCK - position % ReadAhead.BLOCK),
+                      this::next));
+          position += block.remaining();
+        }
+        int count = Math.min(length, block.remaining());
+        block.get(into, from, count);
+        return count;
+      }
+
+      private byte[] next(long start, int length) throws IOException {
+        download.skipNBytes(start - downloaded);
+        downloaded = start + length;
+        return download.readNBytes(length);
+      }
+
+      @Override
+      public void close() {
+        download.close();
+      }
+    };
+  }
+
+  @Override
+  public RandomReader openRandom(FileInfo file) {
+    return (offset, into) ->
+        System.arraycopy(range(file, offset, into.length), 0, into, 0, into.length);
+  }
+
+  @Override
+  public boolean isRemote() {
+    return true;
+  }
+
+  @Override
+  public PendingFile create(String path) throws IOException {
+    Location object = Location.of(path);
+    if (object.key().isEmpty() || path.endsWith("/")) {
+      throw new IOException("it is a folder");
+    }
+    return new PendingObject(store, retries, object);
+  }
+
+  @Override
+  public void delete(String path) throws IOException {
+    retries.run(() -> store.delete(Location.of(path)));
+  }
+}

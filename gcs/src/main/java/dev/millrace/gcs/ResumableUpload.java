@@ -1,0 +1,123 @@
+package dev.millrace.gcs;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.api.client.http.ByteArrayContent;
+import com.google.api.client.http.GenericUrl;
+import com.google.api.client.http.HttpRequest;
+import com.google.api.client.http.HttpRequestFactory;
+import com.google.api.client.http.HttpResponse;
+import com.google.cloud.storage.StorageException;
+import dev.millrace.remote.Retries;
+import dev.millrace.storage.PendingFile;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Base64;
+import java.util.zip.CRC32C;
+
+/// An upload in parts. A session that is never finished publishes nothing, and the service drops it
+/// after a week.
+///
+/// The client's own writer gives up when an answer breaks off, so the requests are made here. The
+/// service passes over bytes that it has already, so a failed part is just sent again.
+final class ResumableUpload extends PendingFile {
+  /// Parts must be multiples of 256 KiB.
+  private static final int PART = 8 << 20;
+
+  private static final int INCOMPLETE = 308;
+
+  /// Makes one attempt, with failures in plain words.
+  interface Caller {
+    HttpResponse call(Retries.Request<HttpResponse> request) throws IOException;
+  }
+
+  private final HttpRequestFactory requests;
+  private final Caller caller;
+  private final Retries retries;
+  private final GenericUrl session;
+  private final ByteBuffer part = ByteBuffer.allocate(PART);
+  private final CRC32C checksum = new CRC32C();
+  private long sent;
+
+  ResumableUpload(HttpRequestFactory requests, Caller caller, Retries retries, GenericUrl start)
+      throws IOException {
+    this.requests = requests;
+    this.caller = caller;
+    this.retries = retries;
+    this.session =
+        new GenericUrl(
+            retries
+                .get(() ->
+                    execute(
+                        requests.buildPostRequest(
+                            start, new ByteArrayContent("application/json", "{}".getBytes(UTF_8)))))
+                .getHeaders()
+                .getLocation());
+  }
+
+  private HttpResponse execute(HttpRequest request) throws IOException {
+    return caller.call(() -> {
+      HttpResponse answer =
+          request
+              .setThrowExceptionOnExecuteError(false)
+              .setFollowRedirects(false)
+              .setLoggingEnabled(false)
+              .execute();
+      String text = answer.parseAsString();
+      if (answer.getStatusCode() > INCOMPLETE) {
+        throw new StorageException(answer.getStatusCode(), text);
+      }
+      return answer;
+    });
+  }
+
+  @Override
+  public void write(byte[] bytes, int from, int length) throws IOException {
+    for (int done = 0; done < length; ) {
+      if (!part.hasRemaining()) {
+        send(false);
+      }
+      int count = Math.min(length - done, part.remaining());
+      part.put(bytes, from + done, count);
+      done += count;
+    }
+  }
+
+  private void send(boolean last) throws IOException {
+    long end = sent + part.position();
+    checksum.update(part.array(), 0, part.position());
+    retries.run(() -> {
+      HttpRequest request =
+          requests.buildPutRequest(
+              session, new ByteArrayContent(null, part.array(), 0, part.position()));
+      request
+          .getHeaders()
+          .setContentRange("bytes " + sent + "-" + (end - 1) + "/" + (last ? end : "*"));
+      if (last) {
+        request
+            .getHeaders()
+            .set(
+                "x-goog-hash",
+                "crc32c="
+                    + Base64.getEncoder()
+                        .encodeToString(
+                            ByteBuffer.allocate(Integer.BYTES)
+                                .putInt((int) checksum.getValue())
+                                .array()));
+      }
+      HttpResponse answer = execute(request);
+      if (last
+          ? answer.getStatusCode() == INCOMPLETE
+          : !("bytes=0-" + (end - 1)).equals(answer.getHeaders().getRange())) {
+        throw new IOException("a part of which the server kept only some");
+      }
+    });
+    sent = end;
+    part.clear();
+  }
+
+  @Override
+  public void commit() throws IOException {
+    send(true);
+  }
+}
