@@ -15,6 +15,7 @@
   </licenses>
 
   <modules>
+    <module>bom</module>
     <module>core</module>
     <module>testing</module>
     <module>image</module>
@@ -22,6 +23,7 @@
     <module>s3</module>
     <module>train</module>
     <module>spark</module>
+    <module>djl</module>
     <module>cli</module>
     <module>cli-spark</module>
     <module>examples</module>
@@ -35,6 +37,7 @@
     <tensorflow.version>1.1.0</tensorflow.version>
     <tensorflow.platform>linux-x86_64</tensorflow.platform>
     <aws.version>2.59.7</aws.version>
+    <djl.version>0.36.0</djl.version>
     <twelvemonkeys.version>3.15.0</twelvemonkeys.version>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
   </properties>
@@ -171,6 +174,8 @@
             <environmentVariables>
               <MILLRACE_INDEX_DIR>${project.build.directory}/indexes</MILLRACE_INDEX_DIR>
               <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
+              <OPT_OUT_TRACKING>true</OPT_OUT_TRACKING>
+              <DJL_OFFLINE>true</DJL_OFFLINE>
               <NO_GCE_CHECK>true</NO_GCE_CHECK>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
               <TF_CPP_MIN_LOG_LEVEL>3</TF_CPP_MIN_LOG_LEVEL>
@@ -239,6 +244,52 @@
                     <arg>${errorprone} -Xep:NullAway:OFF</arg>
                   </compilerArgs>
                 </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- mvn -Prelease install adds the sources and Javadoc jars. -->
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <doclint>reference,syntax</doclint>
+              <quiet>true</quiet>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <legacyMode>true</legacyMode>
+              <sourceFileIncludes>
+                <include>dev/millrace/*.java</include>
+                <include>dev/millrace/csv/*.java</include>
+                <include>dev/millrace/error/*.java</include>
+                <include>dev/millrace/storage/*.java</include>
+                <include>dev/millrace/tensor/*.java</include>
+                <include>dev/millrace/text/*.java</include>
+                <include>dev/millrace/tfrecord/*.java</include>
+                <include>dev/millrace/${project.file.parentFile.name}/*.java</include>
+              </sourceFileIncludes>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
               </execution>
             </executions>
           </plugin>

@@ -29,6 +29,4 @@ find_java() {
 
 find_java
 
-# TensorFlow and cloud clients would otherwise log at length and probe for a metadata server.
 export TF_CPP_MIN_LOG_LEVEL=${TF_CPP_MIN_LOG_LEVEL:-3}
-export NO_GCE_CHECK=${NO_GCE_CHECK:-true}

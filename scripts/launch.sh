@@ -9,4 +9,10 @@ for argument in "$@"; do
   esac
 done
 if [ -n "$with_spark" ] && [ -z "${with_master:-}" ]; then export SPARK_LOCAL_IP=127.0.0.1; fi
+
+# Cloud clients ask a metadata address for credentials. That is allowed only on their own cloud's machines.
+vendor=$(cat /sys/class/dmi/id/sys_vendor 2>/dev/null || true)
+case $vendor in Google*) ;; *) export NO_GCE_CHECK=${NO_GCE_CHECK:-true} ;; esac
+case $vendor in Amazon*) ;; *) export AWS_EC2_METADATA_DISABLED=${AWS_EC2_METADATA_DISABLED:-true} ;; esac
+
 read -r -a options <<<"${MILLRACE_OPTS:-}"

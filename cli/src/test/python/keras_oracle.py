@@ -8,6 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 from keras import layers, optimizers
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).parents[4] / "python"))
@@ -70,7 +71,9 @@ def after():
     millrace_keras.load_weights(model, DIR / "trained")
     trained = tf.saved_model.load(str(DIR / "trained"))
     served = trained.signatures["serving_default"](words=tf.constant(WORDS, tf.int32), x=tf.constant(NUMBERS))["output"]
-    return {"weights": flat(model), "served": served.numpy().ravel().tolist()}
+    logs = {part: EventAccumulator(str(DIR / "logs" / part)).Reload() for part in ("train", "validation")}
+    losses = {part: [[event.step, event.value] for event in log.Scalars("epoch_loss")] for part, log in logs.items()}
+    return {"losses": losses, "weights": flat(model), "served": served.numpy().ravel().tolist()}
 
 
 (DIR / f"{sys.argv[1]}.json").write_text(json.dumps({"before": before, "after": after}[sys.argv[1]]()))

@@ -27,6 +27,8 @@ module dev.millrace.core {
       dev.millrace.train;
   exports dev.millrace.operator to
       dev.millrace.image;
+  exports dev.millrace.spelling to
+      dev.millrace.cli;
   exports dev.millrace.remote to
       dev.millrace.gcs,
       dev.millrace.s3;

@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
@@ -50,7 +51,7 @@ public final class Bench {
   }
 
   /// Runs `WORKLOAD DATA_DIR`.
-  public static void main(String[] args) throws IOException {
+  public static void main(String[] args) {
     if (args.length == 2 && Checks.ALL.containsKey(args[0])) {
       Checks.ALL.get(args[0]).accept(args[1]);
       return;
@@ -113,15 +114,18 @@ public final class Bench {
   }
 
   /// Returns the kernel's figure for the whole process, or `null` where there is no `/proc`.
-  static String peakMegabytes() throws IOException {
-    Path status = Path.of("/proc/self/status");
-    if (!Files.exists(status)) {
-      return "null";
+  static String peakMegabytes() {
+    return status("VmHWM").map(kilobytes -> String.valueOf(kilobytes / 1024)).orElse("null");
+  }
+
+  static Optional<Long> status(String name) {
+    try {
+      return Files.readAllLines(Path.of("/proc/self/status")).stream()
+          .filter(line -> line.startsWith(name))
+          .map(line -> Long.parseLong(line.replaceAll("\\D", "")))
+          .findFirst();
+    } catch (IOException _) {
+      return Optional.empty();
     }
-    return Files.readAllLines(status).stream()
-        .filter(line -> line.startsWith("VmHWM"))
-        .map(line -> String.valueOf(Long.parseLong(line.replaceAll("\\D", "")) / 1024))
-        .findFirst()
-        .orElse("null");
   }
 }

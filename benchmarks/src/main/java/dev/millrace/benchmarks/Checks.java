@@ -68,6 +68,8 @@ final class Checks {
           ResumeChecks::run,
           "remote",
           RemoteChecks::run,
+          "soak",
+          Soak::run,
           "convolution",
           _ -> convolution());
 

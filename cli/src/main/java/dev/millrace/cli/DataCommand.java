@@ -1,44 +1,16 @@
 package dev.millrace.cli;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.millrace.cli.data.Data;
-import dev.millrace.cli.data.ReadOptions;
-import dev.millrace.cli.output.Terminal;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Parameters;
 
-/// A command that reads data.
-abstract class DataCommand implements Callable<Integer> {
-  @CommandLine.ParentCommand private @Nullable Main main;
-
+/// A command whose arguments are all data.
+abstract class DataCommand extends ReadingCommand {
   @Parameters(paramLabel = "DATA", arity = "1..*", description = "Files, folders or quoted globs.")
   private List<String> paths = new ArrayList<>();
 
-  @CommandLine.ArgGroup(exclusive = false, validate = false, heading = "%nReading:%n")
-  ReadOptions options = new ReadOptions();
-
-  final Main main() {
-    return requireNonNull(main);
-  }
-
-  final Data open(List<String> given) {
-    return Data.open(given.stream().map(main()::resolve).toList(), options, main().terminal);
-  }
-
-  /// Checks the command's own options, before any file is opened.
-  void check() {}
-
-  /// Does the work, and returns the exit status.
-  abstract int run(Data data, Terminal terminal);
-
   @Override
-  public final Integer call() {
-    check();
-    return run(open(paths), main().terminal);
+  final List<String> paths() {
+    return paths;
   }
 }

@@ -4,6 +4,7 @@ import dev.millrace.cli.data.UsageException;
 import dev.millrace.cli.output.Terminal;
 import dev.millrace.error.DataException;
 import dev.millrace.error.PeerException;
+import dev.millrace.spelling.Names;
 import dev.millrace.train.Cluster;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -33,6 +34,7 @@ import picocli.CommandLine.ParameterException;
     usageHelpWidth = 100,
     subcommands = {
       TrainCommand.class,
+      PredictCommand.class,
       CatCommand.class,
       InspectCommand.class,
       VerifyCommand.class,
@@ -63,6 +65,11 @@ public final class Main {
   @Nullable Cluster cluster;
 
   private String directory = "";
+
+  /// For the tools that list the commands.
+  Main() {
+    this(Terminal.ofProcess(), List.of());
+  }
 
   private Main(Terminal terminal, List<String> args) {
     this.terminal = terminal;
@@ -101,13 +108,18 @@ public final class Main {
       terminal.message("millrace: " + e.getMessage());
       if (e instanceof CommandLine.UnmatchedArgumentException unmatched
           && !unmatched.getSuggestions().isEmpty()) {
-        terminal.message("Did you mean " + unmatched.getSuggestions().getFirst() + "?");
+        terminal.message("Did you mean " + suggestion(unmatched) + "?");
       }
       terminal.message("See '" + e.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
       return USAGE;
     } catch (RuntimeException | Error e) {
       return main.report(e);
     }
+  }
+
+  private static String suggestion(CommandLine.UnmatchedArgumentException unmatched) {
+    return Names.nearest(unmatched.getUnmatched().getFirst(), unmatched.getSuggestions())
+        .orElse(unmatched.getSuggestions().getFirst());
   }
 
   /// Runs a command inside an engine's worker, and throws what it fails with.

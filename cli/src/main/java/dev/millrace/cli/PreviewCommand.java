@@ -14,6 +14,7 @@ import dev.millrace.error.DataException;
 import dev.millrace.image.ImageFolder;
 import dev.millrace.image.ImageStep;
 import dev.millrace.image.Images;
+import dev.millrace.spelling.Names;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.Row;
@@ -105,7 +106,11 @@ final class PreviewCommand extends DataCommand {
             .orElseThrow(() ->
                 new DataException("no feature holds an image; the record has " + row.names()));
     if (label != null && !row.names().contains(label)) {
-      throw new DataException("there is no feature '" + label + "'; the record has " + row.names());
+      throw new DataException(
+          "there is no feature "
+              + Names.withGuess(label, row.names())
+              + "; the record has "
+              + row.names());
     }
     Optional<String> caption =
         Optional.ofNullable(label)

@@ -11,7 +11,9 @@ import dev.millrace.cli.data.ImageSize;
 import dev.millrace.cli.data.UsageException;
 import dev.millrace.cli.output.Meter;
 import dev.millrace.cli.output.Terminal;
+import dev.millrace.cli.output.TrainingReport;
 import dev.millrace.cli.training.Architecture;
+import dev.millrace.cli.training.Confusion;
 import dev.millrace.cli.training.Problem;
 import dev.millrace.cli.training.RunFolder;
 import dev.millrace.cli.training.Shuffle;
@@ -295,7 +297,11 @@ final class TrainCommand extends DataCommand {
                     ? "in blocks"
                     : "through a buffer, since they have no index"));
     problem.schema().forEach(line -> terminal.message("  " + line));
-    Fit fit = Fit.epochs(passes()).maxSteps(steps).checkpoints(folder.checkpoints());
+    Fit fit =
+        Fit.epochs(passes())
+            .maxSteps(steps)
+            .checkpoints(folder.checkpoints())
+            .tensorBoard(folder.tensorBoard());
     fit = checkpointEvery == null ? fit : fit.checkpointEvery(checkpointEvery);
     if (heldOut.isPresent()) {
       Dataset<Batch<Row>> batches =
@@ -322,8 +328,26 @@ final class TrainCommand extends DataCommand {
           trainer.fit(batches, floats(problem.target().name()), reporting(fit, meter, terminal));
       trainer.export(folder.model());
       if (strategy.inputContext().worker() == 0) {
+        Dataset<Row> judged =
+            heldOut.isPresent()
+                ? problem.rows().apply(heldOut.get(), Shuffle.NONE)
+                : problem.rows().apply(data, shuffle).take(5000);
+        var report =
+            new TrainingReport(
+                String.join(", ", data.paths()),
+                problem.schema(),
+                history,
+                problem.target().classes(),
+                Confusion.of(
+                    trainer,
+                    judged,
+                    problem.target(),
+                    Math.ceilDiv(batchSize, strategy.replicas())),
+                heldOut.isPresent() ? "validation" : "training",
+                trainer.inputStatistics());
+        folder.report().write(report.html().getBytes(UTF_8));
         terminal.result(folder.finish(history, problem, resumedFrom.get()));
-        terminal.message("wrote " + folder.model());
+        terminal.message("wrote " + folder.model() + " and " + folder.report());
       }
     }
   }

@@ -22,6 +22,7 @@ import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
 import dev.millrace.train.Activation;
 import dev.millrace.train.Cluster;
+import dev.millrace.train.Epoch;
 import dev.millrace.train.Fit;
 import dev.millrace.train.Layer;
 import dev.millrace.train.MirroredStrategy;
@@ -39,6 +40,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.FutureTask;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -156,7 +158,12 @@ class KerasTest {
   @Test
   void aUsersOwnModelTrainsUnderEitherStrategyResumesAndLoadsInPython() throws Exception {
     JsonNode expected = keras.get("recurrent").get("after");
-    Fit fit = epochs(4).checkpoints(folder + "/checkpoints");
+    var losses = new ConcurrentSkipListMap<Long, Epoch>();
+    Fit fit =
+        epochs(4)
+            .checkpoints(folder + "/checkpoints")
+            .tensorBoard(folder + "/logs")
+            .onEpoch(epoch -> losses.put(epoch.training().epoch() - 1, epoch));
     trainOwn(MirroredStrategy.onCpus(3), fit.maxSteps(7));
     var addresses = new ArrayBlockingQueue<String>(1);
     var own = new ArrayBlockingQueue<String>(1);
@@ -182,6 +189,14 @@ class KerasTest {
     assertClose(weights, expected);
     JsonNode loaded = ask("after");
     assertClose(weights, loaded.get("weights"));
+    assertThat(losses)
+        .hasSize(4)
+        .allSatisfy((number, epoch) -> {
+          assertThat(numbers(loaded.at("/losses/train/" + number)))
+              .containsExactly(number, (float) epoch.training().score().loss());
+          assertThat(numbers(loaded.at("/losses/validation/" + number)))
+              .containsExactly(number, (float) epoch.validation().orElseThrow().loss());
+        });
     try (Predictor model = Predictor.load(folder + "/trained")) {
       assertClose(
           List.of(Tensor.stack(model.predict(batches("x", "words")).toList())),
@@ -218,6 +233,13 @@ class KerasTest {
                 .get("validation_accuracy")
                 .asDouble())
         .isGreaterThan(0.7);
+    assertThat(
+            Run.of("predict", folder + "/run", data + "test-*", "--keep", "label")
+                .ok()
+                .out()
+                .lines()
+                .filter(line -> line.matches(".\"label\":(\\d),\"prediction\":\"\\1\".*")))
+        .hasSizeGreaterThan(700);
     Run.of(
             "train",
             data + "train-*",

@@ -15,6 +15,7 @@ import dev.millrace.engine.Source;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
+import dev.millrace.spelling.Names;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Feature;
 import java.io.IOException;
@@ -96,9 +97,8 @@ final class Table {
       if (!present.contains(name)) {
         throw failure(
             file,
-            "there is no column '"
-                + name
-                + "'"
+            "there is no column "
+                + Names.withGuess(name, layout.names())
                 + (file.equals(firstFile) ? "" : ", which " + firstFile + " has")
                 + "; the columns are "
                 + layout.names());

@@ -39,13 +39,14 @@ final class InnerDatasets<A, B> implements AutoCloseable {
   private final Semaphore progress = new Semaphore(0);
   private long read;
 
-  InnerDatasets(Context context, InterleavePlan<A, B> plan, Position from, long firstNumber) {
+  InnerDatasets(
+      Context context, InterleavePlan<A, B> plan, Position from, long firstNumber, long count) {
     this.context = context;
     this.plan = plan;
     this.permits = plan.concurrency().permits();
     this.read = firstNumber;
     if (plan.concurrency().parallel()) {
-      long count = plan.input().cardinality();
+
       int lanes = (int) Math.min(plan.cycle(), count < 0 ? Long.MAX_VALUE : count);
       context.declareLanes(lanes);
       context

@@ -37,7 +37,9 @@ public record InterleavePlan<A, B>(
     if (!concurrency.ordered()) {
       context.run().refuseResume(describe);
     }
-    return new Interleaver<>(context, this, from);
+    // Counting may build indexes, and so fail, which a cursor's constructor must not.
+    return new Interleaver<>(
+        context, this, from, concurrency.parallel() ? input.cardinality() : UNKNOWN);
   }
 
   /// A snapshot's numbers are the turn, the elements taken in it, the count of inputs given to
@@ -55,7 +57,7 @@ public record InterleavePlan<A, B>(
     private int open;
     private boolean inputEnded;
 
-    Interleaver(Context context, InterleavePlan<A, B> plan, Position from) {
+    Interleaver(Context context, InterleavePlan<A, B> plan, Position from, long count) {
       super(context, from);
       this.plan = plan;
       this.slots = new ArrayList<>(Collections.nCopies(plan.cycle, null));
@@ -66,7 +68,7 @@ public record InterleavePlan<A, B>(
         long number = from.number(HEADER + slot) - 1;
         oldest = number < 0 ? oldest : Math.min(oldest, number);
       }
-      this.inners = own(new InnerDatasets<>(context, plan, from.input(0), oldest));
+      this.inners = own(new InnerDatasets<>(context, plan, from.input(0), oldest, count));
       this.unrestored = from.state().isEmpty() ? null : from.plus(-from.skip());
     }
 

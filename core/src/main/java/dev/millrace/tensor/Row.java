@@ -1,5 +1,6 @@
 package dev.millrace.tensor;
 
+import dev.millrace.spelling.Names;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
@@ -133,7 +134,10 @@ public final class Row {
     int at = indexOf(keys, name);
     if (at < 0) {
       throw new NoSuchElementException(
-          "there is no feature '" + name + "'; there are " + names(keys));
+          "there is no feature "
+              + Names.withGuess(name, names(keys))
+              + "; there are "
+              + names(keys));
     }
     return at;
   }

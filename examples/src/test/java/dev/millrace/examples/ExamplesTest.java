@@ -14,6 +14,7 @@ import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.UInt8Tensor;
 import dev.millrace.testing.FakeGcs;
+import dev.millrace.testing.Listings;
 import dev.millrace.tfrecord.Examples;
 import dev.millrace.tfrecord.TfRecords;
 import java.io.ByteArrayOutputStream;
@@ -113,6 +114,19 @@ class ExamplesTest {
     List<String> lines = process.inputReader().lines().toList();
     assertThat(process.waitFor()).as(String.join("\n", lines)).isZero();
     return lines;
+  }
+
+  @Test
+  void pyTorchOnShards() throws Exception {
+    assertThat(
+            last(
+                "accuracy",
+                java(
+                        Map.of("DJL_CACHE_DIR", folder + "/djl"),
+                        PyTorchOnShards.class.getName(),
+                        Listings.ROOT + "/data/fashion-mnist/train-*")
+                    .getLast()))
+        .isGreaterThan(0.75);
   }
 
   @Test

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeUnit;
@@ -43,6 +44,7 @@ final class Course implements AutoCloseable {
   private final String identity;
   private final @Nullable CheckpointFolder folder;
   private final @Nullable Termination termination;
+  private final Optional<TensorBoard> board;
   private final List<Epoch> history = new ArrayList<>();
   private List<FloatTensor> best = List.of();
   private Progress progress;
@@ -72,6 +74,8 @@ final class Course implements AutoCloseable {
                 ? ""
                 : ", epochs of " + fit.stepsPerEpoch + " steps");
     this.folder = fit.checkpoints == null ? null : new CheckpointFolder(fit.checkpoints);
+    this.board =
+        Optional.ofNullable(fit.tensorBoard).filter(_ -> peers.isChief()).map(TensorBoard::new);
     this.termination = folder == null ? null : new Termination();
     this.progress = Progress.start(trainer.epochs + 1, trainer.steps);
   }
@@ -262,6 +266,7 @@ final class Course implements AutoCloseable {
 
   private void finish(Epoch epoch) {
     history.add(epoch);
+    board.ifPresent(events -> events.add(epoch));
     progress = Progress.start(progress.epoch() + 1, progress.step());
     taken = 0;
     unsaved = true;
@@ -300,6 +305,7 @@ final class Course implements AutoCloseable {
 
   private void save() {
     savedAt = System.nanoTime();
+    board.ifPresent(TensorBoard::flush);
     if (folder == null || position == null || !unsaved) {
       return;
     }

@@ -23,6 +23,7 @@ public final class Fit {
   int patience = Integer.MAX_VALUE;
   boolean bestWeights;
   @Nullable DataFile checkpoints;
+  @Nullable DataFile tensorBoard;
   long checkpointEvery;
   int keptCheckpoints = 3;
   Predicate<Epoch> stop = _ -> false;
@@ -45,6 +46,7 @@ public final class Fit {
     copy.checkpoints = checkpoints;
     copy.checkpointEvery = checkpointEvery;
     copy.keptCheckpoints = keptCheckpoints;
+    copy.tensorBoard = tensorBoard;
     copy.stop = stop;
     copy.onStep = onStep;
     copy.onEpoch = onEpoch;
@@ -116,6 +118,11 @@ public final class Fit {
   /// Keeps the newest `count` checkpoints, in place of 3.
   public Fit keepCheckpoints(int count) {
     return with(next -> next.keptCheckpoints = (int) positive(count));
+  }
+
+  /// Writes the loss and the accuracy of each whole epoch to `folder`, for TensorBoard.
+  public Fit tensorBoard(String folder) {
+    return with(next -> next.tensorBoard = DataFile.of(folder));
   }
 
   /// Also tells `listener` of each step.

@@ -15,6 +15,7 @@ import dev.millrace.tensor.Tensor;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.Collection;
@@ -70,6 +71,22 @@ public final class Json {
       return fields;
     } catch (IOException _) {
       return Map.of();
+    }
+  }
+
+  /// Returns the list of texts under `key` at the top of a JSON object, or none.
+  public static List<String> texts(byte[] object, String key) {
+    var texts = new ArrayList<String>();
+    try (JsonParser json = FACTORY.createParser(object)) {
+      for (JsonToken token; (token = json.nextToken()) != null; ) {
+        if (token == JsonToken.VALUE_STRING
+            && json.getParsingContext().pathAsPointer().toString().startsWith("/" + key + "/")) {
+          texts.add(json.getText());
+        }
+      }
+      return texts;
+    } catch (IOException _) {
+      return List.of();
     }
   }
 

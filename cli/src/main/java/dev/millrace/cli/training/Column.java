@@ -10,6 +10,7 @@ import dev.millrace.tensor.DoubleTensor;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
 import dev.millrace.train.Encoding;
 import java.nio.FloatBuffer;
@@ -96,20 +97,27 @@ record Column(Summary summary, @Nullable Encoding encoding, String use) {
   /// empty text where it is missing.
   Function<Row, Tensor> reader() {
     int length = summary.length().orElseThrow();
-    int[] dims = length == 1 ? new int[0] : new int[] {length};
+    return reader(
+        summary.name,
+        summary.isText() ? DType.BYTES : isWide(summary) ? DType.FLOAT64 : DType.FLOAT32,
+        length == 1 ? new int[0] : new int[] {length});
+  }
+
+  static Function<Row, Tensor> reader(String name, DType type, int[] dims) {
+    int length = Shape.of(dims).size();
     Tensor absent =
-        (summary.isText()
+        (type == DType.BYTES
                 ? Feature.bytes("", dims).withDefault("")
                 : floats("", dims).withDefault(Double.NaN))
             .defaultValue()
             .orElseThrow();
-    boolean wide = isWide(summary);
+    boolean wide = type != DType.FLOAT32;
     return row -> {
-      Tensor value = row.find(summary.name).filter(found -> found.size() > 0).orElse(absent);
+      Tensor value = row.find(name).filter(found -> found.size() > 0).orElse(absent);
       if (value.size() != length) {
         throw new DataException(
             "'"
-                + summary.name
+                + name
                 + "' has "
                 + value.size()
                 + " values here, and "
@@ -122,7 +130,7 @@ record Column(Summary summary, @Nullable Encoding encoding, String use) {
       FloatTensor numbers = value.toFloats().reshape(dims);
       for (FloatBuffer each = numbers.asBuffer(); each.hasRemaining(); ) {
         if (Float.isInfinite(each.get())) {
-          throw new DataException("'" + summary.name + "' is infinite, or too large for float32");
+          throw new DataException("'" + name + "' is infinite, or too large for float32");
         }
       }
       return wide ? value.toDoubles().reshape(dims) : numbers;

@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 public record Problem(
     long examples,
     Target target,
+    List<String> features,
     List<Encoding> inputs,
     Optional<Shape> image,
     List<String> schema,
@@ -76,6 +77,7 @@ public record Problem(
     return new Problem(
         data.files().size(),
         target,
+        List.of("image"),
         List.of(Encoding.numeric("image")),
         Optional.of(shape),
         table.lines(),

@@ -13,6 +13,7 @@ import dev.millrace.cli.data.Survey;
 import dev.millrace.cli.output.TextTable;
 import dev.millrace.csv.CsvReader;
 import dev.millrace.error.DataException;
+import dev.millrace.spelling.Names;
 import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.FloatTensor;
@@ -106,6 +107,9 @@ record RecordProblem(Data data, Problem.Choices choices, Survey survey) {
     return new Problem(
         survey.records(),
         target,
+        Stream.concat(image.stream(), used.stream().map(Column::summary))
+            .map(summary -> summary.name)
+            .toList(),
         inputs,
         shape,
         table.lines(),
@@ -129,9 +133,9 @@ record RecordProblem(Data data, Problem.Choices choices, Survey survey) {
       throw data.failure(
           "there is no "
               + (data.format() == Format.CSV ? "column" : "feature")
-              + " '"
-              + name
-              + "'; there are "
+              + " "
+              + Names.withGuess(name, survey.features().keySet())
+              + "; there are "
               + survey.features().keySet()
               + cure);
     }

@@ -45,6 +45,14 @@ public record RunFolder(DataFile path, String identity) {
     return path.resolve("checkpoints").path();
   }
 
+  public String tensorBoard() {
+    return path.resolve("tensorboard").path();
+  }
+
+  public DataFile report() {
+    return path.resolve("report.html");
+  }
+
   public String log() {
     return path.resolve("workers.log").path();
   }
@@ -124,6 +132,7 @@ public record RunFolder(DataFile path, String identity) {
     metrics.put("validation_loss", last.validation().map(Score::loss));
     metrics.put("validation_accuracy", last.validation().flatMap(RunFolder::accuracy));
     metrics.put("resumed_from_step", resumedFrom);
+    metrics.put("features", problem.features());
     metrics.put("label", problem.target().name());
     metrics.put(
         "classes", Optional.of(problem.target().classes()).filter(classes -> !classes.isEmpty()));

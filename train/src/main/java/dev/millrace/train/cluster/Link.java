@@ -72,7 +72,7 @@ final class Link {
         });
   }
 
-  private void read(Duration timeout, Consumer<String> onFailure) {
+  void read(Duration timeout, Consumer<String> onFailure) {
     try {
       var in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
       while (!left) {

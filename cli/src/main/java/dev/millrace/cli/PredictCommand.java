@@ -1,0 +1,109 @@
+package dev.millrace.cli;
+
+import dev.millrace.cli.data.Data;
+import dev.millrace.cli.data.UsageException;
+import dev.millrace.cli.output.CsvLine;
+import dev.millrace.cli.output.Json;
+import dev.millrace.cli.output.Meter;
+import dev.millrace.cli.output.Terminal;
+import dev.millrace.cli.training.ModelRows;
+import dev.millrace.cli.training.TrainedModel;
+import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.FloatTensor;
+import dev.millrace.train.Predictor;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/// `millrace predict`.
+@Command(
+    name = "predict",
+    description =
+        "Streams a trained model's predictions, one for each record, in the data's order.",
+    footer = "%nExample: millrace predict run new.csv --keep id --output csv")
+final class PredictCommand extends ReadingCommand {
+  enum Output {
+    JSON,
+    CSV
+  }
+
+  @Parameters(
+      index = "0",
+      paramLabel = "MODEL",
+      description = "The --out folder of train, or any SavedModel.")
+  private String model = "";
+
+  @Parameters(
+      index = "1..*",
+      paramLabel = "DATA",
+      arity = "1..*",
+      description = "Files, folders or quoted globs.")
+  private List<String> paths = new ArrayList<>();
+
+  @Option(
+      names = "--output",
+      paramLabel = "FORM",
+      description = "json, for JSON Lines, or csv. Default: json.")
+  private Output output = Output.JSON;
+
+  @Option(
+      names = "--keep",
+      paramLabel = "NAME",
+      description = "A feature to copy beside each prediction. May be repeated.")
+  private List<String> kept = new ArrayList<>();
+
+  @Option(
+      names = "--batch-size",
+      paramLabel = "N",
+      description = "Records in each call of the model. Default: 64.")
+  private int batchSize = 64;
+
+  @Override
+  List<String> paths() {
+    return paths;
+  }
+
+  @Override
+  void check() {
+    UsageException.atLeast(1, batchSize, "--batch-size");
+    if (model.isEmpty()
+        || kept.stream()
+            .anyMatch(name -> name.matches("prediction|probabilities|probability .*"))) {
+      throw new UsageException(
+          "MODEL needs a folder, and --keep a name that the output does not use itself");
+    }
+  }
+
+  @Override
+  int run(Data data, Terminal terminal) {
+    TrainedModel trained = TrainedModel.in(DataFile.of(model));
+    try (Predictor predictor = Predictor.load(trained.folder().path());
+        var meter = new Meter(terminal, "records", 0);
+        var batches =
+            new ModelRows(data, predictor.inputs(), trained.features(), kept)
+                .read()
+                .batch(batchSize)
+                .prefetch()
+                .iterator()) {
+      while (batches.hasNext()) {
+        Batch<ModelRows.Example> batch = batches.next();
+        FloatTensor outputs =
+            predictor.predict(Batch.of(batch.stream().map(ModelRows.Example::inputs).toList()));
+        for (int i = 0; i < batch.size(); i++) {
+          var line = new LinkedHashMap<>(batch.get(i).kept());
+          trained.describe(outputs.slice(i), output == Output.CSV, line);
+          if (output == Output.CSV && meter.count() == 0 && i == 0) {
+            terminal.result(CsvLine.of(line.keySet()));
+          }
+          terminal.result(output == Output.CSV ? CsvLine.of(line.values()) : Json.line(line));
+        }
+        meter.add(batch.size());
+      }
+    }
+    return 0;
+  }
+}

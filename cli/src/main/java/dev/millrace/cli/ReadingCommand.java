@@ -1,0 +1,41 @@
+package dev.millrace.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.cli.data.Data;
+import dev.millrace.cli.data.ReadOptions;
+import dev.millrace.cli.output.Terminal;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+
+/// A command that reads data.
+abstract class ReadingCommand implements Callable<Integer> {
+  abstract List<String> paths();
+
+  @CommandLine.ParentCommand private @Nullable Main main;
+
+  @CommandLine.ArgGroup(exclusive = false, validate = false, heading = "%nReading:%n")
+  ReadOptions options = new ReadOptions();
+
+  final Main main() {
+    return requireNonNull(main);
+  }
+
+  final Data open(List<String> given) {
+    return Data.open(given.stream().map(main()::resolve).toList(), options, main().terminal);
+  }
+
+  /// Checks the command's own options, before any file is opened.
+  void check() {}
+
+  /// Does the work, and returns the exit status.
+  abstract int run(Data data, Terminal terminal);
+
+  @Override
+  public final Integer call() {
+    check();
+    return run(open(paths()), main().terminal);
+  }
+}

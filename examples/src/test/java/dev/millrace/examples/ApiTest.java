@@ -1,0 +1,62 @@
+package dev.millrace.examples;
+
+import dev.millrace.storage.DataFile;
+import dev.millrace.testing.Listings;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.lang.reflect.Modifier;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class ApiTest {
+  @Test
+  void theExportedClassesAreTheListedOnes() throws IOException {
+    List<String> packages = Files.readAllLines(Listings.ROOT.resolve("api/packages.txt"));
+    var lines = new ArrayList<String>();
+    for (String module : List.of("core", "image", "gcs", "s3", "train", "spark", "djl")) {
+      Path classes = Listings.ROOT.resolve(module + "/target/classes");
+      for (DataFile file : DataFile.of(classes).walk()) {
+        String name =
+            classes
+                .relativize(Path.of(file.path()))
+                .toString()
+                .replace('/', '.')
+                .replaceFirst("\\.class$", "");
+        if (packages.contains(name.replaceFirst("\\.[^.]*$", "")) && isExported(name)) {
+          var text = new StringWriter();
+          java.util.spi.ToolProvider.findFirst("javap")
+              .orElseThrow()
+              .run(new PrintWriter(text), new PrintWriter(text), "-protected", file.path());
+          List<String> members =
+              text.toString()
+                  .replaceAll("\\b(?:[a-z]+\\.)+(?=[A-Z])", "")
+                  .lines()
+                  .filter(line -> line.matches(" *(public|protected) .*"))
+                  .toList();
+          lines.add(name + ": " + members.getFirst());
+          members.stream().skip(1).sorted().forEach(lines::add);
+        }
+      }
+    }
+    Listings.assertCommitted("classes.txt", lines);
+  }
+
+  private static boolean isExported(String name) {
+    try {
+      for (Class<?> type = Class.forName(name, false, ApiTest.class.getClassLoader());
+          type != null;
+          type = type.getEnclosingClass()) {
+        if (!Modifier.isPublic(type.getModifiers())) {
+          return false;
+        }
+      }
+      return true;
+    } catch (ClassNotFoundException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+}
