@@ -30,6 +30,9 @@ def export(model, folder, inputs=None, label_shape=None):
         inputs = {x.name: tf.TensorSpec((None, *x.shape[1:]), x.dtype) for x in model.inputs}
     if len(inputs) > 1 and getattr(model, "inputs", None):
         structure = model.input
+        if set(inputs) != {x.name for x in model.inputs}:
+            raise ValueError(f"inputs must name the model's own: {[x.name for x in model.inputs]}")
+        inputs = {x.name: inputs[x.name] for x in keras.tree.flatten(structure)}
     names = list(inputs)
     specs = [tf.TensorSpec(spec.shape, spec.dtype, name) for name, spec in inputs.items()]
 

@@ -59,6 +59,8 @@ class InputContextTest {
       case "tiny" -> plain.globalShuffle().take(9).batch(2);
       case "mapped" -> plain.globalShuffle().batch(BATCH).map(batch -> Batch.of(batch.reversed()));
       case "blocks" -> plain.blockShuffle(3, 4).batch(BATCH).prefetch();
+      case "reshuffled" -> plain.globalShuffle().blockShuffle(3, 4).batch(BATCH);
+      case "endless" -> plain.repeat().batch(BATCH).prefetch();
       case "streamed" ->
           numbers(
                   Dataset.listFiles(folder + "/zipped")
@@ -116,6 +118,7 @@ class InputContextTest {
         "tiny",
         "mapped",
         "blocks",
+        "reshuffled",
         "streamed",
         "one file"
       })
@@ -170,6 +173,14 @@ class InputContextTest {
     assertThatThrownBy(
             () -> Job.of("streamed", 3, ShardPolicy.FILE).workers.getFirst().restore(onTwo))
         .hasMessageContaining("3 shards by file");
+  }
+
+  @Test
+  void anEndlessRepeatFavoursNoShard() {
+    Job job = Job.of("endless", 3, ShardPolicy.AUTO);
+    assertThat(sorted(job.steps(232)))
+        .isEqualTo(Dataset.range(232).repeat(BATCH).stream().sorted().toList());
+    job.stop();
   }
 
   @Test

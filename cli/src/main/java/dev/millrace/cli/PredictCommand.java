@@ -80,7 +80,7 @@ final class PredictCommand extends ReadingCommand {
 
   @Override
   int run(Data data, Terminal terminal) {
-    TrainedModel trained = TrainedModel.in(DataFile.of(model));
+    TrainedModel trained = TrainedModel.in(DataFile.of(model), options);
     try (Predictor predictor = Predictor.load(trained.folder().path());
         var meter = new Meter(terminal, "records", 0);
         var batches =

@@ -182,7 +182,9 @@ final class TrainCommand extends DataCommand {
             List.of(
                 new Problem.Choices(label, task, excluded, imageSize),
                 isKeras()
-                    ? UUID.nameUUIDFromBytes(kerasGraph().read())
+                    ? Stream.of(kerasGraph(), kerasGraph().sibling("variables/variables.index"))
+                        .map(file -> UUID.nameUUIDFromBytes(file.read()))
+                        .toList()
                     : model.toLowerCase(Locale.ROOT),
                 batchSize,
                 seed));
@@ -277,6 +279,10 @@ final class TrainCommand extends DataCommand {
                 excluded,
                 imageSize == null && isKeras() ? kerasImageSize() : imageSize),
             terminal);
+    if (isKeras() && task == Target.Task.AUTO && problem.target().renumbers()) {
+      throw new UsageException(
+          "the label's numbers could be classes to renumber from 0, or amounts; say which your model expects with --task classify or --task regress");
+    }
     Model chosen =
         isKeras()
             ? Model.fromKeras(main().resolve(model)).withSeed(seed)
@@ -346,7 +352,7 @@ final class TrainCommand extends DataCommand {
                 heldOut.isPresent() ? "validation" : "training",
                 trainer.inputStatistics());
         folder.report().write(report.html().getBytes(UTF_8));
-        terminal.result(folder.finish(history, problem, resumedFrom.get()));
+        terminal.result(folder.finish(history, problem, options, resumedFrom.get()));
         terminal.message("wrote " + folder.model() + " and " + folder.report());
       }
     }

@@ -102,6 +102,26 @@ class PredictTest {
   }
 
   @Test
+  void whatWasMissingInTrainingIsMissingInPrediction() throws IOException {
+    Run.of(
+            "train",
+            Files.writeString(
+                folder.resolve("a.csv"), "x,y,label\n" + "-999,1,a\n1,1,b\n2,1,b\n".repeat(50)),
+            "--missing",
+            "-999",
+            "--out",
+            folder + "/run")
+        .ok();
+    List<JsonNode> lines =
+        lines(
+            Run.of(
+                "predict",
+                folder + "/run",
+                Files.writeString(folder.resolve("b.csv"), "x,y\n-999,1\n,1\n")));
+    assertThat(lines.get(0)).isEqualTo(lines.get(1));
+  }
+
+  @Test
   void imageFilesArePredictedByName() throws IOException {
     Path photos = CommandsTest.photos(folder);
     Run.of("train", photos, "--steps", 30, "--batch-size", 5, "--out", folder + "/run").ok();

@@ -118,13 +118,7 @@ final class Fetcher<T> implements AutoCloseable {
     if (bytes == null && first.value != null) {
       return first.value;
     }
-    throw new StorageException(
-        reference.index.file().path(),
-        "its index is wrong at offset "
-            + references.offset(i)
-            + "; delete any .idx file beside it, and the indexes in "
-            + IndexFolder.current(),
-        null);
+    throw reference.index.wrongAt(references.offset(i));
   }
 
   /// Takes up to `most` records, and keeps the first.

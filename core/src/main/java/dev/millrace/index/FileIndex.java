@@ -2,13 +2,28 @@ package dev.millrace.index;
 
 import dev.millrace.bytes.Cutter;
 import dev.millrace.engine.Source;
+import dev.millrace.error.StorageException;
 import dev.millrace.storage.DataFile;
 
 /// One file with its offsets.
 record FileIndex<T>(DataFile file, Source source, Cutter<T> cutter, Offsets offsets) {
   /// Returns the bytes from a record's start to the next one's.
   long length(long index) {
-    return (index + 1 < offsets.count ? offsets.offset(index + 1) : file.stat().size())
-        - offsets.offset(index);
+    long start = offsets.offset(index);
+    long end = index + 1 < offsets.count ? offsets.offset(index + 1) : file.stat().size();
+    if (end <= start || end > file.stat().size()) {
+      throw wrongAt(start);
+    }
+    return end - start;
+  }
+
+  StorageException wrongAt(long offset) {
+    return new StorageException(
+        file.path(),
+        "its index is wrong at offset "
+            + offset
+            + "; delete any .idx file beside it, and the indexes in "
+            + IndexFolder.current(),
+        null);
   }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.index;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.millrace.bytes.Content;
 import dev.millrace.bytes.Cutter;
@@ -8,10 +9,12 @@ import dev.millrace.bytes.Records;
 import dev.millrace.engine.Source;
 import dev.millrace.error.DataException;
 import dev.millrace.error.StorageException;
+import dev.millrace.remote.Refusal;
 import dev.millrace.storage.DataFile;
 import dev.millrace.storage.PendingFile;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -67,33 +70,40 @@ record Indexer<T>(DataFile file, Source.Unit unit, Cutter<T> cutter) {
     Offsets offsets = load(stored);
     if (offsets == null) {
       refuseCompressed();
-      offsets = isWritable(stored) ? build(stored) : buildUnsaved();
+      offsets = build(stored);
     }
     return new FileIndex<>(file, new Source(file, unit), cutter, offsets);
   }
 
-  private static boolean isWritable(DataFile stored) throws IOException {
+  /// Builds the index in a temporary file, so that it serves even if it cannot be kept, or another
+  /// process replaces it at once.
+  private Offsets build(DataFile target) throws IOException {
+    Path temporary = Files.createTempFile("millrace", ".index");
     try {
-      stored.create().close();
-      return true;
-    } catch (StorageException e) {
+      if (!copyDali(temporary)) {
+        try (OutputStream out = Files.newOutputStream(temporary)) {
+          scan(new Offsets.Writer(out, file, stamp(), unit == Source.Unit.LINE));
+        }
+      }
+      keep(temporary, target);
+      return requireNonNull(load(DataFile.of(temporary)));
+    } finally {
+      Files.deleteIfExists(temporary);
+    }
+  }
+
+  private static void keep(Path built, DataFile target) {
+    try (PendingFile out = target.create()) {
+      Files.copy(built, out);
+      out.commit();
+    } catch (IOException | StorageException e) {
       LOG.log(
           System.Logger.Level.WARNING,
           "indexes are not kept in "
               + IndexFolder.current()
               + ": "
-              + e.problem()
+              + (e instanceof StorageException known ? known.problem() : e.getMessage())
               + ". Set MILLRACE_INDEX_DIR");
-      return false;
-    }
-  }
-
-  private Offsets buildUnsaved() throws IOException {
-    Path temporary = Files.createTempFile("millrace", ".index");
-    try {
-      return build(DataFile.of(temporary));
-    } finally {
-      Files.deleteIfExists(temporary);
     }
   }
 
@@ -116,37 +126,20 @@ record Indexer<T>(DataFile file, Source.Unit unit, Cutter<T> cutter) {
           byte[] part = in.readNBytes((int) Math.min(SMALLEST_MAPPED, size - at));
           MemorySegment.copy(part, 0, bytes, ValueLayout.JAVA_BYTE, at, part.length);
         }
-      } catch (StorageException _) {
+      } catch (StorageException | Refusal _) {
         return null;
       }
     }
     return Offsets.open(bytes, stamp(), cutter.limit().bytes());
   }
 
-  private Offsets build(DataFile target) throws IOException {
-    if (!copyDali(target)) {
-      try (PendingFile out = target.create()) {
-        scan(new Offsets.Writer(out, file, stamp(), unit == Source.Unit.LINE));
-        out.commit();
-      }
-    }
-    for (int attempt = 0; attempt < 3; attempt++) {
-      Offsets offsets = load(target);
-      if (offsets != null) {
-        return offsets;
-      }
-    }
-    throw new IOException("its index " + target + " changed as soon as it was written");
-  }
-
-  private boolean copyDali(DataFile target) throws IOException {
+  private boolean copyDali(Path target) throws IOException {
     DataFile dali = dali().orElse(null);
     if (dali == null) {
       return false;
     }
-    try (PendingFile out = target.create()) {
+    try (OutputStream out = Files.newOutputStream(target)) {
       DaliIndex.copy(dali, file, new Offsets.Writer(out, file, stamp(), false));
-      out.commit();
       return true;
     } catch (DataException e) {
       LOG.log(System.Logger.Level.WARNING, e.getMessage() + ". The records are read to index them");

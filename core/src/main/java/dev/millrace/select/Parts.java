@@ -30,7 +30,7 @@ record Parts(Plan<?> plan) {
 
   private static final int MOST = 32;
 
-  /// The batches of an epoch's end are short while only the largest parts have rows left.
+  /// Batches are short once a part has ended. This keeps them 87% full on average.
   private static final double LARGEST_SHARE = 1.15;
 
   /// Returns the stage at which the plan is divided, or the one that is in the way.
@@ -59,6 +59,14 @@ record Parts(Plan<?> plan) {
   /// Returns the number of logical shards, which depends on the data and the batch size alone, or 0
   /// if no number gives parts of about one size.
   int evenCount(int batchSize) {
+    // Parts that each repeat without end would favour the small ones for ever. And parts draw their
+    // own random numbers, so each would take its blocks from another order.
+    if (plan.stages()
+            .anyMatch(
+                stage -> stage instanceof RepeatPlan<?> repeat && repeat.times() == Plan.INFINITE)
+        || root().stages().skip(1).anyMatch(Plan::isRandom)) {
+      return 0;
+    }
     for (int count = Math.min(MOST, batchSize); count >= FEWEST; count--) {
       var sizes = new long[count];
       if (hasFiles()) {

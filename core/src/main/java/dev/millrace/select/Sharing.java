@@ -81,7 +81,7 @@ public record Sharing<T, S>(
       System.getLogger("dev.millrace")
           .log(
               System.Logger.Level.WARNING,
-              "every worker reads all the data to find its rows. To read only its own, use globalShuffle or indexed(), or 8 or more files of about one size, and end with batch and prefetch");
+              "every worker reads all the data to find its rows. To read only its own, use globalShuffle or indexed(), or 8 or more files of about one size, with no endless repeat, and end with batch and prefetch");
     }
     return data();
   }

@@ -276,7 +276,7 @@ class IndexTest {
     assertThatThrownBy(() -> files.take(1).flatMap(TfRecords::read).audit().count())
         .hasMessageContaining("d/b: this is the first of 1");
     assertThatThrownBy(() -> numbers(folder.resolve("d")).take(40).audit().count())
-        .hasMessageContaining("not read to its end");
+        .hasMessageContaining("d/b");
     assertThatThrownBy(() -> numbers(file).batch(2).audit()).hasMessageContaining("put it before");
   }
 }

@@ -10,13 +10,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ApiTest {
   @Test
   void theExportedClassesAreTheListedOnes() throws IOException {
     List<String> packages = Files.readAllLines(Listings.ROOT.resolve("api/packages.txt"));
-    var lines = new ArrayList<String>();
+    var exported = new TreeMap<String, String>();
     for (String module : List.of("core", "image", "gcs", "s3", "train", "spark", "djl")) {
       Path classes = Listings.ROOT.resolve(module + "/target/classes");
       for (DataFile file : DataFile.of(classes).walk()) {
@@ -27,20 +29,27 @@ class ApiTest {
                 .replace('/', '.')
                 .replaceFirst("\\.class$", "");
         if (packages.contains(name.replaceFirst("\\.[^.]*$", "")) && isExported(name)) {
-          var text = new StringWriter();
-          java.util.spi.ToolProvider.findFirst("javap")
-              .orElseThrow()
-              .run(new PrintWriter(text), new PrintWriter(text), "-protected", file.path());
-          List<String> members =
-              text.toString()
-                  .replaceAll("\\b(?:[a-z]+\\.)+(?=[A-Z])", "")
-                  .lines()
-                  .filter(line -> line.matches(" *(public|protected) .*"))
-                  .toList();
-          lines.add(name + ": " + members.getFirst());
-          members.stream().skip(1).sorted().forEach(lines::add);
+          exported.put(name, file.path());
         }
       }
+    }
+    var text = new StringWriter();
+    java.util.spi.ToolProvider.findFirst("javap")
+        .orElseThrow()
+        .run(
+            new PrintWriter(text),
+            new PrintWriter(text),
+            Stream.concat(Stream.of("-protected"), exported.values().stream())
+                .toArray(String[]::new));
+    var lines = new ArrayList<String>();
+    for (String type :
+        text.toString()
+            .replaceAll("\\b(?:[a-z][a-z0-9]*\\.)+(?=[A-Z])", "")
+            .split("}\\R", exported.size())) {
+      List<String> members =
+          type.lines().filter(line -> line.matches(" *(public|protected) .*")).toList();
+      lines.add(exported.pollFirstEntry().getKey() + ": " + members.getFirst());
+      members.stream().skip(1).sorted().forEach(lines::add);
     }
     Listings.assertCommitted("classes.txt", lines);
   }

@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -89,6 +90,44 @@ class ExamplesTest {
   void mirroredConv() {
     List<String> lines = output(MirroredConv::main, photos(), 2);
     assertThat(last("loss", lines.get(2))).isLessThan(last("loss", lines.get(0)));
+  }
+
+  @Test
+  void theTutorialTrainsResumesAndPredicts() {
+    Path photos = photos();
+    assertThat(output(Tutorial::main, photos, folder + "/work", 2)).hasSize(3);
+    assertThat(output(Tutorial::main, photos, folder + "/work", 3))
+        .satisfiesExactly(
+            epoch -> assertThat(epoch).startsWith("epoch 3, step 3"),
+            prediction -> assertThat(prediction).startsWith("[dark, light] float32[2]"));
+  }
+
+  @Test
+  void resumedInput() {
+    assertThat(output(ResumedInput::main, Listings.ROOT + "/data/fashion-mnist/train-*"))
+        .containsExactly("the same batch");
+  }
+
+  private static String bare(String code) {
+    return code.replaceAll("(?m)(^|\\s)// .*|\\s", "");
+  }
+
+  @Test
+  void everyJavaSnippetInTheDocsIsFromAnExample() {
+    String examples =
+        DataFile.glob("src/main/java").stream()
+            .map(file -> bare(new String(file.read(), UTF_8)))
+            .collect(joining());
+    assertThat(
+            DataFile.glob(Listings.ROOT + "/{README,docs/*}.md").stream()
+                .flatMap(page ->
+                    Pattern.compile("(?s)```java\n(.*?)```")
+                        .matcher(new String(page.read(), UTF_8))
+                        .results())
+                .map(block -> block.group(1)))
+        .isNotEmpty()
+        .filteredOn(snippet -> !examples.contains(bare(snippet)))
+        .isEmpty();
   }
 
   @Test

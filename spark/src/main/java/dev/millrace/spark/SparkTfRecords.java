@@ -26,7 +26,8 @@ public final class SparkTfRecords {
   private SparkTfRecords() {}
 
   /// Writes each partition to `folder/part-00000-of-00008.tfrecord`, and then `_SUCCESS`. Returns
-  /// the number of records. If it fails, no shard is left.
+  /// the number of records. If it fails, the shards are removed, but for any that a task is
+  /// committing just then.
   ///
   /// @throws StorageException if the folder is not empty
   /// @throws IllegalArgumentException if a column is of a type that an `Example` cannot hold
@@ -47,6 +48,7 @@ public final class SparkTfRecords {
                     try (TfRecordWriter writer =
                         TfRecords.writer(shard(folder, shard, shards), Compression.NONE)) {
                       own.forEachRemaining(row -> writer.write(codec.toExample(row)));
+                      TaskContext.get().killTaskIfInterrupted();
                       writer.commit();
                       return List.of(writer.records()).iterator();
                     }

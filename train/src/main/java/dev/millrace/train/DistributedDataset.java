@@ -9,6 +9,7 @@ import dev.millrace.Share;
 import dev.millrace.error.DataException;
 import dev.millrace.tensor.Batch;
 import dev.millrace.train.cluster.Peers;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
@@ -46,7 +47,20 @@ public final class DistributedDataset<T> implements Iterable<PerReplica<Batch<T>
     }
     String problem = "";
     try (DatasetIterator<Share<T>> unread = shares.iterator(epoch)) {
-      unread.restore(InputCheckpoint.fromBytes(peers.broadcast(unread.checkpoint().toBytes())));
+      byte[] own = unread.checkpoint().toBytes();
+      byte[] chiefs = peers.broadcast(own);
+      if (!Arrays.equals(own, chiefs)) {
+        InputCheckpoint other = InputCheckpoint.fromBytes(chiefs);
+        unread.restore(other); // It names any difference but the epoch.
+        problem =
+            "worker "
+                + peers.worker()
+                + " is at epoch "
+                + epoch
+                + " of the dataset, and the chief at epoch "
+                + other.epoch()
+                + "; all must iterate it equally often";
+      }
     } catch (DataException e) {
       problem =
           "worker "

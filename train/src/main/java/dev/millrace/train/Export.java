@@ -12,7 +12,6 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Comparator;
 import java.util.List;
-import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -40,9 +39,11 @@ final class Export {
   }
 
   private static void replace(Replicas replicas, Path target) throws IOException {
-    Path stage = target.resolveSibling(".millrace-" + UUID.randomUUID() + ".export");
+    Path stage = target.resolveSibling(".millrace-" + target.getFileName() + ".export");
+    // A killed export may have left its stage, with the only copy of the old model.
+    putBack(stage, target);
     if (Files.exists(target)) {
-      refuseOthers(namesIn(target));
+      refuseOthers(Files.isDirectory(target) ? namesIn(target) : List.of(""), List.of());
     }
     Files.createDirectories(stage);
     try {
@@ -52,9 +53,15 @@ final class Export {
       }
       Files.move(stage.resolve("new"), target, StandardCopyOption.ATOMIC_MOVE);
     } finally {
-      if (!Files.exists(target) && Files.exists(stage.resolve("old"))) {
-        Files.move(stage.resolve("old"), target);
-      }
+      putBack(stage, target);
+    }
+  }
+
+  private static void putBack(Path stage, Path target) throws IOException {
+    if (!Files.exists(target) && Files.exists(stage.resolve("old"))) {
+      Files.move(stage.resolve("old"), target);
+    }
+    if (Files.exists(stage)) {
       delete(stage);
     }
   }
@@ -63,11 +70,11 @@ final class Export {
   /// has one is whole.
   private static void upload(Replicas replicas, DataFile folder) throws IOException {
     List<String> old = namesIn(folder);
-    refuseOthers(old);
     Path stage = Files.createTempDirectory("millrace");
     try {
       Path model = stage.resolve("new");
       replicas.export(model);
+      refuseOthers(old, namesIn(model));
       folder.resolve(GRAPH).delete();
       old.forEach(name -> folder.resolve(name).delete());
       for (String name :
@@ -117,8 +124,11 @@ final class Export {
     return namesIn(DataFile.of(folder));
   }
 
-  private static void refuseOthers(List<String> names) throws IOException {
-    if (!names.stream().allMatch(OWN_FILE.asMatchPredicate())) {
+  /// Without a graph the folder is no model, and may hold only what a killed upload left of
+  /// `fresh`.
+  private static void refuseOthers(List<String> names, List<String> fresh) throws IOException {
+    if (!names.stream()
+        .allMatch(names.contains(GRAPH) ? OWN_FILE.asMatchPredicate() : fresh::contains)) {
       throw new IOException(
           "the folder holds other files than a SavedModel's, which replacing it would lose");
     }

@@ -4,13 +4,14 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.millrace.error.StorageException;
 import dev.millrace.storage.DataFile;
+import dev.millrace.stored.Fingerprint;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Row;
-import java.util.UUID;
+import java.util.List;
 
 /// A folder that `millrace_keras.py` wrote.
 ///
-/// @param identity a hash of its graph
+/// @param identity a hash of its graph, and of its variables' checksums: the learning rate is one
 record KerasExport(DataFile folder, String identity) implements Model.Definition {
   static KerasExport of(DataFile folder) {
     byte[] graph = folder.resolve(Export.GRAPH).read();
@@ -20,7 +21,12 @@ record KerasExport(DataFile folder, String identity) implements Model.Definition
           "this SavedModel cannot be trained; export the Keras model with millrace_keras.export",
           null);
     }
-    return new KerasExport(folder, "the Keras model " + UUID.nameUUIDFromBytes(graph));
+    return new KerasExport(
+        folder,
+        "the Keras model "
+            + Fingerprint.ofElements(
+                    List.of(graph, folder.resolve("variables/variables.index").read()))
+                .orElseThrow());
   }
 
   @Override

@@ -259,6 +259,26 @@ class StrategyTest {
   }
 
   @Test
+  void workersInDifferentEpochsAreRefused() throws IOException {
+    assertThat(
+            Workers.run(
+                2,
+                1,
+                ShardPolicy.AUTO,
+                strategy -> {
+                  Dataset<Batch<Long>> batches = Dataset.range(9).globalShuffle().batch(4);
+                  if (strategy.inputContext().worker() == 0) {
+                    batches.first();
+                  }
+                  return strategy.distribute(batches).iterator();
+                }))
+        .allSatisfy(outcome ->
+            assertThat((Throwable) outcome)
+                .hasMessageContaining(
+                    "worker 1 is at epoch 0 of the dataset, and the chief at epoch 1"));
+  }
+
+  @Test
   void aCustomLoopSeesEveryRowOnce() throws IOException {
     Function<Strategy, Object> sum =
         strategy -> {

@@ -25,6 +25,7 @@ import static org.assertj.core.api.Assertions.within;
 import dev.millrace.Dataset;
 import dev.millrace.Split;
 import dev.millrace.error.DataException;
+import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.Feature;
@@ -209,7 +210,13 @@ class TrainerTest {
       Files.writeString(folder.resolve("model/notes.txt"), "mine");
       assertThatThrownBy(() -> trainer.export(folder.resolve("model")))
           .hasMessageContaining("other files");
+      assertThatThrownBy(() -> trainer.export(folder.resolve("model/notes.txt")))
+          .hasMessageContaining("other files");
+      assertThat(folder.resolve("model/notes.txt")).hasContent("mine");
       assertThat(folder.toFile().list()).containsExactly("model");
+      DataFile.of(folder + "/site/assets/logo.png").write(new byte[1]);
+      assertThatThrownBy(() -> trainer.export(folder.resolve("site")))
+          .hasMessageContaining("other files");
     }
   }
 
@@ -296,7 +303,7 @@ class TrainerTest {
   void mistakesAreNamed() {
     Model model = classifier(dense(2, SOFTMAX));
     assertThatThrownBy(() -> fit(model, rows(4, 4), int64("lable")))
-        .hasMessageContaining("no feature 'lable'; there are [x, label]");
+        .hasMessageContaining("no feature 'lable' (did you mean 'label'?); there are [x, label]");
     assertThatThrownBy(
             () -> fit(model, rows(4, 4).map(row -> row.with(LABEL, LongTensor.scalar(2))), LABEL))
         .hasMessageContaining("from 0 to 1");

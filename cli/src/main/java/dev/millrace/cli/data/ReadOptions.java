@@ -1,5 +1,6 @@
 package dev.millrace.cli.data;
 
+import dev.millrace.cli.output.Json;
 import dev.millrace.csv.Csv;
 import dev.millrace.csv.CsvReader;
 import dev.millrace.image.ImageStep;
@@ -11,6 +12,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -147,6 +149,17 @@ public final class ReadOptions {
     ImageStep step =
         exifRotation ? Images.decoder(feature).exifRotation() : Images.decoder(feature);
     return maxPixels == null ? step : step.maxPixels(maxPixels);
+  }
+
+  /// Returns the options that change what values mean, for `metrics.json`.
+  public Map<String, Object> meanings() {
+    return new TreeMap<>(Map.of("missing", missing, "exif_rotation", exifRotation));
+  }
+
+  /// Takes those options from a run's `metrics.json`, unless they are given.
+  public void inherit(byte[] metrics) {
+    missing = missing.isEmpty() ? Json.texts(metrics, "missing") : missing;
+    exifRotation |= "true".equals(Json.fields(metrics).get("exif_rotation"));
   }
 
   /// Checks the values now, so that a wrong one is a usage error whatever the data is.

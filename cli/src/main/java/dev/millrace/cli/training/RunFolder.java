@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.cli.data.Data;
 import dev.millrace.cli.data.Format;
+import dev.millrace.cli.data.ReadOptions;
 import dev.millrace.cli.output.Json;
 import dev.millrace.error.StorageException;
 import dev.millrace.storage.DataFile;
@@ -120,7 +121,8 @@ public record RunFolder(DataFile path, String identity) {
   }
 
   /// Writes `metrics.json`, and returns it as one line.
-  public byte[] finish(List<Epoch> history, Problem problem, long resumedFrom) {
+  public byte[] finish(
+      List<Epoch> history, Problem problem, ReadOptions options, long resumedFrom) {
     Epoch last = history.getLast();
     long examples = history.stream().mapToLong(epoch -> epoch.training().score().examples()).sum();
     var metrics = new LinkedHashMap<String, Object>();
@@ -136,6 +138,7 @@ public record RunFolder(DataFile path, String identity) {
     metrics.put("label", problem.target().name());
     metrics.put(
         "classes", Optional.of(problem.target().classes()).filter(classes -> !classes.isEmpty()));
+    metrics.putAll(options.meanings());
     metrics.put("run", identity);
     metrics().write(Json.pretty(metrics));
     return Json.line(metrics);

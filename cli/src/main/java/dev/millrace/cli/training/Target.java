@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /// What the model predicts: one of `classes`, or a number if there are none.
@@ -109,6 +110,13 @@ public record Target(String name, List<String> classes, double mean, double devi
 
   public boolean isClassifier() {
     return !classes.isEmpty();
+  }
+
+  /// Returns whether the classes are numbers other than their own outputs'.
+  public boolean renumbers() {
+    return classes.stream().allMatch(name -> name.matches("-?[\\d.]+"))
+        && IntStream.range(0, classes.size())
+            .anyMatch(c -> !classes.get(c).equals(String.valueOf(c)));
   }
 
   private static String text(Number number) {

@@ -1,5 +1,6 @@
 package dev.millrace.cli.training;
 
+import dev.millrace.cli.data.ReadOptions;
 import dev.millrace.cli.output.Json;
 import dev.millrace.error.StorageException;
 import dev.millrace.storage.DataFile;
@@ -14,8 +15,9 @@ import java.util.stream.IntStream;
 ///
 /// @param features those that it was trained on, in order
 public record TrainedModel(DataFile folder, List<String> classes, List<String> features) {
-  /// Finds the model in a run's folder, or takes `given` for the model's own.
-  public static TrainedModel in(DataFile given) {
+  /// Finds the model in a run's folder, or takes `given` for the model's own. `options` then read
+  /// data as training did.
+  public static TrainedModel in(DataFile given, ReadOptions options) {
     boolean run = given.resolve("saved_model/saved_model.pb").exists();
     if (!run && !given.resolve("saved_model.pb").exists()) {
       throw new StorageException(
@@ -28,6 +30,7 @@ public record TrainedModel(DataFile folder, List<String> classes, List<String> f
     DataFile metrics = model.sibling("metrics.json");
     byte[] json =
         model.name().equals("saved_model") && metrics.exists() ? metrics.read() : new byte[0];
+    options.inherit(json);
     return new TrainedModel(model, Json.texts(json, "classes"), Json.texts(json, "features"));
   }
 
@@ -50,7 +53,9 @@ public record TrainedModel(DataFile folder, List<String> classes, List<String> f
     line.put("prediction", classes.get(likeliest(values)));
     // A model of the user's own may give logits.
     boolean logits =
-        IntStream.range(0, values.length).anyMatch(c -> values[c] < 0 || values[c] > 1);
+        IntStream.range(0, values.length).anyMatch(c -> values[c] < 0)
+            || Math.abs(IntStream.range(0, values.length).mapToDouble(c -> values[c]).sum() - 1)
+                > 1e-4;
     double[] shares =
         IntStream.range(0, values.length)
             .mapToDouble(c -> logits ? Math.exp(values[c] - values[likeliest(values)]) : values[c])

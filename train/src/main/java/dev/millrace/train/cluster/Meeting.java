@@ -53,14 +53,17 @@ public record Meeting(List<InetSocketAddress> addresses, int worker, Duration ti
     try (server) {
       Thread.ofVirtual().start(() -> answerAll(server, handshake, mesh, callers));
       for (int peer = 0; peer < worker; peer++) {
-        mesh.add(peer, call(peer, handshake, deadline));
+        mesh.add(peer, call(peer, handshake, mesh, deadline));
       }
-      if (!callers.await(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)) {
-        throw new PeerException(
-            mesh.absent()
-                + " did not join within "
-                + timeout.multipliedBy(PATIENCE).toSeconds()
-                + " s");
+      while (!callers.await(RETRY_MILLIS, TimeUnit.MILLISECONDS)) {
+        mesh.requireAlive();
+        if (System.nanoTime() - deadline > 0) {
+          throw new PeerException(
+              mesh.absent()
+                  + " did not join within "
+                  + timeout.multipliedBy(PATIENCE).toSeconds()
+                  + " s");
+        }
       }
       return mesh;
     } catch (IOException | InterruptedException | RuntimeException e) {
@@ -112,8 +115,10 @@ public record Meeting(List<InetSocketAddress> addresses, int worker, Duration ti
     }
   }
 
-  private Socket call(int peer, Handshake handshake, long deadline) throws InterruptedException {
+  private Socket call(int peer, Handshake handshake, Mesh mesh, long deadline)
+      throws InterruptedException {
     while (true) {
+      mesh.requireAlive();
       var socket = new Socket();
       try {
         // The name is looked up each time, since a pod has none until it starts.

@@ -43,6 +43,13 @@ final class Mesh implements Peers {
     link.start(meeting.timeout(), calls::get, this::fail);
   }
 
+  void requireAlive() {
+    String reason = failure.get();
+    if (reason != null) {
+      throw new PeerException(reason);
+    }
+  }
+
   String absent() {
     return IntStream.range(0, workers())
         .filter(peer -> peer != worker() && !links.containsKey(peer))
