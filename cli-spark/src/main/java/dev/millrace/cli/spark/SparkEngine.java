@@ -44,7 +44,15 @@ public final class SparkEngine implements Engine {
     }
     try (var _ = master == null && !submitted ? new LocalCluster(settings, workers) : null;
         var spark = start(settings)) {
-      return SparkWorkers.on(spark, workers).withTimeout(timeout).run(task::run);
+      try {
+        return SparkWorkers.on(spark, workers).withTimeout(timeout).run(task::run);
+      } catch (IllegalStateException e) {
+        if (spark.sc().isStopped()) {
+          throw new PeerException(
+              "Spark has stopped: " + spark.master() + " cannot be reached, or has ended the job");
+        }
+        throw e;
+      }
     }
   }
 
