@@ -91,14 +91,19 @@ public final class InputCheckpoint {
   }
 
   private static List<Long> list(LongBuffer numbers) {
-    return Stream.generate(numbers::get).limit(numbers.get()).toList();
+    return Stream.generate(numbers::get).limit(count(numbers)).toList();
+  }
+
+  /// Reads a count, which cannot be more than the numbers that are left.
+  private static long count(LongBuffer numbers) {
+    return Objects.checkIndex(numbers.get(), numbers.remaining() + 1L);
   }
 
   private static Position position(LongBuffer numbers, int depth) {
     Objects.checkIndex(depth, DEEPEST);
     return new Position(
         list(numbers),
-        Stream.generate(() -> position(numbers, depth + 1)).limit(numbers.get()).toList(),
+        Stream.generate(() -> position(numbers, depth + 1)).limit(count(numbers)).toList(),
         Objects.checkIndex(numbers.get(), Long.MAX_VALUE));
   }
 }
