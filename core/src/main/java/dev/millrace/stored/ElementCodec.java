@@ -20,6 +20,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /// Turns elements into bytes and back. The tags and the layout are part of the stored format.
 public final class ElementCodec {
@@ -164,7 +165,7 @@ public final class ElementCodec {
       case 'z' -> in.get() != 0;
       case 't' -> readTensor(in);
       case 'r' -> readColumns(in, -1, depth);
-      case 'c' -> readColumns(in, in.getInt(), depth);
+      case 'c' -> readColumns(in, Objects.checkIndex(in.getInt(), Integer.MAX_VALUE), depth);
       case 'a', 'b' -> {
         List<Object> members =
             IntStream.range(0, count(in, in.getInt())).mapToObj(_ -> read(in, depth + 1)).toList();
@@ -198,14 +199,25 @@ public final class ElementCodec {
       if (in.get() != 0) {
         Object value = read(in, depth + 1);
         values[c] =
-            value instanceof List<?> cells
+            value instanceof List<?> cells && !(cells instanceof Batch)
                 ? cells.stream().map(Tensor.class::cast).toArray(Tensor[]::new)
-                : value;
+                : (Tensor) value;
+      }
+      if (rows >= 0 && rows != rowsOf(values[c])) {
+        throw new IllegalArgumentException("a column is not of its batch's size");
       }
     }
     return rows < 0
         ? Raw.row(keys, Arrays.copyOf(values, keys.length, Tensor[].class))
         : Raw.batch(rows, keys, values);
+  }
+
+  private static int rowsOf(@Nullable Object column) {
+    return switch (column) {
+      case Tensor[] cells -> cells.length;
+      case Tensor stacked -> stacked.shape().dim(0);
+      case null, default -> -1;
+    };
   }
 
   private static Tensor readTensor(ByteBuffer in) {
