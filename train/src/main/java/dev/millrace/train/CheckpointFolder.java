@@ -53,11 +53,7 @@ record CheckpointFolder(DataFile folder) {
       } catch (RuntimeException e) {
         var damage =
             new DataException(
-                "the checkpoint is damaged: "
-                    + (e instanceof DataException known ? known.problem() : e),
-                Origin.ofFile(file.path()),
-                null,
-                e);
+                "the checkpoint is damaged or cut short", Origin.ofFile(file.path()), null, e);
         System.getLogger("dev.millrace")
             .log(System.Logger.Level.WARNING, damage.getMessage() + "; trying the one before");
         first = first != null ? first : damage;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.error.PeerException;
 import dev.millrace.tensor.FloatTensor;
+import dev.millrace.testing.Ports;
 import dev.millrace.train.cluster.Peers;
 import java.io.IOException;
 import java.net.Socket;
@@ -29,7 +30,7 @@ class ClusterTest {
 
   @Test
   void theRingSumsAnyLengthToTheSameBits() throws IOException {
-    List<String> addresses = Workers.addresses(4);
+    List<String> addresses = Ports.free(4);
     List<List<FloatTensor>> sums =
         Together.run(
             4,
@@ -68,7 +69,7 @@ class ClusterTest {
   @ParameterizedTest
   @CsvSource({"KILL, is gone", "STOP, is frozen"})
   void aDeadOrFrozenPeerIsNamedByAllOthers(String signal, String words) throws Exception {
-    List<String> addresses = Workers.addresses(4);
+    List<String> addresses = Ports.free(4);
     Process victim = Workers.start(Victim.class, addresses.toArray());
     try {
       Together.run(
@@ -95,10 +96,11 @@ class ClusterTest {
 
   @Test
   void aPeerThatNeverComesOrNeverStepsIsNamed() throws IOException {
-    List<String> addresses = Workers.addresses(2);
+    List<String> lonely = Ports.free(2);
     assertThatThrownBy(
-            Cluster.of(addresses, 0, Workers.SECRET).withTimeout(Duration.ofMillis(20))::join)
-        .hasMessageContaining("worker 1 (" + addresses.get(1) + ") did not join");
+            Cluster.of(lonely, 0, Workers.SECRET).withTimeout(Duration.ofMillis(20))::join)
+        .hasMessageContaining("worker 1 (" + lonely.get(1) + ") did not join");
+    List<String> addresses = Ports.free(2);
     var named = new CountDownLatch(1);
     Together.run(
         2,
@@ -123,7 +125,7 @@ class ClusterTest {
 
   @Test
   void aConnectionWithoutTheSecretIsRefusedAndDoesNoHarm() throws Exception {
-    List<String> addresses = Workers.addresses(2);
+    List<String> addresses = Ports.free(2);
     IntFunction<Double> job =
         worker -> {
           try (Peers peers = join(addresses, worker)) {

@@ -27,6 +27,7 @@ import dev.millrace.ShardPolicy;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
+import dev.millrace.testing.Ports;
 import dev.millrace.tfrecord.Compression;
 import dev.millrace.tfrecord.Examples;
 import dev.millrace.tfrecord.TfRecords;
@@ -113,7 +114,7 @@ class StrategyTest {
   @ParameterizedTest
   @CsvSource({"2, 1", "3, 1", "2, 2"})
   void workerProcessesMatchOneReplica(int workers, int replicas) throws Exception {
-    List<String> addresses = Workers.addresses(workers);
+    List<String> addresses = Ports.free(workers);
     String cluster =
         "{\"chief\": [\""
             + addresses.getFirst()

@@ -5,10 +5,8 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.millrace.ShardPolicy;
 import dev.millrace.tensor.FloatTensor;
+import dev.millrace.testing.Ports;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -19,22 +17,11 @@ final class Workers {
 
   private Workers() {}
 
-  static List<String> addresses(int count) throws IOException {
-    var sockets = new ArrayList<ServerSocket>();
-    for (int i = 0; i < count; i++) {
-      sockets.add(new ServerSocket(0, 1, InetAddress.getLoopbackAddress()));
-    }
-    for (ServerSocket socket : sockets) {
-      socket.close();
-    }
-    return sockets.stream().map(socket -> "127.0.0.1:" + socket.getLocalPort()).toList();
-  }
-
   /// Returns each worker's result, or what it threw.
   static List<Object> run(
       int workers, int replicas, ShardPolicy policy, Function<Strategy, Object> job)
       throws IOException {
-    List<String> addresses = addresses(workers);
+    List<String> addresses = Ports.free(workers);
     return Together.run(
         workers,
         worker -> {

@@ -3,6 +3,7 @@ package dev.millrace.cli.spark;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.testing.Ports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -80,16 +81,10 @@ class WorkersTest {
         .doesNotContain("\tat ");
     assertThat(executors).hasSize(2);
 
-    String config;
-    try (var one = new java.net.ServerSocket(0, 1, java.net.InetAddress.getLoopbackAddress());
-        var other = new java.net.ServerSocket(0, 1, java.net.InetAddress.getLoopbackAddress())) {
-      config =
-          "{\"cluster\": {\"worker\": [\"127.0.0.1:"
-              + one.getLocalPort()
-              + "\", \"127.0.0.1:"
-              + other.getLocalPort()
-              + "\"]}, \"task\": {\"type\": \"worker\", \"index\": ";
-    }
+    String config =
+        "{\"cluster\": {\"worker\": [\""
+            + String.join("\", \"", Ports.free(2))
+            + "\"]}, \"task\": {\"type\": \"worker\", \"index\": ";
     Process second =
         train(
             "whole",
