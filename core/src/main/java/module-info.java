@@ -16,6 +16,8 @@ module dev.millrace.core {
   exports dev.millrace.tfrecord;
   exports dev.millrace.bytes to
       dev.millrace.cli,
+      dev.millrace.gcs,
+      dev.millrace.s3,
       dev.millrace.train;
   exports dev.millrace.stored to
       dev.millrace.train;

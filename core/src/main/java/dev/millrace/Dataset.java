@@ -547,9 +547,9 @@ public final class Dataset<T> implements Iterable<T> {
     return Access.isCheap(plan);
   }
 
-  /// Checks that each epoch delivers every record of the sources exactly once, at a bit for each. A
-  /// second delivery fails in its place, and a missing record at the end. Put it before `batch` and
-  /// `repeat`. A resumed epoch is read again from its start.
+  /// Checks that each epoch delivers every record of the sources exactly once, at two bits for
+  /// each. A second delivery fails in its place, and a missing record at the end. Put it before
+  /// `batch` and `repeat`. A resumed epoch is read again from its start.
   public Dataset<T> audit() {
     return then(new AuditPlan<>(plan));
   }

@@ -105,7 +105,7 @@ public final class Encodings {
             .isError();
   }
 
-  private static final class Transcoding extends InputStream {
+  private static final class Transcoding extends BulkStream {
     private final InputStream source;
     private final CharsetDecoder decoder;
     private final ByteBuffer raw = ByteBuffer.allocate(1 << 15);
@@ -117,12 +117,6 @@ public final class Encodings {
     Transcoding(InputStream source, Charset charset) {
       this.source = source;
       this.decoder = charset.newDecoder();
-    }
-
-    @Override
-    public int read() throws IOException {
-      var one = new byte[1];
-      return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
     }
 
     @Override

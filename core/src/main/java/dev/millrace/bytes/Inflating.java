@@ -10,7 +10,7 @@ import java.util.zip.Inflater;
 /// Decompresses gzip or zlib, every member of it, and fails on a stream that is cut or damaged.
 ///
 /// The JDK's `GZIPInputStream` takes a damaged or cut header of a later member for the end.
-final class Inflating extends InputStream {
+final class Inflating extends BulkStream {
   private static final int EXTRA = 4;
   private static final int NAME = 8;
   private static final int COMMENT = 16;
@@ -27,12 +27,6 @@ final class Inflating extends InputStream {
     this.source = source;
     this.gzip = gzip;
     this.inflater = new Inflater(gzip);
-  }
-
-  @Override
-  public int read() throws IOException {
-    var one = new byte[1];
-    return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
   }
 
   @Override

@@ -95,8 +95,7 @@ public final class SplitFrames extends Records<byte[]> {
   }
 
   private FrameRecords framesAt(long start, long number) {
-    return new FrameRecords(
-        new Window(new Content(file.open(start), file.stat().size()), start), number, limit);
+    return new FrameRecords(Window.raw(file, start), number, limit);
   }
 
   private Range guess(long start) {

@@ -1,16 +1,12 @@
 package dev.millrace.bytes;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.millrace.columns.Handles;
 import dev.millrace.engine.Allowance;
 import dev.millrace.engine.Context;
+import dev.millrace.engine.Futures;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -32,12 +28,12 @@ final class Upcoming<T> implements Closeable {
   Upcoming(Context context, FilesPlan<T> plan) {
     this.context = context;
     this.plan = plan;
-    this.allowance = new Allowance(context.budget(), context.stage());
+    this.allowance = Allowance.of(context);
   }
 
   private Records<T> now(int index, long offset, long record) throws IOException {
-    return Allowance.within(
-        context, () -> plan.opener().open(context, plan.files().get(index), offset, record));
+    return allowance.within(
+        () -> plan.opener().open(context, plan.files().get(index), offset, record));
   }
 
   /// Returns a file's records. A failure to open it early is thrown only now, in its place.
@@ -58,20 +54,10 @@ final class Upcoming<T> implements Closeable {
     if (opened == null) {
       return now(index, offset, record);
     }
-    try {
-      Records<T> records = opened.get();
-      early.remove(index);
-      allowance.charge(-OPEN_BYTES);
-      return records;
-    } catch (ExecutionException e) {
-      if (e.getCause() instanceof IOException failure) {
-        throw failure;
-      }
-      throw Handles.unchecked(requireNonNull(e.getCause()));
-    } catch (InterruptedException _) {
-      Thread.currentThread().interrupt();
-      throw new CancellationException("interrupted while waiting for input");
-    }
+    Records<T> records = Futures.awaitIo(opened, "waiting for input");
+    early.remove(index);
+    allowance.charge(-OPEN_BYTES);
+    return records;
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.millrace.bytes;
 
+import dev.millrace.storage.DataFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -36,6 +37,11 @@ public final class Window implements Closeable {
     this.bytes = all;
     this.limit = all.length;
     this.ended = true;
+  }
+
+  /// Opens a window on a file's bytes as they are stored, from `offset`.
+  public static Window raw(DataFile file, long offset) {
+    return new Window(new Content(file.open(offset), file.stat().size()), offset);
   }
 
   public int available() {

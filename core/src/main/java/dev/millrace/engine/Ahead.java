@@ -14,8 +14,8 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/// Works ahead of its consumer. It is the engine's one concurrent class: `prefetch`, parallel `map`
-/// and parallel `interleave` are all made of it.
+/// Works ahead of its consumer. `prefetch`, parallel `map` and parallel `interleave` are all made
+/// of it.
 ///
 /// A virtual thread, the feeder, asks a [Feed] for jobs. The feed pulls the upstream cursor, so
 /// everything upstream runs and waits on that thread. Each job takes a slot at the tail of a queue,
@@ -57,6 +57,7 @@ public final class Ahead<T> extends Cursor<T> {
   }
 
   private final Feed<T> feed;
+  private final Allowance allowance;
   private final Width width;
   private final Workers workers;
   private final Runnable onReady;
@@ -79,6 +80,7 @@ public final class Ahead<T> extends Cursor<T> {
   private Ahead(Context context, Feed<T> feed, Width width, Workers workers, Runnable onReady) {
     super(context);
     this.feed = feed;
+    this.allowance = Allowance.of(context);
     this.width = width;
     this.workers = workers;
     this.onReady = onReady;
@@ -147,16 +149,11 @@ public final class Ahead<T> extends Cursor<T> {
     }
   }
 
-  private void charge(long bytes) {
-    context.budget().addAhead(bytes);
-    context.stage().addBuffered(bytes);
-  }
-
   private boolean awaitRoom() {
     lock.lock();
     try {
       while (!stopped && !slots.isEmpty()) {
-        boolean affordable = context.budget().hasRoom(lastBytes);
+        boolean affordable = allowance.hasRoom(lastBytes);
         // A second job always fits beside one of many tasks, or the cores would idle between them.
         if (affordable && (weight < width.limit() || (slots.size() == 1 && unfinished == 1))) {
           break;
@@ -184,7 +181,7 @@ public final class Ahead<T> extends Cursor<T> {
 
   private void submit(Job<T> job) {
     var slot = new Slot<>(job);
-    charge(slot.bytes);
+    allowance.charge(slot.bytes);
     lock.lock();
     try {
       slots.addLast(slot);
@@ -250,7 +247,7 @@ public final class Ahead<T> extends Cursor<T> {
 
   private void finish(Slot<T> slot, Chunk<T> result, long bytes) {
     signal(() -> {
-      charge(bytes - slot.bytes);
+      allowance.charge(bytes - slot.bytes);
       slot.bytes = bytes;
       lastBytes = bytes;
       slot.result = result;
@@ -302,7 +299,7 @@ public final class Ahead<T> extends Cursor<T> {
         if (slot != null) {
           slots.remove(slot);
           weight -= slot.weight;
-          charge(-slot.bytes);
+          allowance.charge(-slot.bytes);
           if (rhythm.take() || deliverable() == null) {
             room.signal();
           }
@@ -364,7 +361,7 @@ public final class Ahead<T> extends Cursor<T> {
       while (!fed || unfinished > 0) {
         progress.awaitUninterruptibly();
       }
-      slots.forEach(slot -> charge(-slot.bytes));
+      slots.forEach(slot -> allowance.charge(-slot.bytes));
       slots.clear();
     } finally {
       lock.unlock();

@@ -3,8 +3,9 @@ package dev.millrace.engine;
 import java.io.IOException;
 import java.util.Optional;
 
-/// A stage's claim on the byte budget, for the read-ahead of the streams that it opens. It reaches
-/// them as a scoped value, so that a storage's interface need not know of pipelines.
+/// A stage's claim on the byte budget, for its own work and the read-ahead of the streams that it
+/// opens. It reaches those as a scoped value, so that a storage's interface need not know of
+/// pipelines.
 public record Allowance(Budget budget, Stage stage) {
   private static final ScopedValue<Optional<Allowance>> CURRENT = ScopedValue.newInstance();
 
@@ -13,10 +14,13 @@ public record Allowance(Budget budget, Stage stage) {
     return CURRENT.orElse(Optional.empty());
   }
 
-  public static <T> T within(Context context, ScopedValue.CallableOp<T, IOException> opening)
-      throws IOException {
-    return ScopedValue.where(CURRENT, Optional.of(new Allowance(context.budget(), context.stage())))
-        .call(opening);
+  public static Allowance of(Context context) {
+    return new Allowance(context.budget(), context.stage());
+  }
+
+  /// Runs code that opens a file to stream it on this allowance.
+  public <T> T within(ScopedValue.CallableOp<T, IOException> opening) throws IOException {
+    return ScopedValue.where(CURRENT, Optional.of(this)).call(opening);
   }
 
   /// Runs code that looks only at the start of a file.

@@ -2,7 +2,7 @@
 ///
 /// A [dev.millrace.engine.Plan] opens a [dev.millrace.engine.Cursor], which is pulled for one
 /// [dev.millrace.engine.Chunk] at a time and pulls its own [dev.millrace.engine.Input]s in turn.
-/// All concurrency is in [dev.millrace.engine.Ahead].
+/// Stages run at once through [dev.millrace.engine.Ahead].
 @NullMarked
 package dev.millrace.engine;
 

@@ -6,8 +6,8 @@ import dev.millrace.bytes.Content;
 import dev.millrace.bytes.Cutter;
 import dev.millrace.bytes.DamagedStreamException;
 import dev.millrace.bytes.FilesPlan;
-import dev.millrace.columns.Handles;
 import dev.millrace.engine.Context;
+import dev.millrace.engine.Futures;
 import dev.millrace.engine.Keys;
 import dev.millrace.engine.Numbered;
 import dev.millrace.error.DataException;
@@ -18,8 +18,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.ReentrantLock;
@@ -75,14 +73,9 @@ public final class ReferencesPlan<T> implements Numbered<Reference<T>> {
       var results = new ArrayList<R>();
       for (Future<R> result :
           reader.files().stream().map(file -> threads.submit(() -> apply(file, work))).toList()) {
-        results.add(result.get());
+        results.add(Futures.await(result, "indexing"));
       }
       return results;
-    } catch (ExecutionException e) {
-      throw Handles.unchecked(requireNonNull(e.getCause()));
-    } catch (InterruptedException _) {
-      Thread.currentThread().interrupt();
-      throw new CancellationException("interrupted while indexing");
     } finally {
       threads.shutdownNow();
       threads.close();

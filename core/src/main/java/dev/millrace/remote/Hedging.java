@@ -1,8 +1,6 @@
 package dev.millrace.remote;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.millrace.columns.Handles;
+import dev.millrace.engine.Futures;
 import dev.millrace.storage.FileInfo;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -82,15 +80,6 @@ final class Hedging {
   }
 
   static byte[] await(Future<byte[]> result) throws IOException {
-    try {
-      return result.get();
-    } catch (ExecutionException e) {
-      if (e.getCause() instanceof IOException failure) {
-        throw failure;
-      }
-      throw Handles.unchecked(requireNonNull(e.getCause()));
-    } catch (InterruptedException _) {
-      throw Retries.interrupted();
-    }
+    return Futures.awaitIo(result, "waiting for storage");
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.remote;
 
+import dev.millrace.bytes.BulkStream;
 import dev.millrace.engine.Allowance;
 import java.io.IOException;
 import java.nio.ByteBuffer;

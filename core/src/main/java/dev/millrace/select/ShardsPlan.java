@@ -73,7 +73,7 @@ public record ShardsPlan<T, S>(Sharing<T, S> sharing, List<Plan<T>> shards, int 
       {
         for (int shard = sharing.worker(); shard < shards.size(); shard += sharing.workers()) {
           Position known = from.input(shard);
-          // A shard that never gave a row has no position, and is passed through from its start.
+          // A shard whose position is not known is passed through from its start.
           Position start = known.input(0).plus(turns(shard, step) - known.number(0));
           hosted.put(
               shard,

@@ -1,6 +1,5 @@
 package dev.millrace.stored;
 
-import dev.millrace.bytes.Content;
 import dev.millrace.bytes.DamagedStreamException;
 import dev.millrace.bytes.FilesPlan;
 import dev.millrace.bytes.FrameRecords;
@@ -44,7 +43,7 @@ public record LoadPlan<T>(DataFile file, Class<?> type, String cure) implements 
   }
 
   private Records<byte[]> frames(DataFile stored, long offset, long record) throws IOException {
-    var window = new Window(new Content(stored.open(offset), stored.stat().size()), offset);
+    var window = Window.raw(stored, offset);
     try {
       int magic = StoredWriter.MAGIC.length;
       if (!window.fill(1 + magic) || !Arrays.equals(window.copy(1, magic), StoredWriter.MAGIC)) {

@@ -2,7 +2,6 @@ package dev.millrace.tfrecord;
 
 import dev.millrace.Dataset;
 import dev.millrace.bridge.Datasets;
-import dev.millrace.bytes.Content;
 import dev.millrace.bytes.Cutter;
 import dev.millrace.bytes.FilesPlan;
 import dev.millrace.bytes.FrameRecords;
@@ -70,7 +69,7 @@ public final class TfRecords {
 
     @Override
     public Window open(long offset) {
-      return new Window(new Content(file.open(offset), file.stat().size()), offset);
+      return Window.raw(file, offset);
     }
 
     @Override

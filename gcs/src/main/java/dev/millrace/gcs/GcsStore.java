@@ -16,7 +16,7 @@ import com.google.cloud.storage.Storage.BlobTargetOption;
 import com.google.cloud.storage.StorageException;
 import com.google.cloud.storage.StorageOptions;
 import com.google.cloud.storage.StorageRetryStrategy;
-import dev.millrace.remote.BulkStream;
+import dev.millrace.bytes.BulkStream;
 import dev.millrace.remote.Location;
 import dev.millrace.remote.ObjectStore;
 import dev.millrace.remote.Refusal;

@@ -1,6 +1,6 @@
 package dev.millrace.s3;
 
-import dev.millrace.remote.BulkStream;
+import dev.millrace.bytes.BulkStream;
 import dev.millrace.remote.Location;
 import dev.millrace.remote.ObjectStore;
 import dev.millrace.remote.Refusal;

@@ -2,7 +2,6 @@ package dev.millrace.train;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.millrace.bytes.Content;
 import dev.millrace.bytes.FrameRecords;
 import dev.millrace.bytes.Frames;
 import dev.millrace.bytes.Limit;
@@ -71,7 +70,7 @@ record CheckpointFolder(DataFile folder) {
 
   private static List<byte[]> read(DataFile file) {
     var frames = new ArrayList<byte[]>();
-    var window = new Window(new Content(file.open(0), file.stat().size()), 0);
+    var window = Window.raw(file, 0);
     try (var records =
         new FrameRecords(window, 0, new Limit(Integer.MAX_VALUE - (1 << 20), "-Xmx"))) {
       window.fill(1 + FORMAT.name().length());

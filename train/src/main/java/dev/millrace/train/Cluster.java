@@ -17,7 +17,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -30,14 +29,14 @@ public final class Cluster {
   private static final int SHORTEST_SECRET = 16;
 
   private final String ownAddress;
-  private final UnaryOperator<List<String>> everyone;
+  private final Function<String, List<String>> everyone;
   private final int worker;
   private final String secret;
   private final Duration timeout;
 
   private Cluster(
       String ownAddress,
-      UnaryOperator<List<String>> everyone,
+      Function<String, List<String>> everyone,
       int worker,
       String secret,
       Duration timeout) {
@@ -71,8 +70,7 @@ public final class Cluster {
   /// @param allGather is given this worker's `host:port`, and returns every worker's, in order
   public static Cluster discovered(
       String host, int worker, String secret, Function<String, List<String>> allGather) {
-    return new Cluster(
-        host + ":0", own -> allGather.apply(own.getFirst()), worker, secret, DEFAULT_TIMEOUT);
+    return new Cluster(host + ":0", allGather, worker, secret, DEFAULT_TIMEOUT);
   }
 
   /// Returns the cluster in the variable `TF_CONFIG`, as Kubeflow and Vertex AI set it, or empty if
@@ -148,7 +146,7 @@ public final class Cluster {
   Peers join() {
     InetSocketAddress own = address(ownAddress);
     try (ServerSocket server = Meeting.listen(own)) {
-      List<String> all = everyone.apply(List.of(own.getHostString() + ":" + server.getLocalPort()));
+      List<String> all = everyone.apply(own.getHostString() + ":" + server.getLocalPort());
       return new Meeting(all.stream().map(Cluster::address).toList(), worker, timeout)
           .join(server, secret);
     } catch (IOException e) {

@@ -7,7 +7,6 @@ import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
-import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
 import dev.millrace.train.cluster.Peers;
 import java.io.IOException;
@@ -59,15 +58,15 @@ final class GraphReplicas implements Replicas {
       graph.close();
       throw e;
     }
-    restore(IntStream.range(0, variables().size()).<Tensor>mapToObj(this::initial).toList());
+    List<StepGraph.Stored> all = variables();
+    set(all, IntStream.range(0, all.size()).mapToObj(v -> initial(all.get(v), v)).toList());
   }
 
   private List<StepGraph.Stored> variables() {
     return Stream.concat(step.weights.stream(), step.slots.stream()).toList();
   }
 
-  private FloatTensor initial(int index) {
-    StepGraph.Stored variable = variables().get(index);
+  private FloatTensor initial(StepGraph.Stored variable, int index) {
     long key = Keys.of(seed, 0, index);
     var values = new float[variable.shape().size()];
     Arrays.fill(values, (float) variable.centre());
@@ -78,12 +77,7 @@ final class GraphReplicas implements Replicas {
   }
 
   private void set(List<StepGraph.Stored> variables, List<? extends Tensor> values) {
-    List<Shape> shapes = variables.stream().map(StepGraph.Stored::shape).toList();
-    List<Shape> given = values.stream().map(Tensor::shape).toList();
-    if (!shapes.equals(given)) {
-      throw new IllegalArgumentException(
-          "the weights have the shapes " + shapes + ", but these have " + given);
-    }
+    Replicas.requireShapes(variables.stream().map(StepGraph.Stored::shape).toList(), values);
     try (var feeds = new Feeds(session)) {
       for (int v = 0; v < values.size(); v++) {
         feeds.add(variables.get(v).value(), values.get(v));

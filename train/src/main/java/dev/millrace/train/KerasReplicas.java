@@ -186,13 +186,7 @@ final class KerasReplicas implements Replicas {
   @Override
   public void assign(List<FloatTensor> weights) {
     List<Shape> shapes = weights(0).stream().map(Tensor::shape).toList();
-    if (!shapes.equals(weights.stream().map(Tensor::shape).toList())) {
-      throw new IllegalArgumentException(
-          "the weights have the shapes "
-              + shapes
-              + ", but these have "
-              + weights.stream().map(Tensor::shape).toList());
-    }
+    Replicas.requireShapes(shapes, weights);
     var flat = FloatBuffer.allocate(shapes.stream().mapToInt(Shape::size).sum());
     weights.forEach(weight -> flat.put(weight.asBuffer()));
     onAll("millrace_set_weights", Map.of("millrace_vector", FloatTensor.wrap(flat.array())));

@@ -4,6 +4,7 @@ import dev.millrace.Share;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -29,6 +30,15 @@ interface Replicas extends AutoCloseable {
 
   /// Checks and copies a share, which may be empty. Another thread may do so during a step.
   Staged stage(Share<Row> share, String label, Map<Integer, Double> classWeights);
+
+  /// Checks that `values` can replace variables of these shapes.
+  static void requireShapes(List<Shape> shapes, List<? extends Tensor> values) {
+    List<Shape> given = values.stream().map(Tensor::shape).toList();
+    if (!shapes.equals(given)) {
+      throw new IllegalArgumentException(
+          "the weights have the shapes " + shapes + ", but these have " + given);
+    }
+  }
 
   FloatTensor predict(Batch<Row> batch);
 

@@ -1,11 +1,7 @@
 package dev.millrace.train;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.millrace.columns.Handles;
+import dev.millrace.engine.Futures;
 import java.util.List;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.IntFunction;
@@ -30,14 +26,7 @@ final class Together {
   }
 
   static <R> R await(Future<R> result) {
-    try {
-      return result.get();
-    } catch (ExecutionException e) {
-      throw Handles.unchecked(requireNonNull(e.getCause()));
-    } catch (InterruptedException _) {
-      Thread.currentThread().interrupt();
-      throw new CancellationException("interrupted while training");
-    }
+    return Futures.await(result, "training");
   }
 
   static void add(float[] sums, float[] values, float factor) {

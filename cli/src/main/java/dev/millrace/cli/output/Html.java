@@ -18,7 +18,7 @@ final class Html {
       body { font: 15px/1.5 system-ui, sans-serif; max-width: 62em; margin: 2em auto; padding: 0 1em; color: #1c2530 }
       table { border-collapse: collapse; width: 100%% }
       th, td { padding: .2em .6em; text-align: right; border-bottom: 1px solid #dde3ea }
-      .text th, .text td, .stages th:last-child, .stages td:last-child, .chart td { text-align: left }
+      .stages th:last-child, .stages td:last-child, .chart td { text-align: left }
       .chart td:first-child { width: 42%% }
       .bar { display: inline-block; height: .9em; margin-right: .5em; background: #4878a8 }
       .limit { background: #c8502d }

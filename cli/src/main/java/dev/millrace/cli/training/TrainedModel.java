@@ -50,7 +50,8 @@ public record TrainedModel(DataFile folder, List<String> classes, List<String> f
       line.put("prediction", values.length == 1 ? output.reshape() : output);
       return;
     }
-    line.put("prediction", classes.get(likeliest(values)));
+    int best = likeliest(values);
+    line.put("prediction", classes.get(best));
     // A model of the user's own may give logits.
     boolean logits =
         IntStream.range(0, values.length).anyMatch(c -> values[c] < 0)
@@ -58,7 +59,7 @@ public record TrainedModel(DataFile folder, List<String> classes, List<String> f
                 > 1e-4;
     double[] shares =
         IntStream.range(0, values.length)
-            .mapToDouble(c -> logits ? Math.exp(values[c] - values[likeliest(values)]) : values[c])
+            .mapToDouble(c -> logits ? Math.exp(values[c] - values[best]) : values[c])
             .toArray();
     double sum = logits ? Arrays.stream(shares).sum() : 1;
     var probabilities = new LinkedHashMap<String, Object>();

@@ -1,4 +1,4 @@
-package dev.millrace.remote;
+package dev.millrace.bytes;
 
 import java.io.IOException;
 import java.io.InputStream;
