@@ -1003,7 +1003,7 @@ public final class Dataset<T> implements Iterable<T> {
   }
 
   private void requireFinite(String method) {
-    if (plan.cardinality() == Plan.INFINITE) {
+    if (plan.isEndless()) {
       throw new IllegalStateException(
           method + " would never end, since the dataset does not; call take first");
     }

@@ -63,7 +63,7 @@ record Pitfalls(Plan<?> plan, int cores) {
     }
     if ((stage instanceof TakePlan || name.startsWith("skip("))
         && ShufflePlan.reshuffles(stage)
-        && stage.inputs().getFirst().cardinality() != Plan.INFINITE) {
+        && !stage.inputs().getFirst().isEndless()) {
       advice.add(
           name
               + " follows a shuffle, so it picks other elements in each epoch. To hold data out, use split.");

@@ -36,6 +36,16 @@ public interface Plan<T> {
     return UNKNOWN;
   }
 
+  /// Returns whether this stage itself counts or repeats without end.
+  default boolean loops() {
+    return false;
+  }
+
+  /// Returns whether the cardinality is [#INFINITE]. It builds no index for a plan that cannot be.
+  default boolean isEndless() {
+    return stages().anyMatch(Plan::loops) && cardinality() == INFINITE;
+  }
+
   /// Returns whether this stage works on several threads.
   default boolean isParallel() {
     return false;

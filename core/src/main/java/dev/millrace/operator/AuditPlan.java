@@ -29,7 +29,7 @@ public record AuditPlan<T>(Plan<T> input) implements UnaryPlan<T, T> {
                 || stage instanceof ZipPlan
                 || stage instanceof CachePlan
                 || stage instanceof AuditPlan
-                || stage.cardinality() == INFINITE
+                || stage.loops()
                 || stage.describe().startsWith("cache(")
                 || (stage.inputs().isEmpty()
                     && stage.files().isEmpty()

@@ -30,6 +30,11 @@ public record IndexedPlan<T>(
   }
 
   @Override
+  public boolean loops() {
+    return count == INFINITE;
+  }
+
+  @Override
   public long cardinality() {
     return count;
   }

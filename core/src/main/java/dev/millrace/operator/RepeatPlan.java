@@ -17,6 +17,11 @@ public record RepeatPlan<T>(Plan<T> input, long times) implements UnaryPlan<T, T
   }
 
   @Override
+  public boolean loops() {
+    return times == INFINITE;
+  }
+
+  @Override
   public long cardinality() {
     long once = input.cardinality();
     if (once == 0 || once == UNKNOWN) {

@@ -99,8 +99,7 @@ public final class Access<T> {
 
   /// Refuses a source that never ends, without building any index.
   public Access<T> finite(String operator) {
-    if (source.stages().noneMatch(ReferencesPlan.class::isInstance)
-        && source.cardinality() == Plan.INFINITE) {
+    if (source.isEndless()) {
       throw new IllegalStateException(operator + " needs a dataset that ends; call take first");
     }
     return this;

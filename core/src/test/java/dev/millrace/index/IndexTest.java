@@ -52,6 +52,15 @@ class IndexTest {
     System.clearProperty("millrace.indexDir");
   }
 
+  @Test
+  void buildingAPlanBuildsNoIndex() {
+    Dataset<Long> plan = numbers(write("a", 9)).globalShuffle().audit().shuffleAll();
+    assertThat(folder.resolve("indexes")).doesNotExist();
+    assertThat(plan.count()).isEqualTo(9);
+    assertThat(folder.resolve("indexes")).isNotEmptyDirectory();
+    assertThatThrownBy(numbers(write("b", 9)).repeat()::audit).hasMessageContaining("'repeat()'");
+  }
+
   private Path write(String name, long count) {
     TfRecords.write(
         Dataset.range(count).map(x -> Examples.toBytes(Row.of(X, LongTensor.scalar(x)))),
