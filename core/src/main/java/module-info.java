@@ -16,9 +16,10 @@ module dev.millrace.core {
   exports dev.millrace.tfrecord;
   exports dev.millrace.bytes to
       dev.millrace.cli,
-      dev.millrace.gcs,
-      dev.millrace.s3,
       dev.millrace.train;
+  exports dev.millrace.streams to
+      dev.millrace.gcs,
+      dev.millrace.s3;
   exports dev.millrace.stored to
       dev.millrace.train;
   exports dev.millrace.columns to

@@ -90,7 +90,7 @@ class ProfilingTest {
                 new Class<?>[] {Storage.class},
                 (_, method, _) ->
                     method.getName().equals("stat")
-                        ? Optional.of(new FileInfo("far://a", 1, "1"))
+                        ? Optional.of(FileInfo.of("far://a", 1, "1"))
                         : false);
     assertThat(
             Dataset.listFiles(

@@ -1,6 +1,8 @@
 package dev.millrace.bytes;
 
 import dev.millrace.storage.DataFile;
+import dev.millrace.streams.DamagedStreamException;
+import dev.millrace.streams.Inflating;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -15,6 +15,7 @@ import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
 import dev.millrace.storage.DataFile;
+import dev.millrace.streams.DamagedStreamException;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

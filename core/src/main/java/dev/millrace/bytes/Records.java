@@ -1,5 +1,6 @@
 package dev.millrace.bytes;
 
+import dev.millrace.streams.DamagedStreamException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.function.BooleanSupplier;

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.millrace.bytes.Content;
-import dev.millrace.bytes.DamagedStreamException;
 import dev.millrace.bytes.Encodings;
 import dev.millrace.bytes.Window;
 import dev.millrace.storage.DataFile;
+import dev.millrace.streams.DamagedStreamException;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.util.ArrayList;

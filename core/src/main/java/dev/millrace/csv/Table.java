@@ -3,7 +3,6 @@ package dev.millrace.csv;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.bytes.Cutter;
-import dev.millrace.bytes.DamagedStreamException;
 import dev.millrace.bytes.Encodings;
 import dev.millrace.bytes.FilesPlan;
 import dev.millrace.bytes.Limit;
@@ -17,6 +16,7 @@ import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
 import dev.millrace.spelling.Names;
 import dev.millrace.storage.DataFile;
+import dev.millrace.streams.DamagedStreamException;
 import dev.millrace.tensor.Feature;
 import java.io.IOException;
 import java.util.Collection;

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.bytes.Content;
 import dev.millrace.bytes.Cutter;
-import dev.millrace.bytes.DamagedStreamException;
 import dev.millrace.bytes.FilesPlan;
 import dev.millrace.engine.Context;
 import dev.millrace.engine.Futures;
@@ -14,6 +13,7 @@ import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
 import dev.millrace.storage.DataFile;
+import dev.millrace.streams.DamagedStreamException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.millrace.remote;
 
-import dev.millrace.bytes.BulkStream;
 import dev.millrace.storage.FileInfo;
+import dev.millrace.streams.BulkStream;
 import java.io.IOException;
 import java.io.InputStream;
 import org.jspecify.annotations.Nullable;

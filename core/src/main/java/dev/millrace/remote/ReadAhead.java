@@ -1,7 +1,7 @@
 package dev.millrace.remote;
 
-import dev.millrace.bytes.BulkStream;
 import dev.millrace.engine.Allowance;
+import dev.millrace.streams.BulkStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;

@@ -1,11 +1,11 @@
 package dev.millrace.remote;
 
-import dev.millrace.bytes.BulkStream;
 import dev.millrace.storage.FileInfo;
 import dev.millrace.storage.PendingFile;
 import dev.millrace.storage.RandomReader;
 import dev.millrace.storage.RemoteOptions;
 import dev.millrace.storage.Storage;
+import dev.millrace.streams.BulkStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;

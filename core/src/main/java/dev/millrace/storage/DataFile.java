@@ -3,7 +3,8 @@ package dev.millrace.storage;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
-import java.io.ByteArrayInputStream;
+import dev.millrace.streams.DamagedStreamException;
+import dev.millrace.streams.Inflating;
 import java.io.DataInputStream;
 import java.io.File;
 import java.io.IOException;
@@ -18,7 +19,6 @@ import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.zip.GZIPInputStream;
 import org.jspecify.annotations.Nullable;
 
 /// A file in any [Storage]. Failures are [StorageException]s that name it.
@@ -169,25 +169,32 @@ public final class DataFile {
   /// Returns the whole content, without any `Content-Encoding`.
   public byte[] read() {
     FileInfo info = stat();
-    int most = (int) Math.min(Integer.MAX_VALUE - 9, Runtime.getRuntime().maxMemory() / 4);
+    int most = (int) Math.min(Integer.MAX_VALUE - 8, Runtime.getRuntime().maxMemory() / 2);
     if (info.size() > most) {
       throw tooLarge(String.valueOf(info.size()));
     }
     try (InputStream in = storage.read(info, 0, info.size())) {
+      if (info.gzipEncoded()) {
+        // Content of unknown length is held twice over while it is read.
+        return unzipped(in, most / 2);
+      }
       var content = new byte[(int) info.size()];
       new DataInputStream(in).readFully(content);
-      if (!info.gzipEncoded()) {
-        return content;
-      }
-      try (var plain = new GZIPInputStream(new ByteArrayInputStream(content))) {
-        content = plain.readNBytes(most + 1);
-      }
+      return content;
+    } catch (DamagedStreamException e) {
+      throw new DataException(String.valueOf(e.getMessage()), Origin.ofFile(path), null, e);
+    } catch (IOException e) {
+      throw StorageException.of(path, "read", e);
+    }
+  }
+
+  private byte[] unzipped(InputStream in, int most) throws IOException {
+    try (var plain = new Inflating(in, true)) {
+      byte[] content = plain.readNBytes(most + 1);
       if (content.length > most) {
         throw tooLarge("over " + most);
       }
       return content;
-    } catch (IOException e) {
-      throw StorageException.of(path, "read", e);
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.millrace.storage;
 
 import dev.millrace.error.StorageException;
+import dev.millrace.streams.BulkStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -96,7 +97,7 @@ record PathStorage(FileSystem fileSystem) implements Storage {
   }
 
   private static FileInfo info(String path, BasicFileAttributes attributes) {
-    return new FileInfo(
+    return FileInfo.of(
         path,
         attributes.size(),
         attributes.size() + "@" + attributes.lastModifiedTime().to(TimeUnit.NANOSECONDS));
@@ -159,7 +160,7 @@ record PathStorage(FileSystem fileSystem) implements Storage {
     Files.deleteIfExists(fileSystem.getPath(path));
   }
 
-  private static final class Range extends InputStream {
+  private static final class Range extends BulkStream {
     /// The JDK stages each read in a direct buffer of its size, which the thread then keeps.
     private static final int LONGEST_READ = 1 << 20;
 
@@ -169,12 +170,6 @@ record PathStorage(FileSystem fileSystem) implements Storage {
     Range(SeekableByteChannel channel, long length) {
       this.channel = channel;
       this.left = length;
-    }
-
-    @Override
-    public int read() throws IOException {
-      var one = new byte[1];
-      return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
     }
 
     @Override

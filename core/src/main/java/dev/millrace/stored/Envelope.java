@@ -3,6 +3,7 @@ package dev.millrace.stored;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.millrace.bytes.Frames;
+import dev.millrace.bytes.Window;
 import dev.millrace.error.DataException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -18,17 +19,35 @@ public record Envelope(int version, String name, String what) {
     out.write(name.getBytes(US_ASCII));
   }
 
+  /// Returns whether `bytes` start with this format's name, and a version that is yet to come.
+  public boolean isLater(byte[] bytes) {
+    return hasName(bytes) && Byte.toUnsignedInt(bytes[0]) > version;
+  }
+
+  private boolean hasName(byte[] bytes) {
+    return bytes.length > name.length()
+        && name.equals(new String(bytes, 1, name.length(), US_ASCII));
+  }
+
+  /// Returns a file's first bytes, as many as a header has, and leaves them unread.
+  public byte[] head(Window window) throws IOException {
+    window.fill(1 + name.length());
+    return window.copy(0, Math.min(window.available(), 1 + name.length()));
+  }
+
   /// Returns the length of the header with which `bytes` must start.
   public int checkHeader(byte[] bytes) {
-    int length = 1 + name.length();
-    if (bytes.length < length || !name.equals(new String(bytes, 1, name.length(), US_ASCII))) {
+    if (!hasName(bytes)) {
       throw new DataException("this is not " + what + " of Millrace's");
     }
     if (bytes[0] != version) {
       throw new DataException(
-          "the format's version is " + bytes[0] + ", and this Millrace reads version " + version);
+          "the format's version is "
+              + Byte.toUnsignedInt(bytes[0])
+              + ", and this Millrace reads version "
+              + version);
     }
-    return length;
+    return 1 + name.length();
   }
 
   public byte[] seal(Object element) {

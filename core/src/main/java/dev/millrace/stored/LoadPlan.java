@@ -1,6 +1,5 @@
 package dev.millrace.stored;
 
-import dev.millrace.bytes.DamagedStreamException;
 import dev.millrace.bytes.FilesPlan;
 import dev.millrace.bytes.FrameRecords;
 import dev.millrace.bytes.Limit;
@@ -20,11 +19,11 @@ import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
 import dev.millrace.storage.DataFile;
 import dev.millrace.storage.Storage;
+import dev.millrace.streams.DamagedStreamException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.FileSystems;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
@@ -45,19 +44,11 @@ public record LoadPlan<T>(DataFile file, Class<?> type, String cure) implements 
   private Records<byte[]> frames(DataFile stored, long offset, long record) throws IOException {
     var window = Window.raw(stored, offset);
     try {
-      int magic = StoredWriter.MAGIC.length;
-      if (!window.fill(1 + magic) || !Arrays.equals(window.copy(1, magic), StoredWriter.MAGIC)) {
-        throw new DamagedStreamException("this is not a dataset that Millrace stored");
-      }
-      if (window.bytes[0] != StoredWriter.VERSION) {
-        throw new DamagedStreamException(
-            "the format's version is "
-                + window.bytes[0]
-                + ", and this Millrace reads version "
-                + StoredWriter.VERSION);
-      }
-      window.skip(1 + magic);
+      window.skip(StoredWriter.FORMAT.checkHeader(StoredWriter.FORMAT.head(window)));
       return new FrameRecords(window, record, new Limit(Integer.MAX_VALUE - (1 << 20), "-Xmx"));
+    } catch (DataException e) {
+      window.close();
+      throw new DamagedStreamException(e.problem());
     } catch (IOException e) {
       window.close();
       throw e;

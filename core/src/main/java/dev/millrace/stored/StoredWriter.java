@@ -1,7 +1,5 @@
 package dev.millrace.stored;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import dev.millrace.bytes.Frames;
 import dev.millrace.engine.Chunk;
 import dev.millrace.engine.Failures;
@@ -18,8 +16,7 @@ import java.util.Map;
 
 /// Writes a stored dataset. The file appears only when it is complete.
 final class StoredWriter implements AutoCloseable {
-  static final int VERSION = 1;
-  static final byte[] MAGIC = "MILLRACE-DATASET".getBytes(US_ASCII);
+  static final Envelope FORMAT = new Envelope(1, "MILLRACE-DATASET", "a stored dataset");
   static final byte SOURCE = 'S';
   static final byte ELEMENT = 'E';
   static final byte END = 'Z';
@@ -79,8 +76,7 @@ final class StoredWriter implements AutoCloseable {
   private void endFrame() throws IOException {
     if (!started) {
       started = true;
-      pending.write(VERSION);
-      pending.write(MAGIC);
+      FORMAT.writeHeader(pending);
     }
     Frames.write(pending, frame.toByteArray());
     frame.reset();

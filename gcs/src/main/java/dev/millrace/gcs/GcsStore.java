@@ -16,13 +16,13 @@ import com.google.cloud.storage.Storage.BlobTargetOption;
 import com.google.cloud.storage.StorageException;
 import com.google.cloud.storage.StorageOptions;
 import com.google.cloud.storage.StorageRetryStrategy;
-import dev.millrace.bytes.BulkStream;
 import dev.millrace.remote.Location;
 import dev.millrace.remote.ObjectStore;
 import dev.millrace.remote.Refusal;
 import dev.millrace.remote.Retries;
 import dev.millrace.storage.FileInfo;
 import dev.millrace.storage.PendingFile;
+import dev.millrace.streams.BulkStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -138,11 +138,10 @@ final class GcsStore implements ObjectStore {
   }
 
   private static FileInfo info(Location bucket, Blob blob) {
-    return new FileInfo(
-        bucket.pathOf(blob.getName()),
-        blob.getSize(),
-        String.valueOf(blob.getGeneration()),
-        "gzip".equalsIgnoreCase(blob.getContentEncoding()));
+    FileInfo info =
+        FileInfo.of(
+            bucket.pathOf(blob.getName()), blob.getSize(), String.valueOf(blob.getGeneration()));
+    return "gzip".equalsIgnoreCase(blob.getContentEncoding()) ? info.withGzipEncoding() : info;
   }
 
   @Override

@@ -1,12 +1,12 @@
 package dev.millrace.s3;
 
-import dev.millrace.bytes.BulkStream;
 import dev.millrace.remote.Location;
 import dev.millrace.remote.ObjectStore;
 import dev.millrace.remote.Refusal;
 import dev.millrace.remote.Retries;
 import dev.millrace.storage.FileInfo;
 import dev.millrace.storage.PendingFile;
+import dev.millrace.streams.BulkStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Optional;
@@ -24,7 +24,7 @@ record S3Store(Connection connection) implements ObjectStore {
                 request.bucket(prefix.bucket()).prefix(prefix.key()).continuationToken(token)));
     return new Page(
         page.contents().stream()
-            .map(object -> new FileInfo(prefix.pathOf(object.key()), object.size(), object.eTag()))
+            .map(object -> FileInfo.of(prefix.pathOf(object.key()), object.size(), object.eTag()))
             .toList(),
         page.nextContinuationToken());
   }
@@ -34,7 +34,7 @@ record S3Store(Connection connection) implements ObjectStore {
     return connection.call(s3 -> {
       try {
         var head = s3.headObject(request -> request.bucket(object.bucket()).key(object.key()));
-        return Optional.of(new FileInfo(object.toString(), head.contentLength(), head.eTag()));
+        return Optional.of(FileInfo.of(object.toString(), head.contentLength(), head.eTag()));
       } catch (S3Exception e) {
         if (e.statusCode() == 404) {
           return Optional.empty();

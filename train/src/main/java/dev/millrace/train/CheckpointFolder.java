@@ -1,7 +1,5 @@
 package dev.millrace.train;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import dev.millrace.bytes.FrameRecords;
 import dev.millrace.bytes.Frames;
 import dev.millrace.bytes.Limit;
@@ -73,14 +71,13 @@ record CheckpointFolder(DataFile folder) {
     var window = Window.raw(file, 0);
     try (var records =
         new FrameRecords(window, 0, new Limit(Integer.MAX_VALUE - (1 << 20), "-Xmx"))) {
-      window.fill(1 + FORMAT.name().length());
-      byte[] head = window.copy(0, Math.min(window.available(), 1 + FORMAT.name().length()));
+      byte[] head = FORMAT.head(window);
       // Going back to an older checkpoint would overwrite a later release's work.
-      if (head.length > 0
-          && head[0] == FORMAT.version() + 1
-          && new String(head, US_ASCII).endsWith(FORMAT.name())) {
+      if (FORMAT.isLater(head)) {
         throw new StorageException(
-            file.path(), "a later release of Millrace wrote this checkpoint", null);
+            file.path(),
+            "a later release of Millrace wrote this checkpoint, or its first byte is damaged; use that release, or remove the file to go back to the one before",
+            null);
       }
       window.skip(FORMAT.checkHeader(head));
       records.drain(frames::add, () -> false);

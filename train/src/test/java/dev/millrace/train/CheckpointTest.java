@@ -68,7 +68,7 @@ class CheckpointTest {
     byte[] sound = Files.readAllBytes(folder.resolve("step-8"));
     for (int at : new int[] {0, 5, 40, sound.length / 2, sound.length - 1}) {
       byte[] flipped = sound.clone();
-      flipped[at] ^= 8;
+      flipped[at] ^= 1;
       for (byte[] damaged : List.of(flipped, Arrays.copyOf(sound, at))) {
         Files.write(folder.resolve("step-8"), damaged);
         var resumed = new AtomicLong();
@@ -80,6 +80,22 @@ class CheckpointTest {
     DataFile.glob(folder.toString()).forEach(file -> file.write(new byte[9]));
     assertThatThrownBy(() -> train(MODEL, 30, fit))
         .hasMessageContaining("every checkpoint here is damaged");
+  }
+
+  @Test
+  void aLaterReleasesCheckpointIsNeverPassedOver() throws IOException {
+    var saved = new ArrayList<Long>();
+    Fit fit = epochs(2).checkpoints(folder.toString()).checkpointEvery(3);
+    train(MODEL, 30, fit.onCheckpoint(progress -> saved.add(progress.step())));
+    assertThat(saved).containsExactly(3L, 6L, 8L);
+    byte[] later = Files.readAllBytes(folder.resolve("step-8"));
+    for (int version : new int[] {2, 3, 200}) {
+      later[0] = (byte) version;
+      Files.write(folder.resolve("step-8"), later);
+      assertThatThrownBy(() -> train(MODEL, 30, fit))
+          .hasMessageContainingAll("step-8", "a later release");
+      assertThat(folder.resolve("step-8")).hasBinaryContent(later);
+    }
   }
 
   @Test

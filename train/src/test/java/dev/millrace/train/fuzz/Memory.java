@@ -44,7 +44,7 @@ public final class Memory implements Storage, StorageProvider {
 
   @Override
   public Optional<FileInfo> stat(String path) {
-    return Optional.ofNullable(FILES.get(path)).map(bytes -> new FileInfo(path, bytes.length, "1"));
+    return Optional.ofNullable(FILES.get(path)).map(bytes -> FileInfo.of(path, bytes.length, "1"));
   }
 
   @Override

@@ -1,4 +1,4 @@
-package dev.millrace.bytes;
+package dev.millrace.streams;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -10,7 +10,7 @@ import java.util.zip.Inflater;
 /// Decompresses gzip or zlib, every member of it, and fails on a stream that is cut or damaged.
 ///
 /// The JDK's `GZIPInputStream` takes a damaged or cut header of a later member for the end.
-final class Inflating extends BulkStream {
+public final class Inflating extends BulkStream {
   private static final int EXTRA = 4;
   private static final int NAME = 8;
   private static final int COMMENT = 16;
@@ -23,7 +23,7 @@ final class Inflating extends BulkStream {
   private final ByteBuffer input = ByteBuffer.allocate(1 << 16).limit(0);
   private boolean inMember;
 
-  Inflating(InputStream source, boolean gzip) {
+  public Inflating(InputStream source, boolean gzip) {
     this.source = source;
     this.gzip = gzip;
     this.inflater = new Inflater(gzip);

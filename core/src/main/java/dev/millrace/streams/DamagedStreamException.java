@@ -1,4 +1,4 @@
-package dev.millrace.bytes;
+package dev.millrace.streams;
 
 import java.io.IOException;
 
