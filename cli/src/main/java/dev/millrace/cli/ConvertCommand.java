@@ -23,12 +23,13 @@ import dev.millrace.tensor.Row;
 import dev.millrace.tensor.UInt8Tensor;
 import dev.millrace.tfrecord.Compression;
 import dev.millrace.tfrecord.Examples;
-import dev.millrace.tfrecord.Sharding;
+import dev.millrace.tfrecord.ShardWriter;
 import dev.millrace.tfrecord.TfRecords;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -113,7 +114,7 @@ final class ConvertCommand extends DataCommand {
         shards != null && !shuffle
             ? 0
             : estimateBytes(data, skipping.applyQuietly(records), terminal);
-    Sharding sharding =
+    ShardWriter sharding =
         TfRecords.shards(folder.resolve(name).path())
             .count(
                 shards != null ? shards : Math.clamp(Math.ceilDiv(bytes, 128_000_000), 1, 10_000))
@@ -121,7 +122,8 @@ final class ConvertCommand extends DataCommand {
     try (var meter =
             new Meter(
                 terminal, "records", data.format() == Format.IMAGES ? data.files().size() : 0);
-        var scattered = new DiskShuffle(folder, bytes, seed)) {
+        var scattered =
+            new DiskShuffle(folder.resolve(".millrace-" + name + "-piles"), bytes, seed)) {
       Dataset<byte[]> sound =
           skipping
               .apply(records, terminal)
@@ -129,12 +131,11 @@ final class ConvertCommand extends DataCommand {
                 meter.add(1);
                 return record;
               });
+      Dataset<byte[]> ordered =
+          shuffle && data.format() != Format.IMAGES ? scattered.of(sound) : sound.prefetch();
       List<DataFile> written =
           sharding.write(
-              shuffle && data.format() != Format.IMAGES ? scattered.of(sound) : sound.prefetch());
-      if (data.format() == Format.IMAGES && !data.images().classes().isEmpty()) {
-        folder.resolve(name + "-classes.json").write(Json.pretty(data.images().classes()));
-      }
+              ordered.concatenate(Dataset.fromGenerator(() -> noteClasses(data, folder))));
       if (!rounded.isEmpty()) {
         terminal.message(
             "an Example holds float32, so digits past the seventh were rounded in " + rounded);
@@ -149,6 +150,15 @@ final class ConvertCommand extends DataCommand {
               out));
     }
     return 0;
+  }
+
+  /// Runs after the last record and before the shards are published, so that none is ever there
+  /// without its classes.
+  private Stream<byte[]> noteClasses(Data data, DataFile folder) {
+    if (data.format() == Format.IMAGES && !data.images().classes().isEmpty()) {
+      folder.resolve(name + "-classes.json").write(Json.pretty(data.images().classes()));
+    }
+    return Stream.empty();
   }
 
   /// Images are sampled, and other data is read once, since compression hides its size.

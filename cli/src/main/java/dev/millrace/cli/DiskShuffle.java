@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.SplittableRandom;
-import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.IntStream;
 
@@ -26,10 +25,12 @@ final class DiskShuffle implements AutoCloseable {
   private final DataFile folder;
   private final long bytes;
   private final long seed;
-  private final String prefix = ".millrace-" + UUID.randomUUID() + "-";
+
   private final Queue<DataFile> made = new ConcurrentLinkedQueue<>();
 
+  /// Takes `folder` for its own, and removes what a killed shuffle left there.
   DiskShuffle(DataFile folder, long bytes, long seed) {
+    folder.walk().forEach(DataFile::delete);
     this.folder = folder;
     this.bytes = bytes;
     this.seed = seed;
@@ -46,9 +47,7 @@ final class DiskShuffle implements AutoCloseable {
     }
     int count = Math.clamp(Math.ceilDiv(size, PILE_BYTES), 2, MOST_PILES);
     List<DataFile> piles =
-        IntStream.range(0, count)
-            .mapToObj(i -> folder.resolve(prefix + made.size() + "-" + i))
-            .toList();
+        IntStream.range(0, count).mapToObj(i -> folder.resolve(made.size() + "-" + i)).toList();
     made.addAll(piles);
     var random = new SplittableRandom(key);
     var writers = new ArrayList<TfRecordWriter>();
@@ -74,6 +73,9 @@ final class DiskShuffle implements AutoCloseable {
 
   @Override
   public void close() {
-    made.forEach(DataFile::delete);
+    if (!made.isEmpty()) {
+      made.forEach(DataFile::delete);
+      folder.delete();
+    }
   }
 }

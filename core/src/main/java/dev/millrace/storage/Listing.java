@@ -18,11 +18,17 @@ final class Listing {
 
   private static final Pattern INDEX = Pattern.compile("(.*)\\.(?:idx|index|tfindex)");
 
+  /// Ends the name of the file that lies beside shards until all of them are there.
+  private static final String UNFINISHED = "unfinished.millrace";
+
   private Listing() {}
 
   static List<FileInfo> expand(Storage storage, String pattern) throws IOException {
     Optional<FileInfo> file = storage.stat(pattern);
     if (file.isPresent()) {
+      if (isUnfinished(file.get())) {
+        throw unfinished(file.get());
+      }
       return List.of(file.get());
     }
     String prefix = pattern.endsWith("/") ? pattern : pattern + "/";
@@ -40,9 +46,16 @@ final class Listing {
     List<FileInfo> data =
         withoutIndexes(
             all.stream()
-                .filter(info -> !isPassedOver(info.path().substring(start), asked))
+                .filter(info ->
+                    !isPassedOver(info.path().substring(start), asked) && !isUnfinished(info))
                 .sorted(Comparator.comparing(FileInfo::path))
                 .toList());
+    for (FileInfo marker : all.stream().filter(Listing::isUnfinished).toList()) {
+      String shard = marker.path().substring(0, marker.path().length() - UNFINISHED.length()) + "0";
+      if (data.stream().anyMatch(info -> info.path().startsWith(shard))) {
+        throw unfinished(marker);
+      }
+    }
     if (data.isEmpty()) {
       throw new StorageException(
           pattern,
@@ -55,6 +68,17 @@ final class Listing {
           null);
     }
     return data;
+  }
+
+  private static boolean isUnfinished(FileInfo file) {
+    return file.path().endsWith("-" + UNFINISHED);
+  }
+
+  private static StorageException unfinished(FileInfo marker) {
+    return new StorageException(
+        marker.path(),
+        "the shards of this name are not all there: they are still being written, or their writer was killed. Write them again, or remove this file to read those that there are",
+        null);
   }
 
   /// A folder that exists is never a pattern, though it be called `scans [2024]`.
@@ -72,7 +96,7 @@ final class Listing {
   private static List<FileInfo> matches(Storage storage, Glob glob) throws IOException {
     int start = glob.prefix().length();
     return storage.list(glob.prefix() + glob.start(), glob::reaches).stream()
-        .filter(info -> glob.covers(info.path().substring(start)))
+        .filter(info -> isUnfinished(info) || glob.covers(info.path().substring(start)))
         .toList();
   }
 

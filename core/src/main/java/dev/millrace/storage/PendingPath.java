@@ -6,6 +6,7 @@ import java.io.OutputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.channels.SeekableByteChannel;
+import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 /// a folder can remove what killed writers have left there.
 final class PendingPath extends PendingFile {
   private static final String OWN_PREFIX = ".millrace-" + UUID.randomUUID() + "-";
+  private static final System.Logger LOG = System.getLogger("dev.millrace");
   private static final AtomicLong COUNT = new AtomicLong();
   private static final AtomicReference<@Nullable Path> LAST_SWEPT = new AtomicReference<>();
   private final Path target;
@@ -39,36 +41,54 @@ final class PendingPath extends PendingFile {
       Files.createDirectories(folder);
     }
     this.target = target;
-    this.hidden = folder.resolve(OWN_PREFIX + COUNT.incrementAndGet() + ".part");
-    this.channel =
-        Files.newByteChannel(hidden, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+    boolean local = folder.getFileSystem().equals(FileSystems.getDefault());
+    if (local && !folder.equals(LAST_SWEPT.getAndSet(folder))) {
+      sweep(folder);
+    }
+    Path name;
+    SeekableByteChannel opened;
+    do {
+      name = folder.resolve(OWN_PREFIX + COUNT.incrementAndGet() + ".part");
+      opened = Files.newByteChannel(name, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+    } while (local && !claim((FileChannel) opened, name));
+    this.hidden = name;
+    this.channel = opened;
     this.out = new BufferedOutputStream(Channels.newOutputStream(channel), 1 << 16);
-    if (folder.getFileSystem().equals(FileSystems.getDefault())) {
-      try {
-        var _ = ((FileChannel) channel).tryLock();
-        if (!folder.equals(LAST_SWEPT.getAndSet(folder))) {
-          sweep(folder);
-        }
-      } catch (IOException e) {
-        // Some network file systems have no locks. Then nothing is swept, and writing still works.
-        System.getLogger("dev.millrace")
-            .log(System.Logger.Level.TRACE, "cannot sweep " + folder, e);
+  }
+
+  /// Locks a new file, or closes it and returns false if another process's sweep came first.
+  private static boolean claim(FileChannel file, Path name) throws IOException {
+    try {
+      if (file.tryLock() != null && Files.exists(name)) {
+        return true;
       }
+    } catch (IOException _) {
+      return true; // Some network file systems have no locks. Then nothing is swept either.
+    }
+    file.close();
+    return false;
+  }
+
+  private static synchronized void sweep(Path folder) {
+    try (DirectoryStream<Path> parts = Files.newDirectoryStream(folder, ".millrace-*.part")) {
+      for (Path part : parts) {
+        // Opening a file of our own would release its lock.
+        if (!part.getFileName().toString().startsWith(OWN_PREFIX)) {
+          removeIfAbandoned(part);
+        }
+      }
+    } catch (IOException | DirectoryIteratorException e) {
+      LOG.log(System.Logger.Level.TRACE, "cannot sweep " + folder, e);
     }
   }
 
-  private static void sweep(Path folder) throws IOException {
-    try (DirectoryStream<Path> parts = Files.newDirectoryStream(folder, ".millrace-*.part")) {
-      for (Path part : parts) {
-        // Opening a file of our own would release its lock. An empty one may not be locked yet.
-        if (!part.getFileName().toString().startsWith(OWN_PREFIX) && Files.size(part) > 0) {
-          try (FileChannel other = FileChannel.open(part, StandardOpenOption.WRITE)) {
-            if (other.tryLock() != null) {
-              Files.delete(part);
-            }
-          }
-        }
+  private static void removeIfAbandoned(Path part) {
+    try (FileChannel other = FileChannel.open(part, StandardOpenOption.WRITE)) {
+      if (other.tryLock() != null) {
+        Files.delete(part);
       }
+    } catch (IOException e) {
+      LOG.log(System.Logger.Level.TRACE, "cannot remove " + part, e);
     }
   }
 

@@ -105,7 +105,7 @@ public final class TfRecords {
   }
 
   /// Returns a writer of shards whose names start with `prefix`, such as `out/train`.
-  public static Sharding shards(String prefix) {
-    return new Sharding(DataFile.of(prefix));
+  public static ShardWriter shards(String prefix) {
+    return new ShardWriter(DataFile.of(prefix));
   }
 }

@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.Dataset;
 import dev.millrace.error.DataException;
 import dev.millrace.storage.DataFile;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -112,6 +114,41 @@ class TfRecordsTest {
         .containsExactly(400L, 400L, 200L);
     assertThatThrownBy(() -> TfRecords.shards(folder + "/a").write(records))
         .hasMessageContaining("exist already");
+  }
+
+  @Test
+  void unfinishedShardsAreRefusedByReadersAndReplacedByWriters() throws IOException {
+    Dataset<byte[]> records = Dataset.range(10).map(_ -> new byte[1]);
+    TfRecords.shards(folder + "/b [1]").write(records);
+    TfRecords.shards(folder + "/a").maxRecords(2).write(records);
+    Path marker = Files.writeString(folder.resolve("a-unfinished.millrace"), "1 .tfrecord 0f\n");
+    for (String pattern : List.of("", "/a-*", "/*.tfrecord", "/a-unfinished.millrace")) {
+      assertThatThrownBy(() -> TfRecords.read(folder + pattern))
+          .hasMessageContainingAll(marker.toString(), "not all there");
+    }
+    assertThat(TfRecords.read(folder + "/b*").count()).isEqualTo(10);
+    assertThatThrownBy(() -> TfRecords.shards(folder + "/b [1]").write(records))
+        .hasMessageContaining("exist already");
+    TfRecords.shards(folder + "/a").count(1).write(records);
+    assertThat(folder.toFile().list())
+        .containsOnly("a-00000-of-00001.tfrecord", "b [1]-00000.tfrecord");
+  }
+
+  @Test
+  void ofTwoWritersOfOnePrefixTheLaterWins() {
+    ShardWriter shards = TfRecords.shards(folder + "/a").maxRecords(1);
+    Iterable<byte[]> overtaken =
+        () ->
+            IntStream.range(0, 5)
+                .mapToObj(i -> {
+                  if (i == 3) {
+                    shards.write(List.of(new byte[7]));
+                  }
+                  return new byte[1];
+                })
+                .iterator();
+    assertThatThrownBy(() -> shards.write(overtaken)).hasMessageContaining("another writer");
+    assertThat(TfRecords.read(folder.toString()).toList()).containsExactly(new byte[7]);
   }
 
   @Test

@@ -1,0 +1,121 @@
+package dev.millrace.tfrecord;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.millrace.error.StorageException;
+import dev.millrace.storage.DataFile;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/// Publishes the shards of one prefix, in order.
+///
+/// They cannot all appear at once. So from before the first until after the last there is a marker,
+/// `PREFIX-unfinished.millrace`. It makes listings refuse the shards, and lets the next writer
+/// remove those of one that was killed. It holds its format's version, the end of the shards'
+/// names, and a token by which a writer knows that no other has taken over.
+final class ShardSet {
+  private static final Pattern MARK =
+      Pattern.compile("1 ((?:-of-\\d+)?\\.tfrecord(?:\\.gz|\\.z)?) [-0-9a-f]+\n");
+
+  private final DataFile prefix;
+  private final String ending;
+  private final DataFile marker;
+  private final byte[] mark;
+  private final List<DataFile> published = new ArrayList<>();
+  private boolean marked;
+
+  /// Removes an unfinished set of this prefix, and refuses a finished one.
+  ShardSet(DataFile prefix, String ending) {
+    this.prefix = prefix;
+    this.ending = ending;
+    this.marker = prefix.sibling(prefix.name() + "-unfinished.millrace");
+    this.mark = ("1 " + ending + " " + UUID.randomUUID() + "\n").getBytes(US_ASCII);
+    if (marker.exists()) {
+      Matcher old = MARK.matcher(new String(marker.read(), US_ASCII));
+      if (!old.matches()) {
+        throw new StorageException(
+            marker.path(),
+            "this release did not write this; delete it and its shards, or write elsewhere",
+            null);
+      }
+      remove(old.group(1));
+    }
+    refuseOldShards();
+  }
+
+  DataFile shard(int number) {
+    return shard(number, ending);
+  }
+
+  private DataFile shard(int number, String end) {
+    return prefix.sibling(String.format(Locale.ROOT, "%s-%05d%s", prefix.name(), number, end));
+  }
+
+  /// Commits the writer of the next shard.
+  void publish(TfRecordWriter writer) {
+    if (!marked) {
+      marker.write(mark);
+      marked = true;
+    }
+    requireOwn();
+    writer.commit();
+    published.add(shard(published.size()));
+  }
+
+  List<DataFile> finish() {
+    requireOwn();
+    marker.delete();
+    return List.copyOf(published);
+  }
+
+  void abandon() {
+    if (marked && isOwn()) {
+      remove(ending);
+    }
+  }
+
+  private boolean isOwn() {
+    return marker.exists() && Arrays.equals(marker.read(), mark);
+  }
+
+  private void requireOwn() {
+    if (!isOwn()) {
+      throw new StorageException(
+          prefix.path(), "another writer has begun shards of this name", null);
+    }
+  }
+
+  /// The last goes first, so that whatever a kill leaves is still found from the first on.
+  private void remove(String end) {
+    Stream.iterate(0, number -> number + 1)
+        .map(number -> shard(number, end))
+        .takeWhile(DataFile::exists)
+        .toList()
+        .reversed()
+        .forEach(DataFile::delete);
+    marker.delete();
+  }
+
+  private void refuseOldShards() {
+    List<DataFile> neighbours;
+    try {
+      // Only this prefix's are listed, since another's may be unfinished.
+      String literal = prefix.name().replaceAll("[*?\\[\\]{}\\\\]", "?");
+      neighbours = prefix.sibling(literal + "-[0-9][0-9][0-9][0-9][0-9]*.tfrecord*").list();
+    } catch (StorageException _) {
+      return; // There are none, or the folder cannot be used, which writing then reports.
+    }
+    for (DataFile old : neighbours) {
+      if (old.name().matches(Pattern.quote(prefix.name()) + "-\\d{5,}(-of-\\d+)?\\.tfrecord.*")) {
+        throw new StorageException(
+            old.path(), "shards of this name exist already; delete them or write elsewhere", null);
+      }
+    }
+  }
+}
