@@ -273,17 +273,8 @@
               <doclint>reference,syntax</doclint>
               <quiet>true</quiet>
               <detectOfflineLinks>false</detectOfflineLinks>
-              <legacyMode>true</legacyMode>
-              <sourceFileIncludes>
-                <include>dev/millrace/*.java</include>
-                <include>dev/millrace/csv/*.java</include>
-                <include>dev/millrace/error/*.java</include>
-                <include>dev/millrace/storage/*.java</include>
-                <include>dev/millrace/tensor/*.java</include>
-                <include>dev/millrace/text/*.java</include>
-                <include>dev/millrace/tfrecord/*.java</include>
-                <include>dev/millrace/${project.file.parentFile.name}/*.java</include>
-              </sourceFileIncludes>
+              <!-- All that api/packages.txt leaves out. -->
+              <excludePackageNames>*.advice:*.bridge:*.bytes:*.columns:*.engine:*.index:*.operator:*.remote:*.select:*.spelling:*.stored:*.streams:*.decode:*.transform:*.cluster</excludePackageNames>
             </configuration>
             <executions>
               <execution>

@@ -9,6 +9,11 @@
   <artifactId>millrace-spark</artifactId>
   <description>Workers on a Spark cluster, and DataFrames to and from TFRecord.</description>
 
+  <properties>
+    <!-- Spark's jars split packages, so Javadoc must take them from the class path. -->
+    <legacyMode>true</legacyMode>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>

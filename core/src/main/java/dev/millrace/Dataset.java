@@ -278,7 +278,7 @@ public final class Dataset<T> implements Iterable<T> {
   /// Returns the files that paths, folders or globs stand for: those of each pattern, sorted, as
   /// [DataFile#list] finds them now. Follow it with [#shuffleAll()] for a new order in each epoch.
   ///
-  /// @throws StorageException if a pattern matches nothing
+  /// @throws dev.millrace.error.StorageException if a pattern matches nothing
   public static Dataset<DataFile> listFiles(String pattern, String... more) {
     return listFiles(Stream.concat(Stream.of(pattern), Stream.of(more)).map(DataFile::of).toList());
   }
@@ -364,13 +364,13 @@ public final class Dataset<T> implements Iterable<T> {
   }
 
   /// Numbers the elements from 0.
-  public Dataset<Indexed<T>> enumerate() {
+  public Dataset<Enumerated<T>> enumerate() {
     return enumerate(0);
   }
 
   /// Numbers the elements from `start`.
-  public Dataset<Indexed<T>> enumerate(long start) {
-    return then(new EnumeratePlan<T, Indexed<T>>(plan, start, Indexed::new));
+  public Dataset<Enumerated<T>> enumerate(long start) {
+    return then(new EnumeratePlan<T, Enumerated<T>>(plan, start, Enumerated::new));
   }
 
   /// Gives the state after each element: `function(state, element)`, starting from `initial`. The
@@ -397,7 +397,8 @@ public final class Dataset<T> implements Iterable<T> {
 
   /// Passes over at most `most` elements that fail in any stage before this one, and tells
   /// `listener` of each. Only the bad element is lost: a reader finds the next sound record, and a
-  /// batch fills up with the next elements. A [StorageException] is never skipped.
+  /// batch fills up with the next elements. A [dev.millrace.error.StorageException] is never
+  /// skipped.
   public Dataset<T> skipErrors(long most, Consumer<? super DataException> listener) {
     Checks.atLeast(0, most, "the number of errors");
     return then(new SkipErrorsPlan<>(plan, most, requireNonNull(listener)));
@@ -935,7 +936,7 @@ public final class Dataset<T> implements Iterable<T> {
   /// Returns element number `index` of epoch 0, without reading those before it. For many, use
   /// [#indexed] once, so that the indexes are not opened each time.
   ///
-  /// @throws NoSuchElementException if there are not that many
+  /// @throws java.util.NoSuchElementException if there are not that many
   public T get(long index) {
     Checks.atLeast(0, index, "the index");
     return new Dataset<>(
@@ -971,7 +972,7 @@ public final class Dataset<T> implements Iterable<T> {
 
   /// Returns the first element of the next epoch.
   ///
-  /// @throws NoSuchElementException if there is none
+  /// @throws java.util.NoSuchElementException if there is none
   public T first() {
     try (DatasetIterator<T> elements = iterator()) {
       return elements.next();

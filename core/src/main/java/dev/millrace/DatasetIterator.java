@@ -46,8 +46,8 @@ public final class DatasetIterator<T> implements Iterator<T>, AutoCloseable {
   ///
   /// Your functions are taken to be the same as then, and may be called again for earlier elements.
   ///
-  /// @throws DataException if the checkpoint is of other stages, files or seed; nothing changes
-  ///   then
+  /// @throws dev.millrace.error.DataException if the checkpoint is of other stages, files or seed;
+  ///   nothing changes then
   public void restore(InputCheckpoint checkpoint) {
     dataset.resumeAt(checkpoint);
     iteration.close();
@@ -57,9 +57,9 @@ public final class DatasetIterator<T> implements Iterator<T>, AutoCloseable {
 
   /// Returns whether there is another element, and waits for it if need be.
   ///
-  /// @throws DataException if the next element has failed
-  /// @throws CancellationException if the iterator was closed before its end, or this thread is
-  ///   interrupted while it waits
+  /// @throws dev.millrace.error.DataException if the next element has failed
+  /// @throws java.util.concurrent.CancellationException if the iterator was closed before its end,
+  ///   or this thread is interrupted while it waits
   @Override
   public boolean hasNext() {
     try {

@@ -76,7 +76,7 @@ public final class InputCheckpoint {
 
   /// Reads what [#toBytes] gave.
   ///
-  /// @throws DataException if the bytes are damaged, or are something else
+  /// @throws dev.millrace.error.DataException if the bytes are damaged, or are something else
   public static InputCheckpoint fromBytes(byte[] bytes) {
     return FORMAT.open(
         bytes,

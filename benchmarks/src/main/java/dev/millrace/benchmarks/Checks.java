@@ -166,7 +166,7 @@ final class Checks {
   }
 
   private static List<byte[]> jpegs(String data, int count) {
-    return DataFile.glob(data + "/files").stream().limit(count).map(DataFile::read).toList();
+    return DataFile.of(data + "/files").list().stream().limit(count).map(DataFile::read).toList();
   }
 
   /// Decodes the images of `images` from memory on every core, and does nothing else.
@@ -223,11 +223,14 @@ final class Checks {
     compare(
         "All of `csv` against FastCSV and FastDoubleParser alone, a file to a core",
         Bench.pass(Workloads.csv(data)),
-        () -> DataFile.glob(data + "/csv").parallelStream().mapToLong(Checks::withFastCsv).sum());
+        () ->
+            DataFile.of(data + "/csv").list().parallelStream()
+                .mapToLong(Checks::withFastCsv)
+                .sum());
     compare(
         "All of `csv` against FastCSV and FastDoubleParser alone, in file order",
         Bench.pass(Workloads.csv(data)),
-        () -> DataFile.glob(data + "/csv").stream().mapToLong(Checks::withFastCsv).sum());
+        () -> DataFile.of(data + "/csv").list().stream().mapToLong(Checks::withFastCsv).sum());
   }
 
   private static long withProtobuf(byte[] record) {

@@ -35,7 +35,8 @@ final class RemoteChecks {
       DataFile bucket =
           DataFile.of(
               new Gcs().anonymous().withEndpoint(server.endpoint()).storage(), "gs://bucket");
-      DataFile.glob(data + "/images")
+      DataFile.of(data + "/images")
+          .list()
           .forEach(file -> server.put("images/" + file.name(), file.read(), false));
       LongSupplier images = Bench.pass(Workloads.images(bucket.resolve("images")));
       Checks.compare(

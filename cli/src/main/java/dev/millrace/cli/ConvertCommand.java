@@ -52,7 +52,7 @@ final class ConvertCommand extends DataCommand {
   private String out = "";
 
   @Option(
-      names = "--name",
+      names = "--prefix",
       paramLabel = "NAME",
       description = "What the shards' names start with. Default: data.")
   private String name = "data";
@@ -94,7 +94,7 @@ final class ConvertCommand extends DataCommand {
     UsageException.atLeast(1, shards, "--shards");
     skipping.check();
     if (out.isEmpty() || name.isEmpty() || name.startsWith(".") || name.contains("/")) {
-      throw new UsageException("--out needs a folder, and --name a file name that is not hidden");
+      throw new UsageException("--out needs a folder, and --prefix a file name that is not hidden");
     }
   }
 

@@ -60,7 +60,7 @@ final class Devices {
       return (wanted
               ? MirroredStrategy.onGpus(replicas != null ? replicas : Math.max(1, gpus))
               : MirroredStrategy.onCpus(replicas != null ? replicas : 1))
-          .withSharding(ShardPolicy.AUTO);
+          .withShardPolicy(ShardPolicy.AUTO);
     } catch (IllegalStateException e) {
       throw new IllegalArgumentException(e.getMessage(), e);
     }

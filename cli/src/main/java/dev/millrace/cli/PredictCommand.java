@@ -24,7 +24,7 @@ import picocli.CommandLine.Parameters;
     name = "predict",
     description =
         "Streams a trained model's predictions, one for each record, in the data's order.",
-    footer = "%nExample: millrace predict run new.csv --keep id --output csv")
+    footer = "%nExample: millrace predict run new.csv --keep id --output-format csv")
 final class PredictCommand extends ReadingCommand {
   enum Output {
     JSON,
@@ -45,7 +45,7 @@ final class PredictCommand extends ReadingCommand {
   private List<String> paths = new ArrayList<>();
 
   @Option(
-      names = "--output",
+      names = "--output-format",
       paramLabel = "FORM",
       description = "json, for JSON Lines, or csv. Default: json.")
   private Output output = Output.JSON;

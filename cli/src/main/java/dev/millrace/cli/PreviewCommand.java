@@ -44,7 +44,7 @@ final class PreviewCommand extends DataCommand {
   private String out = "";
 
   @Option(
-      names = "--count",
+      names = "--limit",
       paramLabel = "N",
       description = "The number of images, at most 400. Default: 32.")
   private int count = 32;
@@ -62,7 +62,7 @@ final class PreviewCommand extends DataCommand {
   void check() {
     skipping.check();
     if (count < 1 || count > 400 || !out.toLowerCase(Locale.ROOT).endsWith(".png")) {
-      throw new UsageException("--count must be from 1 to 400, and --out must end in .png");
+      throw new UsageException("--limit must be from 1 to 400, and --out must end in .png");
     }
   }
 

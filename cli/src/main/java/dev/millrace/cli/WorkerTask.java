@@ -44,7 +44,7 @@ record WorkerTask(List<String> args, String directory, String log) implements En
     var shown = new AtomicReference<>("");
     try (var _ =
         new Repeating(() -> {
-          String all = file.exists() ? new String(file.read(), UTF_8) : "";
+          String all = file.isFile() ? new String(file.read(), UTF_8) : "";
           String before = shown.getAndSet(all);
           all.substring(all.startsWith(before) ? before.length() : 0)
               .lines()

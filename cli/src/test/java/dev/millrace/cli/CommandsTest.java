@@ -129,7 +129,7 @@ class CommandsTest {
             "--compression",
             "gzip")
         .ok();
-    assertThat(DataFile.glob(out + "/*.gz"))
+    assertThat(DataFile.of(out + "/*.gz").list())
         .map(shard -> TfRecords.read(shard).count())
         .containsExactly(4L, 4L, 4L);
     assertThat(
@@ -141,7 +141,7 @@ class CommandsTest {
                 .get("image")
                 .shape())
         .isEqualTo(Shape.of(12, 8, 6, 3));
-    Run.of("preview", out, "--out", folder + "/sheet.png", "--count", 2).ok();
+    Run.of("preview", out, "--out", folder + "/sheet.png", "--limit", 2).ok();
     assertThat(Images.decode(Files.readAllBytes(folder.resolve("sheet.png"))).shape())
         .isEqualTo(Shape.of(162, 280, 3));
     Run.of("convert", folder + "/photos", "--out", out).fails("exist already");

@@ -26,6 +26,9 @@ class FlagsTest {
                         command.getKey()
                             + " "
                             + String.join(" ", option.names())
+                            + (option.negatable()
+                                ? " " + option.longestName().replace("--", "--no-")
+                                : "")
                             + (option.arity().max() == 0 ? "" : " " + option.paramLabel()))
                     .sorted())
             .toList());

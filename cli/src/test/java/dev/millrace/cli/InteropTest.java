@@ -208,7 +208,7 @@ class InteropTest {
 
   @Test
   void imagesDecodeAndResizeAlike() {
-    assertThat(DataFile.glob(folder + "/images/*.{jpg,png,gif,bmp,webp}"))
+    assertThat(DataFile.of(folder + "/images/*.{jpg,png,gif,bmp,webp}").list())
         .hasSize(15)
         .allSatisfy(file ->
             assertThat(

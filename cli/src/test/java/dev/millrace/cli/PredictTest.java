@@ -88,7 +88,7 @@ class PredictTest {
                     "id",
                     "--keep",
                     "x",
-                    "--output",
+                    "--output-format",
                     "csv")
                 .ok()
                 .out()

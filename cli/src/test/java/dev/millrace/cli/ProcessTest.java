@@ -129,7 +129,7 @@ class ProcessTest {
     } finally {
       stalled.destroyForcibly().waitFor();
     }
-    DataFile.glob(folder.toString()).forEach(DataFile::delete);
+    DataFile.of(folder.toString()).list().forEach(DataFile::delete);
     assertThat(Run.ofProcess(Run.java("64m", Child.class, "fill", folder)).ok().out())
         .isEqualTo("50000");
     assertThat(folder.toFile().list()).singleElement().asString().endsWith(".millrace");

@@ -1,13 +1,16 @@
 package dev.millrace.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.cli.output.Terminal;
 import dev.millrace.storage.DataFile;
 import dev.millrace.testing.FakeGcs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -41,6 +44,26 @@ class ResumeTest {
       assertThat(folder.resolve(name + "/" + WEIGHTS))
           .hasSameBinaryContentAs(folder.resolve(name + "-whole/" + WEIGHTS));
     }
+  }
+
+  @Test
+  void theSampleRunOfVersionOneResumes() throws IOException {
+    Path csv = TrainCommandTest.table(folder.resolve("a.csv"), 100);
+    Files.setLastModifiedTime(csv, FileTime.fromMillis(1_700_000_000_000L));
+    Path sample = Path.of("src/test/resources/version-1-run");
+    for (String name : List.of("run.json", "checkpoints/step-3")) {
+      DataFile.of(folder.resolve("run/" + name)).write(Files.readAllBytes(sample.resolve(name)));
+    }
+    JsonNode resumed = train(csv, "run", "--exclude", "price", "--epochs", 2).json();
+    assertThat(resumed.get("resumed_from_step").asInt()).isEqualTo(3);
+    assertThat(resumed.get("loss").asDouble())
+        .isCloseTo(
+            train(csv, "whole", "--exclude", "price", "--epochs", 2).json().get("loss").asDouble(),
+            within(1e-5));
+
+    Path note = folder.resolve("run/run.json");
+    Files.writeString(note, Files.readString(note).replaceFirst("1", "2"));
+    train(csv, "run", "--exclude", "price", "--epochs", 3).fails("run.json", "a later release");
   }
 
   @Test

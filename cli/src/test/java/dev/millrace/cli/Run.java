@@ -54,6 +54,10 @@ record Run(int status, String out, String err) {
   static Run ofProcess(List<String> command, Map<String, String> variables) throws Exception {
     var builder = new ProcessBuilder(command);
     builder.environment().putAll(variables);
+    return ofProcess(builder);
+  }
+
+  static Run ofProcess(ProcessBuilder builder) throws Exception {
     Process process = builder.start();
     try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
       Future<byte[]> err = threads.submit(process.getErrorStream()::readAllBytes);

@@ -54,7 +54,10 @@ public record FilesPlan<T>(
 
   /// Returns the paths and versions of `files`.
   public static Optional<String> identityOf(List<DataFile> files) {
-    return Optional.of(files.stream().map(file -> file.stat().toString()).collect(joining("\n")));
+    return Optional.of(
+        files.stream()
+            .map(file -> List.of(file.path(), file.stat().size(), file.stat().version()).toString())
+            .collect(joining("\n")));
   }
 
   @Override

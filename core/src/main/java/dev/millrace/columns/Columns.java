@@ -61,7 +61,7 @@ public final class Columns {
       throw new DataException(
           "'"
               + key.name()
-              + "' is missing, so the row cannot be batched; give the feature a default, or filter such rows out");
+              + "' is missing, so the row cannot be batched; filter such rows out, or give the feature a default, as with Csv.reader().declare(floats(NAME).withDefault(Double.NaN))");
     }
     return value;
   }

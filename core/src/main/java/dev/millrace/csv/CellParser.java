@@ -106,7 +106,7 @@ record CellParser(Options options) {
             + (target.inferred()
                 ? ". The type was inferred from the first "
                     + options.sampleRows
-                    + " rows; state it (types(...), or --type), or enlarge the sample (sampleRows(...), or --sample-rows)"
+                    + " rows; state it (type(...), or --type), or enlarge the sample (sampleRows(...), or --sample-rows)"
                 : ""));
   }
 }

@@ -42,11 +42,11 @@ public final class CsvReader {
   /// Reads only these columns, and any that are packed, with the types and defaults that they
   /// state.
   public CsvReader columns(Feature<?>... columns) {
-    return types(columns).with(next -> next.onlyTyped = true);
+    return declare(columns).with(next -> next.onlyTyped = true);
   }
 
   /// States the types and defaults of these columns, and leaves the others to be inferred.
-  public CsvReader types(Feature<?>... columns) {
+  public CsvReader declare(Feature<?>... columns) {
     CsvReader reader = this;
     for (Feature<?> column : columns) {
       reader = reader.pack(column, column.name());
@@ -54,7 +54,7 @@ public final class CsvReader {
     return reader;
   }
 
-  /// States one column's type in place of its inference. Unlike with [#types], a missing value is
+  /// States one column's type in place of its inference. Unlike with [#declare], a missing value is
   /// then absent from its row, and no error.
   public CsvReader type(String column, DType type) {
     return adding(new Options.Target(Feature.of(column, type), List.of(column), false, true));
@@ -164,7 +164,8 @@ public final class CsvReader {
   /// Returns the rows in `files`, one file after another. The first header, and the sample if types
   /// are inferred, are read now.
   ///
-  /// @throws DataException if they are ambiguous, or lack a column that was named
+  /// @throws dev.millrace.error.DataException if they are ambiguous, or lack a column that was
+  ///   named
   public Dataset<Row> read(List<DataFile> files) {
     var table = new Table(options, files);
     return Datasets.of(MapPlan.of(table.lines(), new RowParser(table.targets, options)));

@@ -30,7 +30,7 @@ final class DaliIndex {
         .distinct()
         .flatMap(stem ->
             Stream.of(".idx", ".index", ".tfindex").map(ending -> file.sibling(stem + ending)))
-        .filter(DataFile::exists)
+        .filter(DataFile::isFile)
         .findFirst();
   }
 

@@ -108,7 +108,7 @@ record Indexer<T>(DataFile file, Source.Unit unit, Cutter<T> cutter) {
   }
 
   private @Nullable Offsets load(DataFile stored) throws IOException {
-    if (!stored.exists()) {
+    if (!stored.isFile()) {
       return null;
     }
     DataFile pinned = stored.list().getFirst();

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /// A file in any [Storage]. Failures are [StorageException]s that name it.
 ///
 /// ```java
-/// for (DataFile file : DataFile.glob("data/train-*.tfrecord")) {
+/// for (DataFile file : DataFile.of("data/train-*.tfrecord").list()) {
 ///   System.out.println(file.name() + " " + file.stat().size());
 /// }
 /// DataFile.of("out/notes.txt").write(bytes);
@@ -81,11 +81,6 @@ public final class DataFile {
   /// Returns the file at `path` in `storage`.
   public static DataFile of(Storage storage, String path) {
     return new DataFile(storage, path, null);
-  }
-
-  /// Returns the files that a file's path, a folder's path or a glob stands for. See [#list].
-  public static List<DataFile> glob(String pattern) {
-    return of(pattern).list();
   }
 
   /// Returns the files that this path stands for, sorted: itself, all below it if it is a folder,
@@ -147,7 +142,7 @@ public final class DataFile {
   }
 
   /// Returns whether a file, not a folder, is at this path now.
-  public boolean exists() {
+  public boolean isFile() {
     return find().isPresent();
   }
 

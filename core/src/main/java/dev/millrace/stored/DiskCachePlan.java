@@ -44,7 +44,7 @@ public record DiskCachePlan<T>(Plan<T> input, DataFile folder, @Nullable String 
                 + Fingerprint.of(input, context.settings().seed() + " " + version)
                 + ".millrace");
     Plan<T> plan =
-        file.exists()
+        file.isFile()
             ? new LoadPlan<>(file, Object.class, "; delete this cache file, and it is made again")
             : new SavePlan<>(input, file);
     return plan.open(context, from);

@@ -45,6 +45,25 @@ public final class FloatTensor extends Tensor {
     return FloatBuffer.wrap(values()).asReadOnlyBuffer();
   }
 
+  /// Returns the place in row-major order of the first largest value: of a classifier's output for
+  /// one example, the class.
+  ///
+  /// @throws IllegalStateException if there are no values, or one is NaN
+  public int argmax() {
+    float[] values = values();
+    int best = 0;
+    for (int i = 0; i < values.length; i++) {
+      if (Float.isNaN(values[i])) {
+        throw new IllegalStateException("value " + i + " is NaN, so none is the largest");
+      }
+      best = values[i] > values[best] ? i : best;
+    }
+    if (values.length == 0) {
+      throw new IllegalStateException("the tensor has no values");
+    }
+    return best;
+  }
+
   /// Returns a tensor of the same shape, with `function` applied to each value.
   public FloatTensor map(DoubleUnaryOperator function) {
     float[] mapped = toArray();

@@ -10,7 +10,8 @@ import java.util.function.Function;
 public sealed interface ExampleParser extends Function<byte[], Row> permits CompiledParser {
   /// Parses one record.
   ///
-  /// @throws DataException if it is not an Example, or a feature is missing or does not fit
+  /// @throws dev.millrace.error.DataException if it is not an Example, or a feature is missing or
+  ///   does not fit
   @Override
   Row apply(byte[] record);
 

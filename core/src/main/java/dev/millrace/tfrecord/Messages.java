@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.bytes.Encodings;
 import dev.millrace.columns.Raw;
 import dev.millrace.error.DataException;
+import dev.millrace.spelling.Names;
 import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.FloatTensor;
@@ -179,7 +180,7 @@ final class Messages {
     String what =
         features.containsKey(name)
             ? "the feature '" + name + "' has no value"
-            : "there is no feature '" + name + "'";
+            : "there is no feature " + Names.withGuess(name, features.keySet());
     return new DataException(
         what
             + "; the record has "

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -34,9 +35,9 @@ final class ShardSet {
   ShardSet(DataFile prefix, String ending) {
     this.prefix = prefix;
     this.ending = ending;
-    this.marker = prefix.sibling(prefix.name() + "-unfinished.millrace");
+    this.marker = markerOf(prefix);
     this.mark = ("1 " + ending + " " + UUID.randomUUID() + "\n").getBytes(US_ASCII);
-    if (marker.exists()) {
+    if (marker.isFile()) {
       Matcher old = MARK.matcher(new String(marker.read(), US_ASCII));
       if (!old.matches()) {
         throw new StorageException(
@@ -46,7 +47,21 @@ final class ShardSet {
       }
       remove(old.group(1));
     }
-    refuseOldShards();
+    anyShard(prefix)
+        .ifPresent(old -> {
+          throw new StorageException(
+              old.path(),
+              "shards of this name exist already; delete them or write elsewhere",
+              null);
+        });
+  }
+
+  private static DataFile markerOf(DataFile prefix) {
+    return prefix.sibling(prefix.name() + "-unfinished.millrace");
+  }
+
+  static boolean isFinished(DataFile prefix) {
+    return !markerOf(prefix).isFile() && anyShard(prefix).isPresent();
   }
 
   DataFile shard(int number) {
@@ -81,7 +96,7 @@ final class ShardSet {
   }
 
   private boolean isOwn() {
-    return marker.exists() && Arrays.equals(marker.read(), mark);
+    return marker.isFile() && Arrays.equals(marker.read(), mark);
   }
 
   private void requireOwn() {
@@ -95,27 +110,24 @@ final class ShardSet {
   private void remove(String end) {
     Stream.iterate(0, number -> number + 1)
         .map(number -> shard(number, end))
-        .takeWhile(DataFile::exists)
+        .takeWhile(DataFile::isFile)
         .toList()
         .reversed()
         .forEach(DataFile::delete);
     marker.delete();
   }
 
-  private void refuseOldShards() {
+  private static Optional<DataFile> anyShard(DataFile prefix) {
     List<DataFile> neighbours;
     try {
       // Only this prefix's are listed, since another's may be unfinished.
       String literal = prefix.name().replaceAll("[*?\\[\\]{}\\\\]", "?");
       neighbours = prefix.sibling(literal + "-[0-9][0-9][0-9][0-9][0-9]*.tfrecord*").list();
     } catch (StorageException _) {
-      return; // There are none, or the folder cannot be used, which writing then reports.
+      return Optional
+          .empty(); // There are none, or the folder cannot be used, which writing then reports.
     }
-    for (DataFile old : neighbours) {
-      if (old.name().matches(Pattern.quote(prefix.name()) + "-\\d{5,}(-of-\\d+)?\\.tfrecord.*")) {
-        throw new StorageException(
-            old.path(), "shards of this name exist already; delete them or write elsewhere", null);
-      }
-    }
+    String shard = Pattern.quote(prefix.name()) + "-\\d{5,}(-of-\\d+)?\\.tfrecord.*";
+    return neighbours.stream().filter(old -> old.name().matches(shard)).findFirst();
   }
 }

@@ -68,6 +68,11 @@ public final class ShardWriter {
     return value;
   }
 
+  /// Returns whether a write of this prefix has been finished, with any settings.
+  public boolean isWritten() {
+    return ShardSet.isFinished(prefix);
+  }
+
   /// Writes one epoch of `records`, and returns the shards.
   ///
   /// @throws StorageException if shards of this prefix exist, since old and new ones would mix

@@ -96,7 +96,7 @@ public final class TfRecords {
   }
 
   /// Writes one epoch of `records` to an uncompressed file, and returns how many there were.
-  public static long write(Dataset<byte[]> records, String path) {
+  public static long write(Iterable<byte[]> records, String path) {
     try (TfRecordWriter writer = writer(path)) {
       records.forEach(writer::write);
       writer.commit();

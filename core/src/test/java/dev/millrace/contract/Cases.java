@@ -4,7 +4,7 @@ import static dev.millrace.Parallelism.AUTOTUNE;
 import static dev.millrace.tensor.Feature.int64;
 
 import dev.millrace.Dataset;
-import dev.millrace.Indexed;
+import dev.millrace.Enumerated;
 import dev.millrace.Pair;
 import dev.millrace.Parallelism;
 import dev.millrace.Pure;
@@ -267,7 +267,7 @@ final class Cases {
         new Case("cache", d -> d.cache().repeat(2), l -> twice(l)),
         new Case("prefetch", Dataset::prefetch, l -> l),
         new Case("prefetch 2", d -> d.prefetch(2), l -> l),
-        new Case("enumerate", d -> d.enumerate(5), each(x -> new Indexed<>(x + 5, x))),
+        new Case("enumerate", d -> d.enumerate(5), each(x -> new Enumerated<>(x + 5, x))),
         new Case("scan", d -> d.scan(0L, Long::sum), each(x -> x * (x + 1) / 2)),
         new Case(
             "unique",

@@ -5,11 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.Dataset;
+import dev.millrace.DatasetIterator;
+import dev.millrace.InputCheckpoint;
 import dev.millrace.Pure;
 import dev.millrace.engine.Iteration;
 import dev.millrace.engine.Position;
 import dev.millrace.error.DataException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
@@ -60,6 +66,32 @@ class OperatorContractTest {
   void restoresAtEveryPosition(Cases.Case operator) {
     Configuration.assertRestores(
         () -> operator.build().apply(Dataset.range(LENGTH)), expected(operator, LENGTH));
+  }
+
+  /// A stage's description, its position and its order are all part of the stored format.
+  @ParameterizedTest
+  @MethodSource("cases")
+  void restoresItsCheckpointOfVersionOne(Cases.Case operator) throws IOException {
+    String stored =
+        Files.readAllLines(Path.of("src/test/resources/version-1-operators.txt")).stream()
+            .filter(line -> line.startsWith(operator.name() + "\t"))
+            .findFirst()
+            .orElse(null);
+    try (DatasetIterator<?> pass = operator.build().apply(Dataset.range(LENGTH)).iterator()) {
+      if (stored != null) {
+        pass.restore(
+            InputCheckpoint.fromBytes(Base64.getDecoder().decode(stored.split("\t", -1)[2])));
+      } else if (pass.hasNext()) {
+        pass.next();
+      }
+      String checkpoint = Base64.getEncoder().encodeToString(pass.checkpoint().toBytes());
+      var rest = new ArrayList<Object>();
+      pass.forEachRemaining(rest::add);
+      String start = operator.name() + "\t" + rest.toString().hashCode() + "\t";
+      assertThat(stored)
+          .as("a new operator needs this line:%n%s%s%n", start, checkpoint)
+          .startsWith(start);
+    }
   }
 
   @ParameterizedTest

@@ -75,7 +75,7 @@ class IndexTest {
   }
 
   private Path index() {
-    return Path.of(DataFile.glob(folder + "/indexes").getFirst().path());
+    return Path.of(DataFile.of(folder + "/indexes").list().getFirst().path());
   }
 
   @Test
@@ -162,7 +162,7 @@ class IndexTest {
       assertThat(index()).hasBinaryContent(sound);
     }
     assertThat(numbers(write("a", 7)).indexed().count()).isEqualTo(7);
-    assertThat(DataFile.glob(folder + "/indexes")).hasSize(1);
+    assertThat(DataFile.of(folder + "/indexes").list()).hasSize(1);
   }
 
   @Test

@@ -96,7 +96,7 @@ class TfRecordsTest {
       TfRecords.write(Dataset.<byte[]>of(new byte[length]), folder + "/one");
       assertThat(TfRecords.read(folder + "/one").first()).hasSize(length);
     }
-    assertThatThrownBy(TfRecords.read(DataFile.glob(folder + "/one"), 1000)::count)
+    assertThatThrownBy(TfRecords.read(DataFile.of(folder + "/one").list(), 1000)::count)
         .hasMessageContaining("claims 3000000 bytes, over the limit of 1000");
   }
 
@@ -127,6 +127,9 @@ class TfRecordsTest {
           .hasMessageContainingAll(marker.toString(), "not all there");
     }
     assertThat(TfRecords.read(folder + "/b*").count()).isEqualTo(10);
+    assertThat(List.of("/a", "/b [1]", "/c"))
+        .map(name -> TfRecords.shards(folder + name).isWritten())
+        .containsExactly(false, true, false);
     assertThatThrownBy(() -> TfRecords.shards(folder + "/b [1]").write(records))
         .hasMessageContaining("exist already");
     TfRecords.shards(folder + "/a").count(1).write(records);

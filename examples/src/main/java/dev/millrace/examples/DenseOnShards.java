@@ -16,7 +16,6 @@ import dev.millrace.tfrecord.Examples;
 import dev.millrace.tfrecord.TfRecords;
 import dev.millrace.train.Sequential;
 import dev.millrace.train.Strategy;
-import java.nio.file.Path;
 
 /// Trains a small classifier on shards of 16 floats and a label. Takes a glob and a folder to
 /// export to.
@@ -42,7 +41,7 @@ public final class DenseOnShards {
 
     try (var trainer = strategy.trainer(model)) {
       trainer.fit(train, label, epochs(3).onEpoch(System.out::println));
-      trainer.export(Path.of(args[1]));
+      trainer.export(args[1]);
     }
   }
 }

@@ -3,7 +3,7 @@ package dev.millrace.examples;
 import static dev.millrace.tensor.Feature.int64;
 
 import dev.millrace.Dataset;
-import dev.millrace.Indexed;
+import dev.millrace.Enumerated;
 import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.text.TextLines;
@@ -18,7 +18,7 @@ public final class PaddedSequences {
     var tokens = int64("tokens").variableLength();
     var sentences = TextLines.read(args[0]).map(line -> List.of(line.split(" ", -1)));
     var words = Dataset.unbatch(sentences).unique().enumerate(1);
-    var ids = words.stream().collect(Collectors.toMap(Indexed::value, Indexed::index));
+    var ids = words.stream().collect(Collectors.toMap(Enumerated::value, Enumerated::index));
 
     var batches =
         sentences

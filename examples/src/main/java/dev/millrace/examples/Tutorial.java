@@ -11,26 +11,26 @@ import static dev.millrace.train.Loss.SPARSE_CATEGORICAL_CROSSENTROPY;
 import static dev.millrace.train.Metric.ACCURACY;
 import static dev.millrace.train.Optimizer.adam;
 
+import dev.millrace.Dataset;
 import dev.millrace.image.ImageFolder;
 import dev.millrace.image.Images;
-import dev.millrace.storage.DataFile;
-import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tfrecord.Examples;
 import dev.millrace.tfrecord.TfRecords;
 import dev.millrace.train.MirroredStrategy;
 import dev.millrace.train.Predictor;
 import dev.millrace.train.Sequential;
 
-/// The whole job of `docs/tutorial.md`. Takes a folder of class folders, a folder to work in, and
-/// the number of epochs.
+/// The whole job of `docs/tutorial.md`. Takes a folder of class folders, a folder to work in, the
+/// number of epochs, and a folder of new photographs.
 public final class Tutorial {
   private Tutorial() {}
 
   public static void main(String[] args) {
     String work = args[1];
     var photos = ImageFolder.of(args[0]);
-    if (DataFile.of(work + "/shards").walk().isEmpty()) {
-      TfRecords.shards(work + "/shards/photos").write(photos.dataset().map(Examples::toBytes));
+    var shards = TfRecords.shards(work + "/shards/photos");
+    if (!shards.isWritten()) {
+      shards.write(photos.dataset().map(Examples::toBytes));
     }
 
     var rows =
@@ -44,8 +44,8 @@ public final class Tutorial {
             .map(decode.randomResizedCrop(64, 64, 0.5, 1).randomFlip().rescale(1 / 255.0))
             .batch(strategy.globalBatchSize(32))
             .prefetch();
-    var validation =
-        rows.split(0.2).validation().map(decode.resize(64, 64).rescale(1 / 255.0)).batch(64);
+    var plain = decode.resize(64, 64).rescale(1 / 255.0);
+    var validation = rows.split(0.2).validation().map(plain).batch(64);
 
     var model =
         Sequential.of(
@@ -66,9 +66,13 @@ public final class Tutorial {
       trainer.export(work + "/saved_model");
     }
 
+    var fresh = ImageFolder.of(args[3]);
     try (var trained = Predictor.load(work + "/saved_model")) {
-      FloatTensor first = trained.predict(validation).first();
-      System.out.println(photos.classes() + " " + first);
+      Dataset.zip(
+              fresh.files(),
+              trained.predict(fresh.dataset().map(plain).batch(64)),
+              (file, output) -> file.name() + " " + photos.classes().get(output.argmax()))
+          .forEach(System.out::println);
     }
   }
 }

@@ -95,11 +95,26 @@ class ExamplesTest {
   @Test
   void theTutorialTrainsResumesAndPredicts() {
     Path photos = photos();
-    assertThat(output(Tutorial::main, photos, folder + "/work", 2)).hasSize(3);
-    assertThat(output(Tutorial::main, photos, folder + "/work", 3))
-        .satisfiesExactly(
-            epoch -> assertThat(epoch).startsWith("epoch 3, step 3"),
-            prediction -> assertThat(prediction).startsWith("[dark, light] float32[2]"));
+    assertThat(output(Tutorial::main, photos, folder + "/work", 29, photos + "/dark")).hasSize(34);
+    assertThat(output(Tutorial::main, photos, folder + "/work", 30, photos + "/light"))
+        .hasSize(6)
+        .endsWith("1.jpg light", "3.jpg light", "5.jpg light", "7.jpg light", "9.jpg light")
+        .first()
+        .asString()
+        .startsWith("epoch 30, step 30");
+  }
+
+  @Test
+  void tabular() throws IOException {
+    Path csv =
+        Files.writeString(
+            folder.resolve("a.csv"),
+            "survived,sex,deck,fare,age\n"
+                + "1,f,,7.5,20\n1,m,A,80,\n0,m,,7.5,20\n0,m,A,80,40\n".repeat(40));
+    assertThat(output(Tabular::main, csv, csv))
+        .singleElement()
+        .asString()
+        .endsWith("accuracy 1.0000");
   }
 
   @Test
@@ -115,11 +130,11 @@ class ExamplesTest {
   @Test
   void everyJavaSnippetInTheDocsIsFromAnExample() {
     String examples =
-        DataFile.glob("src/main/java").stream()
+        DataFile.of("src/main/java").list().stream()
             .map(file -> bare(new String(file.read(), UTF_8)))
             .collect(joining());
     assertThat(
-            DataFile.glob(Listings.ROOT + "/{README,docs/*}.md").stream()
+            DataFile.of(Listings.ROOT + "/{README,docs/*}.md").list().stream()
                 .flatMap(page ->
                     Pattern.compile("(?s)```java\n(.*?)```")
                         .matcher(new String(page.read(), UTF_8))
@@ -180,7 +195,8 @@ class ExamplesTest {
       TfRecords.shards(folder + "/train")
           .count(2)
           .write(Dataset.<byte[]>of(Examples.toBytes(row)).repeat(999));
-      DataFile.glob(folder.toString())
+      DataFile.of(folder.toString())
+          .list()
           .forEach(file -> server.put("job/" + file.name(), file.read(), false));
       assertThat(
               java(

@@ -50,7 +50,8 @@ class FirebaseEmulatorTest {
             "gs://bucket/" + UUID.randomUUID());
     Dataset<byte[]> records = Dataset.range(900).map(x -> (x + "é").repeat(1000).getBytes(UTF_8));
     TfRecords.shards(folder + "/a").maxRecords(500).write(records);
-    DataFile.glob(folder.toString())
+    DataFile.of(folder.toString())
+        .list()
         .forEach(file -> seed(endpoint, root.resolve(file.name()), file.read()));
     // A page holds 1,000 objects.
     IntStream.range(0, 1005)
@@ -60,7 +61,7 @@ class FirebaseEmulatorTest {
     assertThat(TfRecords.read(root.resolve("a-*")).map(Arrays::hashCode).toList())
         .isEqualTo(records.map(Arrays::hashCode).toList());
     assertThat(TfRecords.read(root.resolve("a-*")).get(777)).isEqualTo(records.toList().get(777));
-    assertThat(root.resolve("absent").exists()).isFalse();
+    assertThat(root.resolve("absent").isFile()).isFalse();
     assertThatThrownBy(root.resolve("b-*")::list).hasMessageContaining("no file matches");
   }
 }

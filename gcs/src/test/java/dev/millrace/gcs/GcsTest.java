@@ -171,7 +171,9 @@ class GcsTest {
     TfRecords.shards(folder + "/records/a")
         .count(2)
         .write(Dataset.<byte[]>of(new byte[9984]).repeat(100L * megabytes));
-    DataFile.glob(folder + "/records").forEach(file -> server.put(file.name(), file.read(), false));
+    DataFile.of(folder + "/records")
+        .list()
+        .forEach(file -> server.put(file.name(), file.read(), false));
   }
 
   private long downloadedBy(Runnable work) {
@@ -191,7 +193,7 @@ class GcsTest {
     assertThat(downloadedBy(epoch)).isZero();
     assertThat(downloadedBy(() -> TfRecords.read(bucketOf(cached)).globalShuffle().count()))
         .isZero();
-    Path block = Path.of(DataFile.glob(folder + "/cache").getFirst().path());
+    Path block = Path.of(DataFile.of(folder + "/cache").list().getFirst().path());
     byte[] damaged = Files.readAllBytes(block);
     damaged[99] ^= 1;
     Files.write(block, damaged);
@@ -230,7 +232,7 @@ class GcsTest {
         bucketOf(gcs.withOptions(RemoteOptions.fromEnvironment().withCache(folder, 1000)))
             .resolve("a");
     file.read();
-    Path block = Path.of(DataFile.glob(folder.toString()).getFirst().path());
+    Path block = Path.of(DataFile.of(folder.toString()).list().getFirst().path());
     Files.copy(
         Path.of("src/test/resources/version-1.millrace-block"),
         block,

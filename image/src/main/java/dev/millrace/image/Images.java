@@ -42,7 +42,7 @@ public final class Images {
 
   /// Decodes an image to RGB.
   ///
-  /// @throws DataException if it is no image, damaged, cut short or too large
+  /// @throws dev.millrace.error.DataException if it is no image, damaged, cut short or too large
   public static UInt8Tensor decode(byte[] encoded) {
     return decode(encoded, 3);
   }

@@ -73,7 +73,7 @@ public final class SparkTfRecords {
   /// Returns the records in a file, a folder or a glob as the columns of `schema`.
   public static Dataset<Row> read(SparkSession spark, String pattern, StructType schema) {
     var codec = new RowCodec(schema);
-    List<String> files = DataFile.glob(pattern).stream().map(DataFile::path).toList();
+    List<String> files = DataFile.of(pattern).list().stream().map(DataFile::path).toList();
     return spark.createDataFrame(
         JavaSparkContext.fromSparkContext(spark.sparkContext())
             .parallelize(files, files.size())

@@ -60,7 +60,7 @@ class SparkTest {
                 "array_repeat(id, int(id % 3)) as list",
                 "array('a', 'b') as words");
     assertThat(SparkTfRecords.write(frame, folder + "/all")).isEqualTo(50);
-    assertThat(DataFile.glob(folder + "/all")).hasSize(3);
+    assertThat(DataFile.of(folder + "/all").list()).hasSize(3);
     assertThat(
             TfRecords.read(folder + "/all")
                 .map(Examples.parser(int64("id")))

@@ -40,7 +40,7 @@ public abstract class StorageContract {
     DataFile file = filled("other").resolve("file");
     try (PendingFile out = file.create()) {
       out.write(new byte[] {1, 2, 3});
-      assertThat(file.exists()).isFalse();
+      assertThat(file.isFile()).isFalse();
       out.commit();
     }
     try (PendingFile out = file.create()) {

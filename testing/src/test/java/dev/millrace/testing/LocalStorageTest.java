@@ -35,7 +35,7 @@ class LocalStorageTest extends StorageContract {
 
   @Test
   void anUnknownSchemeIsNamed() {
-    assertThatThrownBy(() -> DataFile.glob("nowhere://bucket/*"))
+    assertThatThrownBy(() -> DataFile.of("nowhere://bucket/*").list())
         .hasMessageContaining("no storage provider for nowhere://");
     assertThatThrownBy(() -> DataFile.of("gs://bucket"))
         .hasMessageContaining("add dev.millrace:millrace-gcs");

@@ -88,7 +88,7 @@ record Bundle(SavedModelBundle saved, String origin) implements AutoCloseable {
           fitted(
               features.size() == 1 ? batch.get(features.getFirst()) : joined(batch, features),
               info,
-              input + "' from " + features));
+              "'" + input + "'" + (features.equals(List.of(input)) ? "" : " from " + features)));
     });
   }
 
@@ -125,7 +125,7 @@ record Bundle(SavedModelBundle saved, String origin) implements AutoCloseable {
             || (wanted.length == 1 && wanted[0] == tensor.shape().tail().size());
     if (!alike || (type == DType.BYTES) != (tensor.dtype() == DType.BYTES)) {
       throw new DataException(
-          "the model reads '"
+          "the model reads "
               + what
               + " as "
               + type
@@ -150,7 +150,7 @@ record Bundle(SavedModelBundle saved, String origin) implements AutoCloseable {
     for (int i = 0; i < values.length; i++) {
       if (values[i] != Math.rint(values[i]) || !Numbers.store(array, i, (long) values[i])) {
         throw new DataException(
-            "the model reads '" + what + " as " + type + ", which cannot hold " + values[i]);
+            "the model reads " + what + " as " + type + ", which cannot hold " + values[i]);
       }
     }
     return Raw.wrap(type, array, tensor.shape());

@@ -18,7 +18,7 @@ record Compiled(Sequential stack, Optimizer optimizer, Loss loss, boolean accura
         + (stack.inputs.isEmpty()
             ? ""
             : ", inputs "
-                + Fingerprint.ofElements(stack.inputs.stream().map(Encoding::identity).toList())
+                + Fingerprint.ofElements(stack.inputs.stream().map(ModelInput::identity).toList())
                     .orElseThrow());
   }
 

@@ -9,6 +9,8 @@ import dev.millrace.ShardPolicy;
 import dev.millrace.Share;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
+import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.DoubleTensor;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.train.cluster.Peers;
@@ -183,7 +185,7 @@ final class Course implements AutoCloseable {
       List<double[]> all =
           peers.allGather(
               item == null ? 0 : 1,
-              item == null ? 0 : item.rows(),
+              item == null ? 0 : item.batch().size(),
               due ? 1 : 0,
               isAskedToStop() ? 1 : 0);
       if (total(all, 3) > 0) {
@@ -201,7 +203,11 @@ final class Course implements AutoCloseable {
             data.separate || data.strategy.policy == ShardPolicy.OFF
                 ? total(all.subList(0, peers.worker()), 1)
                 : 0;
-        advance(item.staged().train(progress.step() + 1, rows, shift), began, waited);
+        Score score = item.staged().train(progress.step() + 1, rows, shift);
+        advance(score, began, waited);
+        if (!Double.isFinite(score.loss())) {
+          throw diverged(score.loss(), item.batch());
+        }
       }
       position = item != null && item.after() != null ? item.after() : position;
       if (rows > 0) {
@@ -227,14 +233,34 @@ final class Course implements AutoCloseable {
     trainer.steps = progress.step();
     taken++;
     unsaved = true;
-    if (!Double.isFinite(score.loss())) {
-      throw new ArithmeticException(
-          "the loss is "
-              + score.loss()
-              + " at step "
-              + progress.step()
-              + ": the inputs hold NaN, infinite or very large values, or the learning rate is too high");
-    }
+  }
+
+  private ArithmeticException diverged(double loss, Batch<Row> batch) {
+    List<String> suspects =
+        batch.isEmpty()
+            ? List.of()
+            : batch.names().stream()
+                .filter(name ->
+                    batch.stream()
+                        .anyMatch(row ->
+                            row.find(name)
+                                .filter(tensor ->
+                                    tensor instanceof FloatTensor || tensor instanceof DoubleTensor)
+                                .filter(tensor ->
+                                    !Arrays.stream(tensor.toDoubles().toArray())
+                                        .allMatch(Double::isFinite))
+                                .isPresent()))
+                .toList();
+    return new ArithmeticException(
+        "the loss is "
+            + loss
+            + " at step "
+            + progress.step()
+            + (suspects.isEmpty()
+                ? ": the inputs hold very large values, or the learning rate is too high"
+                : ": this batch has NaN or infinite values in "
+                    + suspects
+                    + ". Only a standardized ModelInput takes NaN, as a missing value"));
   }
 
   private void announce(long rows) {
@@ -252,7 +278,7 @@ final class Course implements AutoCloseable {
               + " replicas on "
               + peers.workers()
               + " worker(s)");
-      if (each < SMALL_SHARE) {
+      if (each < SMALL_SHARE && !data.strategy.scaled) {
         LOG.log(
             System.Logger.Level.WARNING,
             "the batch size is global, and looks unscaled: for "

@@ -104,8 +104,9 @@ public final class Fit {
   }
 
   /// Resumes from the newest sound checkpoint in `folder`, and writes new ones there: each minute,
-  /// at the end, and on SIGTERM, after which `fit` throws [CancellationException]. The folder may
-  /// be in any storage. One that holds checkpoints of another model or other data is refused.
+  /// at the end, and on SIGTERM, after which `fit` throws
+  /// [java.util.concurrent.CancellationException]. The folder may be in any storage. One that holds
+  /// checkpoints of another model or other data is refused.
   public Fit checkpoints(String folder) {
     return with(next -> next.checkpoints = DataFile.of(folder));
   }

@@ -16,17 +16,17 @@ import org.tensorflow.types.TFloat64;
 import org.tensorflow.types.TString;
 
 /// The features that a model reads, with the shapes that its first batch had.
-record Inputs(List<Encoding> encodings, List<Shape> shapes) {
+record Inputs(List<ModelInput> encodings, List<Shape> shapes) {
   /// The placeholder of each feature, and what the first layer gets of them.
   record Encoded(List<Operand<?>> placeholders, Flow flow) {}
 
   static Inputs of(Sequential stack, Batch<Row> batch, String label) {
-    List<Encoding> encodings =
+    List<ModelInput> encodings =
         !stack.inputs.isEmpty()
             ? stack.inputs
             : batch.names().stream()
                 .filter(name -> !name.equals(label))
-                .map(Encoding::numeric)
+                .map(ModelInput::numeric)
                 .toList();
     if (encodings.isEmpty()
         || encodings.stream().anyMatch(encoding -> encoding.feature.equals(label))) {
@@ -44,7 +44,7 @@ record Inputs(List<Encoding> encodings, List<Shape> shapes) {
   /// Returns a batch's tensor for each input, once it is certain that they fit.
   List<Tensor> read(Batch<Row> batch) {
     var tensors = new ArrayList<Tensor>(encodings.size());
-    for (Encoding encoding : encodings) {
+    for (ModelInput encoding : encodings) {
       Tensor tensor = batch.get(encoding.feature);
       Shape shape = shapes.get(tensors.size());
       if (encoding.isText() != (tensor.dtype() == DType.BYTES)
@@ -59,7 +59,9 @@ record Inputs(List<Encoding> encodings, List<Shape> shapes) {
                 + ", but it is "
                 + tensor.dtype()
                 + tensor.shape().tail()
-                + "; decode, resize or drop the feature, or give it an Encoding");
+                + (encoding.isText()
+                    ? "; oneHot needs text, so read or map the feature as text"
+                    : "; decode, resize or drop the feature, or give it a ModelInput that fits"));
       }
       tensors.add(
           encoding.isText() ? tensor : encoding.isWide() ? tensor.toDoubles() : tensor.toFloats());
@@ -70,7 +72,7 @@ record Inputs(List<Encoding> encodings, List<Shape> shapes) {
   Encoded encode(Ops tf) {
     var placeholders = new ArrayList<Operand<?>>();
     var flows = new ArrayList<Flow>();
-    for (Encoding encoding : encodings) {
+    for (ModelInput encoding : encodings) {
       Shape shape = shapes.get(flows.size());
       Placeholder.Options batched = Placeholder.shape(Feeds.shapeOf(shape).prepend(-1));
       if (encoding.isText()) {
@@ -87,7 +89,7 @@ record Inputs(List<Encoding> encodings, List<Shape> shapes) {
         flows.add(encoding.ofNumbers(tf, raw, shape));
       }
     }
-    Flow joined = Encoding.join(tf, flows);
+    Flow joined = ModelInput.join(tf, flows);
     return new Encoded(placeholders, Flow.of(tf.stopGradient(joined.values(tf)), joined.shape()));
   }
 }

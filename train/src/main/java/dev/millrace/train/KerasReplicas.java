@@ -103,7 +103,7 @@ final class KerasReplicas implements Replicas {
         SignatureDef signature = bundle.signature(name);
         var labelInput = signature.getInputsOrThrow("millrace_label");
         Tensor labels =
-            Bundle.fitted(batch.get(label), labelInput, "the label' from '" + label + "'");
+            Bundle.fitted(batch.get(label), labelInput, "the label from '" + label + "'");
         try (Feeds feeds = bundle.feeds()) {
           bundle.feed(name, feeds, batch, label);
           feeds.add(labelInput.getName(), labels);

@@ -53,9 +53,9 @@ public final class MirroredStrategy extends Strategy {
     return TensorFlowRuntime.gpus();
   }
 
-  /// Makes the global batches those that workers form under `sharding`. By default they are the
+  /// Makes the global batches those that workers form under `policy`. By default they are the
   /// dataset's own, which differ from `AUTO`'s only where that uses logical shards.
-  public MirroredStrategy withSharding(ShardPolicy sharding) {
-    return new MirroredStrategy(devices, sharding);
+  public MirroredStrategy withShardPolicy(ShardPolicy policy) {
+    return new MirroredStrategy(devices, policy);
   }
 }

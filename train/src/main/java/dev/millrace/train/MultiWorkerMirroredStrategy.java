@@ -17,8 +17,9 @@ import java.util.List;
 /// }
 /// ```
 ///
-/// When one worker dies or fails, the others throw a [PeerException] that names it. Whatever
-/// started them then starts them all again, and `fit` resumes from its last checkpoint.
+/// When one worker dies or fails, the others throw a [dev.millrace.error.PeerException] that names
+/// it. Whatever started them then starts them all again, and `fit` resumes from its last
+/// checkpoint.
 public final class MultiWorkerMirroredStrategy extends Strategy implements AutoCloseable {
   private MultiWorkerMirroredStrategy(List<String> devices, Peers peers, ShardPolicy policy) {
     super(devices, peers, policy);
@@ -31,17 +32,17 @@ public final class MultiWorkerMirroredStrategy extends Strategy implements AutoC
 
   /// Waits for the other workers, and uses the devices of `local`.
   ///
-  /// @throws PeerException if one does not come, or refuses this one
+  /// @throws dev.millrace.error.PeerException if one does not come, or refuses this one
   public static MultiWorkerMirroredStrategy join(
-      Cluster cluster, MirroredStrategy local, ShardPolicy sharding) {
+      Cluster cluster, MirroredStrategy local, ShardPolicy policy) {
     Peers peers = cluster.join();
     try {
-      byte[] own = sharding.name().getBytes(UTF_8);
+      byte[] own = policy.name().getBytes(UTF_8);
       if (!peers.allGather(own).stream().allMatch(theirs -> Arrays.equals(theirs, own))) {
         throw new IllegalArgumentException(
-            "the workers disagree on the sharding policy; this one's is " + sharding);
+            "the workers disagree on the sharding policy; this one's is " + policy);
       }
-      return new MultiWorkerMirroredStrategy(local.devices, peers, sharding);
+      return new MultiWorkerMirroredStrategy(local.devices, peers, policy);
     } catch (RuntimeException e) {
       peers.close();
       throw e;

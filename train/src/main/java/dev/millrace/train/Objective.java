@@ -77,7 +77,10 @@ record Objective(
     if (output.shape().rank() != 1 || output.shape().size() < 2) {
       throw new IllegalArgumentException(
           "a categorical loss needs one output for each of two or more classes, but the model gives "
-              + output.shape());
+              + output.shape()
+              + (output.shape().rank() > 1
+                  ? "; put flatten() or a global pooling before the dense layers"
+                  : ""));
     }
     Operand<TInt64> classes = tf.dtypes.cast(tf.reshape(labels, tf.array(-1)), TInt64.class);
     // This op has no registered gradient, but gives it as its second output.

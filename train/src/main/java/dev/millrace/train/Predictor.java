@@ -24,6 +24,7 @@ import java.util.stream.IntStream;
 /// Each input of the `serving_default` signature reads the feature of its name.
 public final class Predictor implements AutoCloseable {
   private final Bundle bundle;
+  private volatile boolean closed;
 
   private Predictor(Bundle bundle) {
     this.bundle = bundle;
@@ -31,7 +32,7 @@ public final class Predictor implements AutoCloseable {
 
   /// Loads the model in a folder of any storage.
   ///
-  /// @throws StorageException if there is none, or it is damaged
+  /// @throws dev.millrace.error.StorageException if there is none, or it is damaged
   public static Predictor load(String folder) {
     Path copy = Export.download(DataFile.of(folder));
     try {
@@ -58,6 +59,10 @@ public final class Predictor implements AutoCloseable {
 
   /// Returns the output for each row of a batch.
   public FloatTensor predict(Batch<Row> batch) {
+    if (closed) {
+      throw new IllegalStateException(
+          "the predictor is closed; a dataset of predictions is lazy, so read it before that");
+    }
     return bundle.predict(requireRows(batch), "");
   }
 
@@ -85,6 +90,7 @@ public final class Predictor implements AutoCloseable {
   /// Frees the model.
   @Override
   public void close() {
+    closed = true;
     bundle.close();
   }
 }

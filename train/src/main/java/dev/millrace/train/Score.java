@@ -53,7 +53,7 @@ public final class Score {
     return examples;
   }
 
-  /// Returns the mean loss.
+  /// Returns the mean loss, or NaN if there are no examples.
   public double loss() {
     return lossSum / examples;
   }
@@ -65,6 +65,9 @@ public final class Score {
 
   @Override
   public String toString() {
+    if (examples == 0) {
+      return "no examples yet";
+    }
     return String.format(Locale.ROOT, "loss %.4f", loss())
         + (hasAccuracy ? String.format(Locale.ROOT, ", accuracy %.4f", correct / examples) : "");
   }

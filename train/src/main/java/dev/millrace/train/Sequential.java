@@ -13,16 +13,16 @@ import java.util.Set;
 ///     .compile(adam(), SPARSE_CATEGORICAL_CROSSENTROPY, ACCURACY);
 /// try (var trainer = Strategy.oneDevice().trainer(model)) {
 ///   trainer.fit(batches, label, epochs(3));
-///   trainer.export(Path.of("saved_model"));
+///   trainer.export("saved_model");
 /// }
 /// ```
 ///
 /// Shapes are taken from the first batch.
 public final class Sequential {
   final List<Layer> layers;
-  final List<Encoding> inputs;
+  final List<ModelInput> inputs;
 
-  private Sequential(List<Layer> layers, List<Encoding> inputs) {
+  private Sequential(List<Layer> layers, List<ModelInput> inputs) {
     this.layers = List.copyOf(layers);
     this.inputs = List.copyOf(inputs);
   }
@@ -42,7 +42,7 @@ public final class Sequential {
   }
 
   /// Returns this stack reading only these features, each as its encoding says.
-  public Sequential inputs(List<Encoding> encodings) {
+  public Sequential inputs(List<ModelInput> encodings) {
     List<String> names = encodings.stream().map(encoding -> encoding.feature).toList();
     if (names.isEmpty() || Set.copyOf(names).size() < names.size()) {
       throw new IllegalArgumentException(

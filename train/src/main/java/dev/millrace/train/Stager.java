@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /// Reads one pass, and copies each share into TensorFlow while the one before it computes.
 final class Stager implements AutoCloseable {
   /// A share, and the input's position after it if that is kept.
-  record Item(Replicas.Staged staged, int rows, @Nullable InputCheckpoint after) {}
+  record Item(Replicas.Staged staged, Batch<Row> batch, @Nullable InputCheckpoint after) {}
 
   private final DatasetIterator<Share<Row>> pass;
   private final Trainer trainer;
@@ -64,13 +64,13 @@ final class Stager implements AutoCloseable {
 
   private Item stage(Share<Row> share) {
     InputCheckpoint after = positions ? pass.checkpoint() : null;
-    return new Item(trainer.built().stage(share, label, classWeights), share.batch().size(), after);
+    return new Item(trainer.built().stage(share, label, classWeights), share.batch(), after);
   }
 
   /// Returns the share of a worker whose data has ended before the others'.
   Item idle() {
-    return new Item(
-        trainer.built().stage(Share.of(Batch.of(List.of())), label, classWeights), 0, null);
+    Batch<Row> none = Batch.of(List.of());
+    return new Item(trainer.built().stage(Share.of(none), label, classWeights), none, null);
   }
 
   Statistics statistics() {

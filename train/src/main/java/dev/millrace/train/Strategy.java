@@ -31,6 +31,10 @@ public abstract sealed class Strategy permits MirroredStrategy, MultiWorkerMirro
 
   final Peers peers;
   final ShardPolicy policy;
+
+  /// Whether the user has shown that they know the batch size to be global.
+  volatile boolean scaled;
+
   private final int replicas;
   private final int firstReplica;
 
@@ -56,8 +60,14 @@ public abstract sealed class Strategy permits MirroredStrategy, MultiWorkerMirro
     return replicas;
   }
 
+  /// Returns how many of the replicas are this worker's, and so the size of a [PerReplica].
+  public final int localReplicas() {
+    return devices.size();
+  }
+
   /// Returns the batch size that gives each replica `perReplica` rows.
   public final int globalBatchSize(int perReplica) {
+    scaled = true;
     return Math.multiplyExact(perReplica, replicas);
   }
 

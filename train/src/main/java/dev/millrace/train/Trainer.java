@@ -14,7 +14,6 @@ import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -50,8 +49,11 @@ public final class Trainer implements AutoCloseable {
   /// included. A second call goes on from the first, with the dataset's next epochs.
   ///
   /// @throws DataException if the input fails or does not fit the model or the checkpoint
+  /// @throws java.util.NoSuchElementException if the batches lack the label or an input
+  /// @throws java.util.concurrent.CancellationException on SIGTERM or Ctrl-C, once a
+  ///   [checkpoint][Fit#checkpoints] is written
   /// @throws ArithmeticException if the loss stops being a finite number
-  /// @throws PeerException if another worker dies or fails
+  /// @throws dev.millrace.error.PeerException if another worker dies or fails
   public List<Epoch> fit(Dataset<Batch<Row>> batches, Feature<?> label, Fit fit) {
     return fit(strategy.distribute(batches), label, fit);
   }
@@ -60,6 +62,10 @@ public final class Trainer implements AutoCloseable {
   public List<Epoch> fit(DistributedDataset<Row> batches, Feature<?> label, Fit fit) {
     if (!batches.strategy.equals(strategy)) {
       throw new IllegalArgumentException("another strategy divided these batches");
+    }
+    if (fit.checkpoints == null && fit.checkpointEvery > 0) {
+      throw new IllegalArgumentException(
+          "checkpointEvery needs a folder; set one with checkpoints(...)");
     }
     if (batches.shares.cardinality().isInfinite()
         && fit.stepsPerEpoch == Long.MAX_VALUE
@@ -148,16 +154,12 @@ public final class Trainer implements AutoCloseable {
     return Optional.ofNullable(inputStatistics);
   }
 
-  /// Writes a SavedModel to `folder`, in place of any that is there. It appears only when complete.
-  /// Of several workers only the chief writes.
+  /// Writes a SavedModel to `folder`, in any storage, in place of any that is there. It appears
+  /// only when complete. Of several workers only the chief writes.
   ///
   /// Its `serving_default` signature has one input for each feature, named after it: float32,
-  /// float64 if its [Encoding] says so, or string for text. Its one output is called `output`.
-  public void export(Path folder) {
-    export(folder.toString());
-  }
+  /// float64 if its [ModelInput] says so, or string for text. Its one output is called `output`.
 
-  /// Is [#export(Path)] for a folder in any storage, such as `gs://bucket/model`.
   public void export(String folder) {
     if (strategy.peers.isChief()) {
       Export.write(built(), DataFile.of(folder));

@@ -56,7 +56,7 @@ class CheckpointTest {
         train(MODEL, 30, fit.maxSteps(step).checkpoints(checkpoints));
       }
       assertThat(train(MODEL, 30, fit.checkpoints(checkpoints))).isEqualTo(train(MODEL, 30, fit));
-      assertThat(DataFile.glob(checkpoints)).hasSize(3);
+      assertThat(DataFile.of(checkpoints).list()).hasSize(3);
     }
   }
 
@@ -77,7 +77,7 @@ class CheckpointTest {
         assertThat(resumed).hasValue(6);
       }
     }
-    DataFile.glob(folder.toString()).forEach(file -> file.write(new byte[9]));
+    DataFile.of(folder.toString()).list().forEach(file -> file.write(new byte[9]));
     assertThatThrownBy(() -> train(MODEL, 30, fit))
         .hasMessageContaining("every checkpoint here is damaged");
   }

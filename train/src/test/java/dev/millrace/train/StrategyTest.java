@@ -190,7 +190,7 @@ class StrategyTest {
     if (policy == ShardPolicy.AUTO || policy == ShardPolicy.DATA) {
       Workers.assertClose(
           weights.getFirst(),
-          ((List<?>) job.apply(MirroredStrategy.onCpus(1).withSharding(policy)))
+          ((List<?>) job.apply(MirroredStrategy.onCpus(1).withShardPolicy(policy)))
               .stream().map(FloatTensor.class::cast).toList());
     }
   }
@@ -215,7 +215,7 @@ class StrategyTest {
                 ShardPolicy.AUTO,
                 strategy -> job.apply(strategy, fit.onResume(at -> resumed.set(at.step()))))
             .getLast(),
-        job.apply(MirroredStrategy.onCpus(1).withSharding(ShardPolicy.AUTO), epochs(3)));
+        job.apply(MirroredStrategy.onCpus(1).withShardPolicy(ShardPolicy.AUTO), epochs(3)));
     assertThat(resumed).hasValue(7);
   }
 

@@ -200,7 +200,7 @@ class TrainerTest {
         Strategy.oneDevice().trainer(classifier(dense(4, RELU), dropout(0.5), dense(2, SOFTMAX)))) {
       for (int round = 0; round < 2; round++) {
         trainer.fit(rows(64, 4).batch(8), LABEL, epochs(1));
-        trainer.export(folder.resolve("model"));
+        trainer.export(folder + "/model");
       }
       try (Predictor saved = Predictor.load(folder + "/model")) {
         assertThat(saved.inputs()).map(Object::toString).containsExactly(floats("x", 4).toString());
@@ -208,14 +208,14 @@ class TrainerTest {
             .containsExactly(trainer.predict(batch).toArray(), within(1e-6f));
       }
       Files.writeString(folder.resolve("model/notes.txt"), "mine");
-      assertThatThrownBy(() -> trainer.export(folder.resolve("model")))
+      assertThatThrownBy(() -> trainer.export(folder + "/model"))
           .hasMessageContaining("other files");
-      assertThatThrownBy(() -> trainer.export(folder.resolve("model/notes.txt")))
+      assertThatThrownBy(() -> trainer.export(folder + "/model/notes.txt"))
           .hasMessageContaining("other files");
       assertThat(folder.resolve("model/notes.txt")).hasContent("mine");
       assertThat(folder.toFile().list()).containsExactly("model");
       DataFile.of(folder + "/site/assets/logo.png").write(new byte[1]);
-      assertThatThrownBy(() -> trainer.export(folder.resolve("site")))
+      assertThatThrownBy(() -> trainer.export(folder + "/site"))
           .hasMessageContaining("other files");
     }
   }
@@ -232,9 +232,9 @@ class TrainerTest {
         Sequential.of(dense(1))
             .inputs(
                 List.of(
-                    Encoding.standardized("x", FloatTensor.scalar(10), FloatTensor.scalar(2))
+                    ModelInput.standardized("x", FloatTensor.scalar(10), FloatTensor.scalar(2))
                         .withMissingFlag(),
-                    Encoding.oneHot("word", List.of("a", "é"))));
+                    ModelInput.oneHot("word", List.of("a", "é"))));
     try (Trainer trainer =
         Strategy.oneDevice().trainer(stack.compile(Optimizer.adam(), MEAN_SQUARED_ERROR))) {
       trainer.setWeights(

@@ -50,7 +50,7 @@ public record Data(
     var all = new ArrayList<DataFile>();
     Format format = null;
     for (String path : paths) {
-      List<DataFile> listed = DataFile.glob(path);
+      List<DataFile> listed = DataFile.of(path).list();
       Format found = options.format != null ? options.format : detect(listed);
       if (format != null
           && found != format

@@ -12,7 +12,7 @@ import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
-import dev.millrace.train.Encoding;
+import dev.millrace.train.ModelInput;
 import java.nio.FloatBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 ///
 /// @param encoding null if the model does not read it
 /// @param use what is done with it, for people
-record Column(Summary summary, @Nullable Encoding encoding, String use) {
+record Column(Summary summary, @Nullable ModelInput encoding, String use) {
   private static final int LARGEST_VOCABULARY = 1000;
 
   static Column of(Summary summary, long records) {
@@ -54,7 +54,7 @@ record Column(Summary summary, @Nullable Encoding encoding, String use) {
     }
     return new Column(
         summary,
-        Encoding.oneHot(
+        ModelInput.oneHot(
             summary.name, words.stream().map(word -> word.getKey().toString()).toList()),
         "one-hot over "
             + words.size()
@@ -73,10 +73,10 @@ record Column(Summary summary, @Nullable Encoding encoding, String use) {
             Arrays.stream(summary.deviations())
                 .map(deviation -> (float) deviation > 0 ? deviation : 1)
                 .toArray());
-    Encoding scaled =
+    ModelInput scaled =
         isWide(summary)
-            ? Encoding.standardized(summary.name, means, deviations)
-            : Encoding.standardized(summary.name, means.toFloats(), deviations.toFloats());
+            ? ModelInput.standardized(summary.name, means, deviations)
+            : ModelInput.standardized(summary.name, means.toFloats(), deviations.toFloats());
     return new Column(
         summary,
         missing ? scaled.withMissingFlag() : scaled,

@@ -13,7 +13,7 @@ import dev.millrace.image.ImageFolder;
 import dev.millrace.image.ImageStep;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
-import dev.millrace.train.Encoding;
+import dev.millrace.train.ModelInput;
 import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.Optional;
@@ -29,7 +29,7 @@ public record Problem(
     long examples,
     Target target,
     List<String> features,
-    List<Encoding> inputs,
+    List<ModelInput> inputs,
     Optional<Shape> image,
     List<String> schema,
     BiFunction<Data, Shuffle, Dataset<Row>> rows) {
@@ -78,7 +78,7 @@ public record Problem(
         data.files().size(),
         target,
         List.of("image"),
-        List.of(Encoding.numeric("image")),
+        List.of(ModelInput.numeric("image")),
         Optional.of(shape),
         table.lines(),
         (other, shuffle) -> {

@@ -21,7 +21,7 @@ import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
 import dev.millrace.tfrecord.Examples;
-import dev.millrace.train.Encoding;
+import dev.millrace.train.ModelInput;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -100,9 +100,9 @@ record RecordProblem(Data data, Problem.Choices choices, Survey survey) {
                   .toList());
     }
     refuseAlikeNames(used);
-    List<Encoding> inputs =
+    List<ModelInput> inputs =
         image.isPresent()
-            ? List.of(Encoding.numeric(image.get().name))
+            ? List.of(ModelInput.numeric(image.get().name))
             : used.stream().map(column -> requireNonNull(column.encoding())).toList();
     return new Problem(
         survey.records(),

@@ -1,9 +1,6 @@
 package dev.millrace.cli.training;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.millrace.cli.data.Data;
-import dev.millrace.cli.data.Format;
 import dev.millrace.cli.data.ReadOptions;
 import dev.millrace.cli.output.Json;
 import dev.millrace.error.StorageException;
@@ -16,26 +13,15 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.UUID;
 
 /// The folder that `train` writes to. `metrics.json` comes last, and marks the run as finished.
 ///
-/// @param identity a hash of the data and of all options but the run's length
+/// @param identity that of the [Request]
 public record RunFolder(DataFile path, String identity) {
-  public static RunFolder of(DataFile path, List<Data> data, List<?> options) {
-    var text = new StringBuilder(options.toString());
-    for (Data each : data) {
-      text.append(each.options());
-      each.files()
-          .forEach(file ->
-              text.append(
-                      file.folderName().isEmpty() || each.format() != Format.IMAGES
-                          ? ""
-                          : file.folderName())
-                  .append(file.name())
-                  .append(file.stat().version()));
-    }
-    return new RunFolder(path, UUID.nameUUIDFromBytes(text.toString().getBytes(UTF_8)).toString());
+  private static final String FORMAT = "1";
+
+  public static RunFolder of(DataFile path, Request request) {
+    return new RunFolder(path, request.identity());
   }
 
   public String model() {
@@ -66,7 +52,7 @@ public record RunFolder(DataFile path, String identity) {
   private Optional<Map<String, String>> begun() {
     DataFile note = path.resolve("run.json");
     boolean any =
-        note.exists()
+        note.isFile()
             && path.resolve("checkpoints").walk().stream()
                 .anyMatch(file -> file.name().startsWith("step-"));
     return any ? Optional.of(own(note)) : Optional.empty();
@@ -74,6 +60,12 @@ public record RunFolder(DataFile path, String identity) {
 
   private Map<String, String> own(DataFile json) {
     Map<String, String> fields = Json.fields(json.read());
+    if (!fields.getOrDefault("format", FORMAT).equals(FORMAT)) {
+      throw new StorageException(
+          json.path(),
+          "a later release of Millrace began this run; use that, or choose another --out",
+          null);
+    }
     if (!identity.equals(fields.get("run"))) {
       throw new StorageException(
           path.toString(),
@@ -88,11 +80,11 @@ public record RunFolder(DataFile path, String identity) {
   /// @throws StorageException if the folder holds another run
   public boolean isFinished(long epochs, long steps) {
     var _ = begun();
-    if (!metrics().exists()) {
+    if (!metrics().isFile()) {
       return false;
     }
     Map<String, String> done = own(metrics());
-    return path.resolve("saved_model/saved_model.pb").exists()
+    return path.resolve("saved_model/saved_model.pb").isFile()
         && (Long.parseLong(done.getOrDefault("epochs", "0")) >= epochs
             || Long.parseLong(done.getOrDefault("steps", "0")) >= steps);
   }
@@ -112,7 +104,7 @@ public record RunFolder(DataFile path, String identity) {
                 new TreeMap<>(
                     Map.of(
                         "format",
-                        1,
+                        Integer.valueOf(FORMAT),
                         "run",
                         identity,
                         "shuffle",

@@ -18,8 +18,8 @@ public record TrainedModel(DataFile folder, List<String> classes, List<String> f
   /// Finds the model in a run's folder, or takes `given` for the model's own. `options` then read
   /// data as training did.
   public static TrainedModel in(DataFile given, ReadOptions options) {
-    boolean run = given.resolve("saved_model/saved_model.pb").exists();
-    if (!run && !given.resolve("saved_model.pb").exists()) {
+    boolean run = given.resolve("saved_model/saved_model.pb").isFile();
+    if (!run && !given.resolve("saved_model.pb").isFile()) {
       throw new StorageException(
           given.path(),
           "there is no model here: no saved_model.pb, and no saved_model/ of a finished run",
@@ -29,7 +29,7 @@ public record TrainedModel(DataFile folder, List<String> classes, List<String> f
         run ? given.resolve("saved_model") : DataFile.of(given.path().replaceFirst("/+$", ""));
     DataFile metrics = model.sibling("metrics.json");
     byte[] json =
-        model.name().equals("saved_model") && metrics.exists() ? metrics.read() : new byte[0];
+        model.name().equals("saved_model") && metrics.isFile() ? metrics.read() : new byte[0];
     options.inherit(json);
     return new TrainedModel(model, Json.texts(json, "classes"), Json.texts(json, "features"));
   }

@@ -195,7 +195,7 @@ public final class Fuzz {
   private static String builtIndex() {
     System.setProperty("millrace.indexDir", "memory://indexes");
     var _ = TfRecords.read(Memory.file("a", records())).indexed().cardinality();
-    return DataFile.glob("memory://indexes").getFirst().path();
+    return DataFile.of("memory://indexes").list().getFirst().path();
   }
 
   /// The input is taken for DALI's index, and then, with its checksum mended, for a stored one.

@@ -2,11 +2,15 @@ package dev.millrace.train;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.Dataset;
+import dev.millrace.DatasetIterator;
 import dev.millrace.tensor.DoubleTensor;
 import dev.millrace.tensor.FloatTensor;
+import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Operand;
 import org.tensorflow.ndarray.NdArrays;
@@ -18,14 +22,14 @@ import org.tensorflow.types.TString;
 
 /// How a model reads one feature. The encoding is part of the model, so an exported one takes raw
 /// values. See [Sequential#inputs].
-public final class Encoding {
+public final class ModelInput {
   final String feature;
   private final List<String> vocabulary;
   private final @Nullable Tensor mean;
   private final @Nullable FloatTensor deviation;
   private final boolean flagsMissing;
 
-  private Encoding(
+  private ModelInput(
       String feature,
       List<String> vocabulary,
       @Nullable Tensor mean,
@@ -38,48 +42,70 @@ public final class Encoding {
     this.flagsMissing = flagsMissing;
   }
 
+  /// Reads epoch 0 of `rows` once, and returns an input for each of `features`, as Keras' `adapt`
+  /// does. Numbers are [standardized][#standardized(String, FloatTensor, FloatTensor)], with a
+  /// [flag][#withMissingFlag] if any is missing, and text is [one-hot][#oneHot] over its 1,000
+  /// commonest values.
+  public static List<ModelInput> adapt(Dataset<Row> rows, String... features) {
+    if (rows.cardinality().isInfinite()) {
+      throw new IllegalArgumentException("the dataset to adapt to never ends; call take first");
+    }
+    List<Adaptation> each = Stream.of(features).map(Adaptation::new).toList();
+    // As a stage, so that a failure names its row.
+    try (DatasetIterator<Row> pass =
+        rows.map(
+                row -> {
+                  each.forEach(feature -> feature.add(row));
+                  return row;
+                })
+            .iterator(0)) {
+      pass.forEachRemaining(_ -> {});
+    }
+    return each.stream().map(Adaptation::result).toList();
+  }
+
   /// Reads a numeric feature as it is, as float32.
-  public static Encoding numeric(String feature) {
-    return new Encoding(feature, List.of(), null, null, false);
+  public static ModelInput numeric(String feature) {
+    return new ModelInput(feature, List.of(), null, null, false);
   }
 
   /// Reads a numeric feature less `mean` and divided by `deviation`, which are scalars or have the
   /// feature's shape. NaN stands for a missing value, and is read as the mean.
-  public static Encoding standardized(String feature, FloatTensor mean, FloatTensor deviation) {
+  public static ModelInput standardized(String feature, FloatTensor mean, FloatTensor deviation) {
     return scaled(feature, mean, deviation);
   }
 
   /// Is [#standardized(String, FloatTensor, FloatTensor)] for a feature that the model takes as
   /// float64, because float32 cannot tell its values apart until they are centred.
-  public static Encoding standardized(String feature, DoubleTensor mean, DoubleTensor deviation) {
+  public static ModelInput standardized(String feature, DoubleTensor mean, DoubleTensor deviation) {
     return scaled(feature, mean, deviation.toFloats());
   }
 
-  private static Encoding scaled(String feature, Tensor mean, FloatTensor deviation) {
+  private static ModelInput scaled(String feature, Tensor mean, FloatTensor deviation) {
     for (float value : deviation.toArray()) {
       if (!(value > 0)) {
         throw new IllegalArgumentException(
             "the deviation of '" + feature + "' must be above 0, but is " + value);
       }
     }
-    return new Encoding(feature, List.of(), mean, deviation, false);
+    return new ModelInput(feature, List.of(), mean, deviation, false);
   }
 
   /// Reads a text feature as one input for each word of `vocabulary`: 1 where it is that word. Any
   /// other text is all zeros.
-  public static Encoding oneHot(String feature, List<String> vocabulary) {
+  public static ModelInput oneHot(String feature, List<String> vocabulary) {
     if (vocabulary.isEmpty()) {
       throw new IllegalArgumentException("the vocabulary of '" + feature + "' is empty");
     }
-    return new Encoding(feature, List.copyOf(vocabulary), null, null, false);
+    return new ModelInput(feature, List.copyOf(vocabulary), null, null, false);
   }
 
   /// Returns this standardized encoding with one more input for each value: 1 where it is missing.
-  public Encoding withMissingFlag() {
+  public ModelInput withMissingFlag() {
     if (mean == null) {
       throw new IllegalStateException("only a standardized feature can be missing");
     }
-    return new Encoding(feature, vocabulary, mean, deviation, true);
+    return new ModelInput(feature, vocabulary, mean, deviation, true);
   }
 
   /// Returns all that decides what the model reads, as elements that can be hashed.
@@ -115,7 +141,7 @@ public final class Encoding {
     Operand<TFloat64> centred =
         tf.math.sub(
             raw, tf.reshape(tf.constant(centre.toArray()), tf.constant(dims(centre, shape))));
-    return new Encoding(feature, vocabulary, FloatTensor.scalar(0), deviation, flagsMissing)
+    return new ModelInput(feature, vocabulary, FloatTensor.scalar(0), deviation, flagsMissing)
         .ofNumbers(tf, tf.dtypes.cast(centred, TFloat32.class), shape);
   }
 

@@ -5,4 +5,4 @@ package dev.millrace;
 /// @param index the number
 /// @param value the element
 /// @param <T> the element's type
-public record Indexed<T>(long index, T value) {}
+public record Enumerated<T>(long index, T value) {}

@@ -1,0 +1,44 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- A user's project, with a profile for each set of dependencies that ./check tries. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>example</groupId>
+  <artifactId>user</artifactId>
+  <version>1</version>
+
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>dev.millrace</groupId> <artifactId>millrace-bom</artifactId> <version>0.1.0</version>
+        <type>pom</type> <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
+  <profiles>
+    <profile>
+      <id>core</id>
+      <dependencies>
+        <dependency><groupId>dev.millrace</groupId> <artifactId>millrace-core</artifactId></dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>train</id>
+      <dependencies>
+        <dependency><groupId>dev.millrace</groupId> <artifactId>millrace-image</artifactId></dependency>
+        <dependency><groupId>dev.millrace</groupId> <artifactId>millrace-train</artifactId></dependency>
+        <dependency>
+          <groupId>org.tensorflow</groupId> <artifactId>tensorflow-core-native</artifactId> <version>1.1.0</version>
+          <classifier>linux-x86_64</classifier>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>cloud</id>
+      <dependencies>
+        <dependency><groupId>dev.millrace</groupId> <artifactId>millrace-gcs</artifactId></dependency>
+        <dependency><groupId>dev.millrace</groupId> <artifactId>millrace-s3</artifactId></dependency>
+      </dependencies>
+    </profile>
+  </profiles>
+</project>
