@@ -154,7 +154,7 @@ class WriteFaultsTest {
   }
 
   private static boolean isHidden(String name) {
-    return name.matches("(.*/)?\\..*|.*unfinished.millrace");
+    return name.matches("(.*/)?\\..*|.*(unfinished.millrace|millrace-part)");
   }
 
   /// Files that hold times cannot be compared. A cut checkpoint shows in the next run's messages.
@@ -178,9 +178,10 @@ class WriteFaultsTest {
     }
   }
 
+  /// The cloud cache takes no locks, and so removes a killed writer's file only once that is old.
   private static List<String> lasting(Map<String, byte[]> files) {
     return files.keySet().stream()
-        .filter(name -> !name.matches("(tensorboard|checkpoints)/.*"))
+        .filter(name -> !name.matches("(tensorboard|checkpoints)/.*|blocks/.*part"))
         .toList();
   }
 
