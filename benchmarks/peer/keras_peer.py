@@ -42,12 +42,12 @@ def convolution():
     model = tf.keras.Sequential([layers.Conv2D(32, 3, activation="relu"), layers.GlobalAveragePooling2D(), layers.Dense(10)])
     model.compile("adam", tf.keras.losses.SparseCategoricalCrossentropy(from_logits=True))
     batch = np.random.default_rng(0).random((32, 224, 224, 3), np.float32), np.zeros(32, np.int64)
-    batches = tf.data.Dataset.from_tensors(batch).repeat(4)
+    batches = tf.data.Dataset.from_tensors(batch).repeat(16)
 
     def rate():
         start = time.perf_counter()
         model.fit(batches, verbose=0)
-        return 128 / (time.perf_counter() - start)
+        return 16 * 32 / (time.perf_counter() - start)
 
     rate()
     print(statistics.median(rate() for _ in range(3)))

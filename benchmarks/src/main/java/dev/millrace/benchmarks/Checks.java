@@ -282,7 +282,7 @@ final class Checks {
                 .map(_ -> random.nextDouble()),
             Workloads.LABEL,
             LongTensor.wrap(new long[32]));
-    Dataset<Batch<Row>> batches = Dataset.<Batch<Row>>of(Batch.ofSlices(batch)).repeat(4);
+    Dataset<Batch<Row>> batches = Dataset.<Batch<Row>>of(Batch.ofSlices(batch)).repeat(16);
     Model model =
         Sequential.of(conv2D(32, 3, RELU), globalAveragePooling2D(), dense(10))
             .compile(adam(), SPARSE_CATEGORICAL_CROSSENTROPY_FROM_LOGITS);

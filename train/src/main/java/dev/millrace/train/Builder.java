@@ -31,7 +31,8 @@ final class Builder {
   /// A vector that is summed over all replicas. [StepGraph] puts the sum in the place of `total`.
   record Sum(Operand<TFloat32> own, Operand<TFloat32> total, int length) {}
 
-  /// A place at which the backward pass is led on by hand, since it crosses the replicas.
+  /// A place at which the backward pass is led on by hand: it crosses the replicas, or is faster
+  /// so.
   ///
   /// @param weightsBefore how many weights come before it
   /// @param backward gives the gradient at `before` from that at `after`

@@ -133,12 +133,29 @@ public final class Layer {
         (builder, in) -> {
           Shape shape = Shape.of(image(in.shape()).dim(2));
           Ops tf = builder.tf;
-          // The gradient of Mean divides every pixel, and that of a sum only copies.
-          return Flow.of(
-              tf.math.div(
-                  tf.sum(in.values(tf), tf.array(1, 2)),
-                  tf.constant((float) in.shape().dim(0) * in.shape().dim(1))),
-              shape);
+          // A product of matrices is faster than Mean or Sum, and copies are faster than its
+          // gradient.
+          int pixels = in.shape().dim(0) * in.shape().dim(1);
+          Operand<TFloat32> share = tf.constant(1f / pixels);
+          Operand<TFloat32> images = in.values(tf);
+          Operand<TFloat32> means =
+              builder.batched(
+                  tf.train.batchMatMul(
+                      tf.fill(tf.array(1, pixels), share),
+                      builder.batched(images, Shape.of(pixels, shape.size())),
+                      TFloat32.class),
+                  shape);
+          builder.cuts.add(
+              new Builder.Cut(
+                  images,
+                  means,
+                  builder.weights.size(),
+                  gradient ->
+                      tf.tile(
+                          builder.batched(
+                              tf.math.mul(gradient, share), Shape.of(1, 1, shape.size())),
+                          tf.array(1, in.shape().dim(0), in.shape().dim(1), 1))));
+          return Flow.of(means, shape);
         });
   }
 

@@ -199,6 +199,7 @@ final class StepGraph {
   private static GraphDef finish(
       GraphDef graph, List<String> devices, Map<String, String> standIns) {
     GraphDef.Builder placed = graph.toBuilder();
+    Backward.quicken(placed);
     for (var node : placed.getNodeBuilderList()) {
       for (int r = 0; r < devices.size(); r++) {
         if (node.getName().startsWith(prefix(r) + "/")) {
