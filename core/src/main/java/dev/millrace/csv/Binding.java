@@ -18,11 +18,23 @@ final class Binding {
   final int[] place;
   final Numerals.Mark[] marks;
 
+  /// Each column's decimal mark as a byte, or -1 if it is not known.
+  final int[] markBytes;
+
   Binding(Layout layout, List<Options.Target> targets) {
     this.layout = layout;
     this.target = new int[layout.names().size()];
     this.place = new int[target.length];
     this.marks = layout.marks().toArray(Numerals.Mark[]::new);
+    this.markBytes =
+        layout.marks().stream()
+            .mapToInt(mark ->
+                switch (mark) {
+                  case POINT -> '.';
+                  case COMMA -> ',';
+                  case EITHER -> -1;
+                })
+            .toArray();
     Arrays.fill(target, -1);
     var index = new HashMap<String, Integer>();
     layout.names().forEach(name -> index.put(name, index.size()));

@@ -10,18 +10,15 @@ import dev.millrace.tensor.Row;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
-import java.util.stream.DoubleStream;
 import org.jspecify.annotations.Nullable;
 
 /// Parses CSV rows, straight into a batch's arrays where there is one.
 final class RowParser implements RowStep<Binding.Line> {
-  /// Powers of ten that a double holds exactly.
-  private static final double[] POWERS =
-      DoubleStream.iterate(1, power -> power * 10).limit(16).toArray();
 
   private final List<Options.Target> targets;
   private final Feature<?>[] keys;
   private final int[] sizes;
+  private final boolean[] inferred;
   private final Options options;
   private final CellParser cellParser;
 
@@ -32,6 +29,10 @@ final class RowParser implements RowStep<Binding.Line> {
     this.targets = targets;
     this.keys = targets.stream().map(Options.Target::feature).toArray(Feature<?>[]::new);
     this.sizes = Arrays.stream(keys).mapToInt(key -> key.shape().size()).toArray();
+    this.inferred = new boolean[keys.length];
+    for (int t = 0; t < keys.length; t++) {
+      inferred[t] = targets.get(t).inferred();
+    }
     this.options = options;
     this.cellParser = new CellParser(options);
     this.numbersArePresent =
@@ -89,14 +90,8 @@ final class RowParser implements RowStep<Binding.Line> {
       int end =
           t < 0 || !numbersArePresent
               ? -1
-              : shortNumber(
-                  text,
-                  at,
-                  separator,
-                  binding.marks[c],
-                  columns.array(t),
-                  index,
-                  targets.get(t).inferred());
+              : ShortNumbers.store(
+                  text, at, separator, binding.markBytes[c], columns.array(t), index, inferred[t]);
       if (end >= 0) {
         at = end + 1;
         continue;
@@ -137,63 +132,5 @@ final class RowParser implements RowStep<Binding.Line> {
     }
     return new DataException(
         "expected " + layout.names().size() + " fields, one for each column, but found " + count);
-  }
-
-  /// Stores a bare number of up to 15 digits, and returns the index after it. Returns -1 for any
-  /// other cell. Such digits and their power of ten are exact doubles, so one division rounds
-  /// right.
-  private static int shortNumber(
-      byte[] text,
-      int from,
-      byte separator,
-      Numerals.Mark mark,
-      Object array,
-      int index,
-      boolean inferred) {
-    int end = text.length;
-    boolean negative = from < end && text[from] == '-';
-    int first = negative ? from + 1 : from;
-    int at = first;
-    long digits = 0;
-    for (int digit; at < end && (digit = text[at] - '0') >= 0 && digit <= 9; at++) {
-      digits = digits * 10 + digit;
-    }
-    int whole = at - first;
-    int decimals = 0;
-    if (at < end && text[at] != separator) {
-      if (mark == Numerals.Mark.EITHER || text[at] != (mark == Numerals.Mark.POINT ? '.' : ',')) {
-        return -1;
-      }
-      int point = ++at;
-      for (int digit; at < end && (digit = text[at] - '0') >= 0 && digit <= 9; at++) {
-        digits = digits * 10 + digit;
-      }
-      decimals = at - point;
-      if (decimals == 0 || (at < end && text[at] != separator)) {
-        return -1;
-      }
-    }
-    if (whole == 0 || whole + decimals > 15 || (inferred && whole > 1 && text[first] == '0')) {
-      return -1;
-    }
-    if (array instanceof long[] longs) {
-      longs[index] = negative ? -digits : digits;
-      return decimals == 0 ? at : -1;
-    }
-    double value = (negative ? -1.0 : 1.0) * ((double) digits / POWERS[decimals]);
-    if (array instanceof float[] floats) {
-      floats[index] = (float) value;
-      // A double halfway between two floats may have been rounded there, and would round twice.
-      return (Double.doubleToRawLongBits(value) & 0x1fffffff) == 0x10000000 ? -1 : at;
-    }
-    if (array instanceof double[] doubles) {
-      doubles[index] = value;
-      return at;
-    }
-    return decimals == 0
-            && array instanceof int[]
-            && Numbers.store(array, index, negative ? -digits : digits)
-        ? at
-        : -1;
   }
 }
