@@ -72,7 +72,7 @@ public record FilesPlan<T>(
 
   private final class Reading extends Producer<T> implements Records.Sink<T> {
     private final String stage = describe.replaceFirst("\\(.*", "");
-    private final int most = context.settings().maxChunk();
+    private final int most = context.maxRead();
     private int index;
     private long offset;
     private long record;

@@ -311,18 +311,15 @@ public final class Ahead<T> extends Cursor<T> {
         heldBack &= width.limit() * lastBytes < Width.MOST_BYTES;
         boolean limited = heldBack && awaitingCore.get() == 0;
         // More tasks under way than cores are blocked ones, so the rest will soon have begun too.
-        boolean starting =
-            heldBack
-                && !limited
-                && width.canWiden()
-                && running.get() > context.settings().pool().threads();
+        boolean blocked = running.get() > context.settings().pool().threads();
+        boolean starting = heldBack && !limited && width.canWiden() && blocked;
         heldBack = starting;
         long began = System.nanoTime();
         if (starting) {
           var _ = progress.awaitNanos(Width.PATIENCE_NANOS / 4);
         } else if (!limited) {
           progress.await();
-        } else if (workers.mayBlock() || waitsLong()) {
+        } else if (blocked || waitsLong()) {
           width.widen();
           room.signal();
         }

@@ -46,6 +46,16 @@ public record Context(
     return false;
   }
 
+  /// Returns the most elements in a reader's chunk. Files that are read at once get shorter ones,
+  /// down to a quarter, since the collector copies all that they hold ahead.
+  public int maxRead() {
+    int lanes = 1;
+    for (Stage next = stage.consumer; outer != null && next != null; next = next.consumer) {
+      lanes = Math.max(lanes, next.lanes);
+    }
+    return Math.ceilDiv(settings().maxChunk(), Math.min(lanes, 4));
+  }
+
   /// Says how many of this stage's inner datasets will be read at once.
   public void declareLanes(int lanes) {
     stage.lanes = lanes;

@@ -6,7 +6,7 @@ package dev.millrace.engine;
 /// @param maxChunk the most elements in a chunk
 public record Settings(long seed, long budget, CpuPool pool, int maxChunk, boolean rewrites) {
   public static final Settings DEFAULT =
-      new Settings(0, Runtime.getRuntime().maxMemory() / 2, CpuPool.SHARED, 8192, true);
+      new Settings(0, Runtime.getRuntime().maxMemory() / 2, CpuPool.SHARED, 4096, true);
 
   public Settings withSeed(long value) {
     return new Settings(value, budget, pool, maxChunk, rewrites);

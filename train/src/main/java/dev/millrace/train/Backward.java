@@ -39,9 +39,8 @@ final class Backward {
         node.setInput(1, relus.getOrDefault(node.getInput(1), node.getInput(1)));
       } else if (node.getOp().equals("BiasAddGrad")
           && convolved.contains(behind(node.getInput(0), aliases))) {
-        // oneDNN would fuse it into the kernel's gradient, as a scalar loop that takes a quarter of
-        // a
-        // step. It does not see through a new dimension, which costs nothing.
+        // oneDNN would fuse it into the kernel's gradient, as a scalar loop that takes a quarter
+        // of a step. It does not see through a new dimension, which costs nothing.
         String wider = node.getName() + "/wider";
         graph.addNode(zero(wider + "/axis"));
         graph
