@@ -7,6 +7,10 @@ import java.util.concurrent.locks.ReentrantLock;
 
 /// One pass over a plan, by the element. One thread reads it, and any thread may close it.
 public final class Iteration<T> implements AutoCloseable {
+  static {
+    HeapTrimmer.startIfAsked();
+  }
+
   private static final long EVENT_NANOS = 1_000_000_000;
 
   private final Run run;
