@@ -38,6 +38,8 @@
       <dependencies>
         <dependency><groupId>dev.millrace</groupId> <artifactId>millrace-gcs</artifactId></dependency>
         <dependency><groupId>dev.millrace</groupId> <artifactId>millrace-s3</artifactId></dependency>
+        <!-- The AWS SDK logs through SLF4J, whose provider is the application's to choose. -->
+        <dependency><groupId>org.slf4j</groupId> <artifactId>slf4j-nop</artifactId> <version>2.0.17</version></dependency>
       </dependencies>
     </profile>
   </profiles>
