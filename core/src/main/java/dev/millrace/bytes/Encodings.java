@@ -9,7 +9,10 @@ import dev.millrace.streams.BulkStream;
 import dev.millrace.streams.DamagedStreamException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.CharsetDecoder;
@@ -21,6 +24,8 @@ import java.util.Optional;
 public final class Encodings {
   public static final String CURE = "name the file's encoding (encoding(...), or --encoding)";
 
+  private static final VarHandle LONG =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
   private static final Charset WINDOWS_1252 = Charset.forName("windows-1252");
 
   private Encodings() {}
@@ -96,11 +101,19 @@ public final class Encodings {
   }
 
   public static boolean isUtf8(byte[] bytes) {
-    int high = 0;
-    for (byte b : bytes) {
-      high |= b;
+    long seen = 0;
+    int at = 0;
+    for (; at + Long.BYTES <= bytes.length; at += Long.BYTES) {
+      seen |= (long) LONG.get(bytes, at);
     }
-    return high >= 0
+    if (at > 0) {
+      seen |= (long) LONG.get(bytes, bytes.length - Long.BYTES);
+    } else {
+      for (byte b : bytes) {
+        seen |= b;
+      }
+    }
+    return (seen & 0x8080808080808080L) == 0
         || !UTF_8
             .newDecoder()
             .decode(ByteBuffer.wrap(bytes), CharBuffer.allocate(bytes.length), true)
