@@ -199,18 +199,28 @@ public final class Chunk<T> {
   /// After a shuffle each element is a cache miss, often served by another core. Work on one
   /// element waits for its miss alone, whereas this tight loop has dozens in flight at once.
   public void touch(int index, int count) {
+    int end = index + count;
     int sum = 0;
-    for (int i = index; i < index + count; i++) {
-      if ((values[i] instanceof Touchable wrapper ? wrapper.payload() : values[i])
-              instanceof byte[] bytes
-          && bytes.length > 0) {
-        sum += bytes[Math.min(bytes.length - 1, 48)] + bytes[Math.min(bytes.length - 1, 112)];
-      } else if (values[i] instanceof Row row) {
-        for (Tensor tensor : Raw.values(row)) {
-          sum +=
-              tensor != null && Raw.data(tensor) instanceof float[] floats && floats.length > 0
-                  ? Float.floatToRawIntBits(floats[floats.length - 1])
-                  : 0;
+    for (int i = index; i < end; i++) {
+      sum += values[i] instanceof Fault ? 1 : 0;
+    }
+    if (count > 0 && values[index] instanceof Row) {
+      for (int i = index; i < end; i++) {
+        sum += values[i] instanceof Row row ? Raw.values(row).length : 0;
+      }
+      for (int i = index; i < end; i++) {
+        if (values[i] instanceof Row row) {
+          for (Tensor tensor : Raw.values(row)) {
+            sum += tensor != null && Raw.data(tensor) instanceof float[] floats ? floats.length : 0;
+          }
+        }
+      }
+    } else {
+      for (int i = index; i < end; i++) {
+        if ((values[i] instanceof Touchable wrapper ? wrapper.payload() : values[i])
+                instanceof byte[] bytes
+            && bytes.length > 0) {
+          sum += bytes[Math.min(bytes.length - 1, 48)] + bytes[Math.min(bytes.length - 1, 112)];
         }
       }
     }
