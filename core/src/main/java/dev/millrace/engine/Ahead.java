@@ -194,13 +194,23 @@ public final class Ahead<T> extends Cursor<T> {
       finish(slot, job.result().get(), slot.bytes);
     }
     awaitingCore.addAndGet(job.tasks().size());
+    boolean virtual = workers.mayBlock() || sharesCoresWithFeeders();
     for (Runnable task : job.tasks()) {
-      if (workers.mayBlock()) {
+      if (virtual) {
         spawn(() -> work(slot, job, task));
       } else {
         context.settings().pool().execute(() -> work(slot, job, task));
       }
     }
+  }
+
+  /// Returns whether tasks that never wait should run on virtual threads all the same.
+  ///
+  /// With light elements the feeders need as much of the cores as the tasks do. One scheduler then
+  /// beats two, whose threads would keep pre-empting each other and moving between cores. A pool
+  /// that was given another size is a limit, and is kept to.
+  private boolean sharesCoresWithFeeders() {
+    return context.stage().pace().isLight() && context.settings().pool().hasAllCores();
   }
 
   private void work(Slot<T> slot, Job<T> job, Runnable task) {

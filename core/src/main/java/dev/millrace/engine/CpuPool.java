@@ -9,11 +9,10 @@ import java.util.concurrent.TimeUnit;
 /// The threads that compute. Their tasks never wait for another task, and they are never
 /// interrupted. Idle threads end, so an unused pool costs nothing.
 public final class CpuPool implements Executor {
+  private static final int CORES = Runtime.getRuntime().availableProcessors();
+
   static final CpuPool SHARED =
-      new CpuPool(
-          Math.max(
-              1,
-              Integer.getInteger("millrace.threads", Runtime.getRuntime().availableProcessors())));
+      new CpuPool(Math.max(1, Integer.getInteger("millrace.threads", CORES)));
 
   private final ThreadPoolExecutor executor;
 
@@ -32,6 +31,10 @@ public final class CpuPool implements Executor {
 
   public int threads() {
     return executor.getCorePoolSize();
+  }
+
+  boolean hasAllCores() {
+    return threads() == CORES;
   }
 
   @Override

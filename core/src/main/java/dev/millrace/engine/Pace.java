@@ -10,6 +10,9 @@ public final class Pace {
 
   public static final long CHUNK_BYTES = 1 << 20;
 
+  /// Up to this cost an element's own work is comparable to reading it and moving it along.
+  private static final long LIGHT_NANOS = 1_000;
+
   private final int most;
   private volatile int size = 1;
   private volatile double nanosEach;
@@ -26,6 +29,12 @@ public final class Pace {
 
   public double nanosEach() {
     return nanosEach;
+  }
+
+  /// Returns whether elements have been timed, and cost little.
+  boolean isLight() {
+    double each = nanosEach;
+    return each > 0 && each <= LIGHT_NANOS;
   }
 
   /// Returns the bytes of output for one element.
