@@ -5,6 +5,7 @@ import dev.millrace.columns.Raw;
 import dev.millrace.engine.Keys;
 import dev.millrace.error.DataException;
 import dev.millrace.image.decode.Decoding;
+import dev.millrace.image.decode.Scratch;
 import dev.millrace.image.transform.Canvas;
 import dev.millrace.image.transform.Geometry;
 import dev.millrace.image.transform.Operation;
@@ -24,6 +25,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -71,23 +73,33 @@ record Recipe(
 
   @Override
   public Row apply(Row row, RandomGenerator random) {
-    var remaining = new ArrayDeque<>(operations);
-    Canvas canvas = load(row.get(feature), remaining, random);
-    remaining.forEach(operation -> operation.apply(canvas, random));
-    return switch (canvas.toTensor()) {
+    return switch (draw(row, random, _ -> {}).toTensor()) {
       case FloatTensor floats -> row.with(Feature.floats(feature), floats);
       case Tensor bytes -> row.with(Feature.uint8(feature), (UInt8Tensor) bytes);
     };
   }
 
-  private Canvas load(Tensor input, Deque<Operation> remaining, RandomGenerator random) {
+  /// Returns the finished image. `prepare` sees it before the operations do.
+  private Canvas draw(Row row, RandomGenerator random, Consumer<Canvas> prepare) {
+    var remaining = new ArrayDeque<>(operations);
+    // A resize writes to another array, so the result holds none of the decoded one.
+    try (var scratch = new Scratch(operations.stream().anyMatch(Resize.class::isInstance))) {
+      Canvas canvas = load(row.get(feature), remaining, random, scratch);
+      prepare.accept(canvas);
+      remaining.forEach(operation -> operation.apply(canvas, random));
+      return canvas;
+    }
+  }
+
+  private Canvas load(
+      Tensor input, Deque<Operation> remaining, RandomGenerator random, Scratch scratch) {
     Shape shape = input.shape();
     if (decoding != null) {
       if (!(Raw.data(input) instanceof byte[][] strings && strings.length == 1)) {
         throw new DataException(
             "expected one encoded image in '" + feature + "', but found " + input.dtype() + shape);
       }
-      return shortcuts.decode(decoding, strings[0], remaining, random);
+      return shortcuts.decode(decoding, strings[0], remaining, random, scratch);
     }
     if (shape.rank() != 3
         || shape.size() == 0
@@ -134,13 +146,15 @@ record Recipe(
     int column = columns.putAllBut(index, row, feature);
     Feature<?> target = columns.keys()[column];
     int size = target.shape().size();
-    RandomGenerator random = Keys.generator(key);
-    var remaining = new ArrayDeque<>(operations);
-    Canvas canvas = load(row.get(feature), remaining, random);
-    if (columns.array(column) instanceof float[] floats) {
-      canvas.offer(floats, index * size, size);
-    }
-    remaining.forEach(operation -> operation.apply(canvas, random));
+    Canvas canvas =
+        draw(
+            row,
+            Keys.generator(key),
+            loaded -> {
+              if (columns.array(column) instanceof float[] floats) {
+                loaded.offer(floats, index * size, size);
+              }
+            });
     if (canvas.dtype() != target.dtype() || !canvas.shape().equals(target.shape())) {
       throw new DataException("the image does not fit its batch");
     }

@@ -24,6 +24,7 @@ import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -107,6 +108,28 @@ class ImageStepTest {
       assertThat(photos.map(crop.regionDecoding()).batch(7).toList())
           .isEqualTo(photos.map(crop).batch(7).toList());
     }
+  }
+
+  @Test
+  void noImageSeesAnotherOnesPixels() {
+    Dataset<Row> photos =
+        Dataset.range(60)
+            .map(i -> noise(20 + (int) (i * 7 % 23), 20 + (int) (i * 5 % 17), i))
+            .map(pixels ->
+                Row.of(ImageFolder.IMAGE, BytesTensor.scalar(Images.encodeJpeg(pixels, 90))));
+    List<Row> decoded = photos.map(Images.decoder("image")).toList();
+    for (UnaryOperator<ImageStep> steps :
+        List.<UnaryOperator<ImageStep>>of(
+            step -> step.resize(9, 9),
+            step -> step.padTo(50, 50).resizeAntialiased(9, 9),
+            step -> step.centerCrop(15, 15).resize(15, 15).toUint8(),
+            step -> step.centerCrop(20, 20))) {
+      Dataset<Row> apart = Dataset.from(decoded).map(steps.apply(PLAIN));
+      Dataset<Row> together = photos.map(steps.apply(Images.decoder("image")));
+      assertThat(together.toList()).isEqualTo(apart.toList());
+      assertThat(together.batch(7).toList()).isEqualTo(apart.batch(7).toList());
+    }
+    assertThat(decoded).isEqualTo(photos.map(Images.decoder("image")).toList());
   }
 
   @Test

@@ -42,9 +42,17 @@ public record Decoding(int channels, boolean fastDct, boolean exifRotation, long
   }
 
   public Pixels decode(byte[] bytes) {
+    return decode(bytes, new Scratch(false));
+  }
+
+  /// Decodes into `scratch`, if the decoder can.
+  public Pixels decode(byte[] bytes, Scratch scratch) {
     Format format = formatOf(bytes).orElseThrow(() -> notAnImage(bytes));
     return switch (format) {
-      case JPEG -> jpeg(bytes, JpegDecoders.best());
+      case JPEG ->
+          hasShortcuts()
+              ? decodePart(bytes, Integer.MAX_VALUE, 1, scratch)
+              : jpeg(bytes, JpegDecoders.best());
       case PNG -> {
         var png = new Png(bytes, this);
         Pixels pixels = png.decode().withChannels(channels);
@@ -73,7 +81,7 @@ public record Decoding(int channels, boolean fastDct, boolean exifRotation, long
 
   /// Decodes a JPEG at one over `divisor` of its size, and at least down to row `rows` of the
   /// original.
-  public Pixels decodePart(byte[] bytes, int rows, int divisor) {
+  public Pixels decodePart(byte[] bytes, int rows, int divisor, Scratch scratch) {
     var turbo = (TurboJpeg) JpegDecoders.best();
     return jpeg(
         bytes,
@@ -85,7 +93,7 @@ public record Decoding(int channels, boolean fastDct, boolean exifRotation, long
 
           @Override
           public Pixels decode(byte[] jpeg, JpegHeader header, boolean grey, boolean fast) {
-            return turbo.decode(jpeg, header, grey, fast, rows, divisor);
+            return turbo.decode(jpeg, header, grey, fast, rows, divisor, scratch);
           }
         });
   }

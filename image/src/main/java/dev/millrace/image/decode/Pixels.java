@@ -1,15 +1,16 @@
 package dev.millrace.image.decode;
 
 /// A decoded image: rows of pixels of 1 (grey), 3 (RGB) or 4 (RGBA) bytes, or 2 (grey and alpha)
-/// inside a decoder.
+/// inside a decoder. An array from a [Scratch] may go on past them.
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and too large to copy.
 public record Pixels(byte[] data, int height, int width, int channels) {
   static Pixels allocate(int height, int width, int channels) {
-    return new Pixels(
-        new byte[Math.multiplyExact(Math.multiplyExact(height, width), channels)],
-        height,
-        width,
-        channels);
+    return in(new Scratch(false), height, width, channels);
+  }
+
+  static Pixels in(Scratch scratch, int height, int width, int channels) {
+    int size = Math.multiplyExact(Math.multiplyExact(height, width), channels);
+    return new Pixels(scratch.take(size), height, width, channels);
   }
 
   /// Returns this image with 1, 3 or 4 channels or, for 0, with its own colours: grey or RGB. Alpha

@@ -88,18 +88,25 @@ final class TurboJpeg implements JpegDecoder {
 
   @Override
   public Pixels decode(byte[] bytes, JpegHeader header, boolean grey, boolean fastDct) {
-    return decode(bytes, header, grey, fastDct, header.height(), 1);
+    return decode(bytes, header, grey, fastDct, header.height(), 1, new Scratch(false));
   }
 
   /// The 2.x calls cannot crop. But told that the image is shorter, the decoder stops early, and
   /// only warns of the bytes that are left. A margin keeps the smoothing of the colours as it would
   /// be.
   Pixels decode(
-      byte[] bytes, JpegHeader header, boolean grey, boolean fastDct, int rows, int divisor) {
-    int height = Math.min(header.height(), rows + MARGIN_ROWS);
+      byte[] bytes,
+      JpegHeader header,
+      boolean grey,
+      boolean fastDct,
+      int rows,
+      int divisor,
+      Scratch scratch) {
+    int height = (int) Math.min(header.height(), (long) rows + MARGIN_ROWS);
     boolean cmyk = header.components() == 4;
     Pixels pixels =
-        Pixels.allocate(
+        Pixels.in(
+            scratch,
             Math.ceilDiv(height, divisor),
             Math.ceilDiv(header.width(), divisor),
             cmyk ? 4 : grey ? 1 : 3);
@@ -143,7 +150,7 @@ final class TurboJpeg implements JpegDecoder {
 
     void decompress(byte[] bytes, int heightAt, int height, Pixels into, int format, int flags)
         throws Throwable {
-      int size = into.data().length;
+      int size = into.height() * into.width() * into.channels();
       reserve(Math.addExact(size, bytes.length));
       MemorySegment.copy(bytes, 0, buffer, JAVA_BYTE, size, bytes.length);
       buffer.set(

@@ -2,6 +2,7 @@ package dev.millrace.image.transform;
 
 import dev.millrace.image.decode.Decoding;
 import dev.millrace.image.decode.Pixels;
+import dev.millrace.image.decode.Scratch;
 import dev.millrace.tensor.Shape;
 import java.util.Deque;
 import java.util.random.RandomGenerator;
@@ -19,7 +20,11 @@ public record Shortcuts(boolean scaled, boolean region) {
   /// Decodes `bytes`, and applies the leading crops if that helps. `remaining` then holds the
   /// operations that are still to be applied.
   public Canvas decode(
-      Decoding decoding, byte[] bytes, Deque<Operation> remaining, RandomGenerator random) {
+      Decoding decoding,
+      byte[] bytes,
+      Deque<Operation> remaining,
+      RandomGenerator random,
+      Scratch scratch) {
     if (scaled && !Decoding.hasShortcuts()) {
       throw new IllegalStateException(
           "scaledDecoding needs libjpeg-turbo, and the decoder is " + Decoding.jpegDecoder());
@@ -29,7 +34,7 @@ public record Shortcuts(boolean scaled, boolean region) {
             ? decoding.sizeForShortcuts(bytes).orElse(null)
             : null;
     if (size == null) {
-      return canvas(decoding.decode(bytes));
+      return canvas(decoding.decode(bytes, scratch));
     }
     // A crop moves no pixel, so it can be tried on a canvas that has none.
     var part = new Canvas(new byte[0], size.dim(0), size.dim(1), 1);
@@ -49,7 +54,8 @@ public record Shortcuts(boolean scaled, boolean region) {
     }
     int top = part.origin / part.stride;
     Canvas canvas =
-        canvas(decoding.decodePart(bytes, region ? top + part.height : size.dim(0), divisor));
+        canvas(
+            decoding.decodePart(bytes, region ? top + part.height : size.dim(0), divisor, scratch));
     canvas.crop(
         top / divisor,
         part.origin % part.stride / divisor,
