@@ -5,7 +5,9 @@
 # Runs an installed Maven, or else the wrapper, which downloads one.
 maven() (
   cd "$root" || exit
-  export MAVEN_OPTS="--sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED ${MAVEN_OPTS:-}"
+  # A build ends before the optimizing compiler repays the core that it takes.
+  local options="-XX:TieredStopAtLevel=1 -XX:+UseParallelGC"
+  export MAVEN_OPTS="$options --sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED ${MAVEN_OPTS:-}"
   set -- ${MILLRACE_GPU:+-Dtensorflow.platform=linux-x86_64-gpu} "$@"
   if command -v mvn >/dev/null; then mvn -B -ntp "$@"; else ./mvnw -B -ntp "$@"; fi
 )
