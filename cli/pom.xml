@@ -9,6 +9,10 @@
   <artifactId>millrace-cli</artifactId>
   <description>The millrace command.</description>
 
+  <properties>
+    <test.jit.level>4</test.jit.level>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>
