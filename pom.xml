@@ -40,8 +40,6 @@
     <djl.version>0.36.0</djl.version>
     <twelvemonkeys.version>3.15.0</twelvemonkeys.version>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
-    <!-- Short tests end sooner without the optimizing compiler. Modules with hot loops keep it. -->
-    <test.jit.level>1</test.jit.level>
   </properties>
 
   <dependencyManagement>
@@ -172,7 +170,7 @@
           <version>3.5.4</version>
           <configuration>
             <useModulePath>false</useModulePath>
-            <argLine>"@${maven.multiModuleProjectDirectory}/scripts/jvm.options" -Xmx2g -XX:TieredStopAtLevel=${test.jit.level}</argLine>
+            <argLine>"@${maven.multiModuleProjectDirectory}/scripts/jvm.options" -Xmx2g</argLine>
             <environmentVariables>
               <MILLRACE_INDEX_DIR>${project.build.directory}/indexes</MILLRACE_INDEX_DIR>
               <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>

@@ -9,10 +9,6 @@
   <artifactId>millrace-cli</artifactId>
   <description>The millrace command.</description>
 
-  <properties>
-    <test.jit.level>4</test.jit.level>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>

@@ -9,10 +9,6 @@
   <artifactId>millrace-core</artifactId>
   <description>Datasets, tensors, storage, TFRecord, CSV and text files.</description>
 
-  <properties>
-    <test.jit.level>4</test.jit.level>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>ch.randelshofer</groupId>

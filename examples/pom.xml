@@ -10,7 +10,6 @@
   <description>Short programs that use the public API.</description>
 
   <properties>
-    <test.jit.level>4</test.jit.level>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>

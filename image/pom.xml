@@ -9,10 +9,6 @@
   <artifactId>millrace-image</artifactId>
   <description>Image decoding, resizing, augmentation and class folders.</description>
 
-  <properties>
-    <test.jit.level>4</test.jit.level>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>

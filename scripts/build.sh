@@ -6,8 +6,7 @@
 maven() (
   cd "$root" || exit
   # A build ends before the optimizing compiler repays the core that it takes.
-  local options="-XX:TieredStopAtLevel=1 -XX:+UseParallelGC"
-  export MAVEN_OPTS="$options --sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED ${MAVEN_OPTS:-}"
+  export MAVEN_OPTS="-XX:TieredStopAtLevel=1 --sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED ${MAVEN_OPTS:-}"
   set -- ${MILLRACE_GPU:+-Dtensorflow.platform=linux-x86_64-gpu} "$@"
   if command -v mvn >/dev/null; then mvn -B -ntp "$@"; else ./mvnw -B -ntp "$@"; fi
 )
