@@ -49,10 +49,7 @@ public record Decoding(int channels, boolean fastDct, boolean exifRotation, long
   public Pixels decode(byte[] bytes, Scratch scratch) {
     Format format = formatOf(bytes).orElseThrow(() -> notAnImage(bytes));
     return switch (format) {
-      case JPEG ->
-          hasShortcuts()
-              ? decodePart(bytes, Integer.MAX_VALUE, 1, scratch)
-              : jpeg(bytes, JpegDecoders.best());
+      case JPEG -> jpeg(bytes, JpegDecoders.best(), scratch);
       case PNG -> {
         var png = new Png(bytes, this);
         Pixels pixels = png.decode().withChannels(channels);
@@ -92,19 +89,21 @@ public record Decoding(int channels, boolean fastDct, boolean exifRotation, long
           }
 
           @Override
-          public Pixels decode(byte[] jpeg, JpegHeader header, boolean grey, boolean fast) {
-            return turbo.decode(jpeg, header, grey, fast, rows, divisor, scratch);
+          public Pixels decode(
+              byte[] jpeg, JpegHeader header, boolean grey, boolean fast, Scratch into) {
+            return turbo.decode(jpeg, header, grey, fast, rows, divisor, into);
           }
-        });
+        },
+        scratch);
   }
 
-  Pixels jpeg(byte[] bytes, JpegDecoder decoder) {
+  Pixels jpeg(byte[] bytes, JpegDecoder decoder, Scratch scratch) {
     JpegHeader header = JpegHeader.of(bytes);
     checkSize(header.height(), header.width());
     boolean grey = channels == 1 || (channels == 0 && header.components() == 1);
     Pixels pixels =
         decoder
-            .decode(bytes, header, grey && header.components() < 4, fastDct)
+            .decode(bytes, header, grey && header.components() < 4, fastDct, scratch)
             .withChannels(grey ? 1 : channels);
     return exifRotation ? pixels.upright(header.orientation()) : pixels;
   }

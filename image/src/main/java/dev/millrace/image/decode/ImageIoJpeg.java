@@ -15,7 +15,8 @@ final class ImageIoJpeg implements JpegDecoder {
   }
 
   @Override
-  public Pixels decode(byte[] bytes, JpegHeader header, boolean grey, boolean fastDct) {
+  public Pixels decode(
+      byte[] bytes, JpegHeader header, boolean grey, boolean fastDct, Scratch scratch) {
     if (fastDct) {
       throw new IllegalStateException(
           "the fast DCT needs libjpeg-turbo or TensorFlow, and only ImageIO is here");

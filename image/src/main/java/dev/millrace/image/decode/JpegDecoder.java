@@ -11,6 +11,6 @@ interface JpegDecoder {
 
   String name();
 
-  /// Returns RGB pixels or, if `grey`, the luminance alone.
-  Pixels decode(byte[] bytes, JpegHeader header, boolean grey, boolean fastDct);
+  /// Returns RGB pixels or, if `grey`, the luminance alone. They may lie in `scratch`.
+  Pixels decode(byte[] bytes, JpegHeader header, boolean grey, boolean fastDct, Scratch scratch);
 }

@@ -50,7 +50,8 @@ final class TensorFlowJpeg implements JpegDecoder {
   }
 
   @Override
-  public Pixels decode(byte[] bytes, JpegHeader header, boolean grey, boolean fastDct) {
+  public Pixels decode(
+      byte[] bytes, JpegHeader header, boolean grey, boolean fastDct, Scratch scratch) {
     Pixels pixels = Pixels.allocate(header.height(), header.width(), grey ? 1 : 3);
     try (TString encoded = TString.tensorOfBytes(NdArrays.scalarOfObject(bytes));
         org.tensorflow.Result result =

@@ -87,8 +87,9 @@ final class TurboJpeg implements JpegDecoder {
   }
 
   @Override
-  public Pixels decode(byte[] bytes, JpegHeader header, boolean grey, boolean fastDct) {
-    return decode(bytes, header, grey, fastDct, header.height(), 1, new Scratch(false));
+  public Pixels decode(
+      byte[] bytes, JpegHeader header, boolean grey, boolean fastDct, Scratch scratch) {
+    return decode(bytes, header, grey, fastDct, header.height(), 1, scratch);
   }
 
   /// The 2.x calls cannot crop. But told that the image is shorter, the decoder stops early, and
@@ -102,7 +103,7 @@ final class TurboJpeg implements JpegDecoder {
       int rows,
       int divisor,
       Scratch scratch) {
-    int height = (int) Math.min(header.height(), (long) rows + MARGIN_ROWS);
+    int height = Math.min(header.height(), rows + MARGIN_ROWS);
     boolean cmyk = header.components() == 4;
     Pixels pixels =
         Pixels.in(

@@ -47,7 +47,7 @@ class CorpusTest {
       try {
         pixels =
             image.getKey().endsWith(".jpg")
-                ? Decoding.DEFAULT.jpeg(bytes, decoder)
+                ? Decoding.DEFAULT.jpeg(bytes, decoder, new Scratch(false))
                 : Decoding.DEFAULT.decode(bytes);
       } catch (DataException _) {
         unread.add(image.getKey());

@@ -47,14 +47,15 @@ class DecodingTest {
       for (int asked : new int[] {0, 1, 3, 4}) {
         byte[] jpeg = Images.encodeJpeg(noise(stored), 90);
         var decoding = new Decoding(asked, false, false, 9999);
-        assertThat(decoding.jpeg(jpeg, decoder(name)).data())
+        assertThat(decoding.jpeg(jpeg, decoder(name), new Scratch(false)).data())
             .hasSize(40 * 56 * (asked == 0 ? stored : asked))
-            .isEqualTo(decoding.jpeg(jpeg, decoder("imageio")).data());
+            .isEqualTo(decoding.jpeg(jpeg, decoder("imageio"), new Scratch(false)).data());
       }
     }
     byte[] jpeg = Images.encodeJpeg(noise, 90);
-    assertThat(new Decoding(3, true, false, 9999).jpeg(jpeg, decoder(name)).data())
-        .isNotEqualTo(Decoding.DEFAULT.jpeg(jpeg, decoder(name)).data());
+    assertThat(
+            new Decoding(3, true, false, 9999).jpeg(jpeg, decoder(name), new Scratch(false)).data())
+        .isNotEqualTo(Decoding.DEFAULT.jpeg(jpeg, decoder(name), new Scratch(false)).data());
   }
 
   @ParameterizedTest
@@ -62,11 +63,11 @@ class DecodingTest {
   void halfAJpegIsAnErrorEvenWithAnEndMarker(String name) {
     byte[] jpeg = Images.encodeJpeg(noise, 90);
     byte[] half = Arrays.copyOf(jpeg, jpeg.length / 2);
-    assertThatThrownBy(() -> Decoding.DEFAULT.jpeg(half, decoder(name)))
+    assertThatThrownBy(() -> Decoding.DEFAULT.jpeg(half, decoder(name), new Scratch(false)))
         .hasMessageContaining("cut short");
     if (!name.equals("tensorflow")) { // It passes over libjpeg's warnings.
       ByteBuffer.wrap(half).putShort(half.length - 2, (short) 0xffd9);
-      assertThatThrownBy(() -> Decoding.DEFAULT.jpeg(half, decoder(name)))
+      assertThatThrownBy(() -> Decoding.DEFAULT.jpeg(half, decoder(name), new Scratch(false)))
           .hasMessageContaining("damaged");
     }
   }
