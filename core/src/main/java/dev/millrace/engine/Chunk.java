@@ -197,7 +197,8 @@ public final class Chunk<T> {
   /// Pulls `count` elements from `index` into this core's cache.
   ///
   /// After a shuffle each element is a cache miss, often served by another core. Work on one
-  /// element waits for its miss alone, whereas this tight loop has dozens in flight at once.
+  /// element waits for its miss alone, whereas a tight loop has dozens in flight at once. So each
+  /// loop here goes only one reference deeper than the last. The sum just keeps the loads alive.
   public void touch(int index, int count) {
     int end = index + count;
     int sum = 0;
