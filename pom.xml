@@ -274,7 +274,7 @@
               <quiet>true</quiet>
               <detectOfflineLinks>false</detectOfflineLinks>
               <!-- All that api/packages.txt leaves out. -->
-              <excludePackageNames>*.advice:*.bridge:*.bytes:*.columns:*.engine:*.index:*.operator:*.remote:*.select:*.spelling:*.stored:*.streams:*.decode:*.transform:*.cluster</excludePackageNames>
+              <excludePackageNames>*.advice:*.local:*.lock:*.paths:*.release:*.bridge:*.bytes:*.columns:*.engine:*.index:*.operator:*.remote:*.select:*.spelling:*.stored:*.streams:*.decode:*.transform:*.cluster</excludePackageNames>
             </configuration>
             <executions>
               <execution>

@@ -15,4 +15,7 @@ vendor=$(cat /sys/class/dmi/id/sys_vendor 2>/dev/null || true)
 case $vendor in Google*) ;; *) export NO_GCE_CHECK=${NO_GCE_CHECK:-true} ;; esac
 case $vendor in Amazon*) ;; *) export AWS_EC2_METADATA_DISABLED=${AWS_EC2_METADATA_DISABLED:-true} ;; esac
 
+# With no locale set, as in Docker and cron, the JVM would take arguments and file names for ASCII.
+case $(locale charmap 2>/dev/null) in '' | ANSI_X3.4-1968 | US-ASCII | ASCII) export LC_ALL=C.UTF-8 ;; esac
+
 read -r -a options <<<"${MILLRACE_OPTS:-}"

@@ -35,5 +35,12 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <!-- The fuzz targets of all modules live in this one's tests. -->
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-image</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

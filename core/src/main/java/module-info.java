@@ -6,6 +6,7 @@ module dev.millrace.core {
   requires transitive org.jspecify;
   requires ch.randelshofer.fastdoubleparser;
   requires static jdk.jfr;
+  requires static jdk.management;
 
   exports dev.millrace;
   exports dev.millrace.csv;
@@ -31,7 +32,21 @@ module dev.millrace.core {
   exports dev.millrace.operator to
       dev.millrace.image;
   exports dev.millrace.spelling to
-      dev.millrace.cli;
+      dev.millrace.cli,
+      dev.millrace.image;
+  exports dev.millrace.bridge to
+      dev.millrace.image,
+      dev.millrace.train;
+  exports dev.millrace.lock to
+      dev.millrace.cli,
+      dev.millrace.train;
+  exports dev.millrace.paths to
+      dev.millrace.cli,
+      dev.millrace.image,
+      dev.millrace.train;
+  exports dev.millrace.release to
+      dev.millrace.cli,
+      dev.millrace.image;
   exports dev.millrace.remote to
       dev.millrace.gcs,
       dev.millrace.s3;

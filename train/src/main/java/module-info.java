@@ -6,6 +6,7 @@ module dev.millrace.train {
   requires transitive dev.millrace.core;
   requires transitive tensorflow;
   requires com.fasterxml.jackson.core;
+  requires org.bytedeco.javacpp;
 
   exports dev.millrace.train;
 }

@@ -41,4 +41,10 @@ final class Checks {
                 .map(frame -> operator + " at " + frame.getFileName() + ":" + frame.getLineNumber())
                 .orElse(operator));
   }
+
+  static void fraction(double value) {
+    if (!(value >= 0 && value <= 1)) {
+      throw new IllegalArgumentException("the fraction must be from 0 to 1, but is " + value);
+    }
+  }
 }

@@ -31,6 +31,8 @@ import dev.millrace.operator.SamplePlan;
 import dev.millrace.operator.ScanPlan;
 import dev.millrace.operator.ShufflePlan;
 import dev.millrace.operator.SkipErrorsPlan;
+import dev.millrace.operator.SplitKeys;
+import dev.millrace.operator.SplitNames;
 import dev.millrace.operator.SplitPlan;
 import dev.millrace.operator.Step;
 import dev.millrace.operator.TakePlan;
@@ -105,7 +107,9 @@ public final class Dataset<T> implements Iterable<T> {
   /// A constant, so that the order is the same on every machine.
   private static final int DEFAULT_CYCLE = 8;
 
-  private final Plan<T> plan;
+  /// It changes only when a checkpoint of release 0.1.0 is restored.
+  private volatile Plan<T> plan;
+
   private final Settings settings;
   private final AtomicLong epochs;
   private volatile @Nullable Signature signature;
@@ -609,11 +613,11 @@ public final class Dataset<T> implements Iterable<T> {
   /// name and its record number. The parts never overlap, in any epoch or order, and elements that
   /// were made from one record stay together. Each part reads all the input, so split before
   /// decoding.
+  ///
+  /// Files that share a name are told apart by their paths below the folder that holds them all, so
+  /// the data may be moved.
   public Split<T> split(double validationFraction, long seed) {
-    if (!(validationFraction >= 0 && validationFraction <= 1)) {
-      throw new IllegalArgumentException(
-          "the fraction must be from 0 to 1, but is " + validationFraction);
-    }
+    Checks.fraction(validationFraction);
     SplitPlan.unstableStage(plan)
         .ifPresent(stage -> {
           throw new IllegalStateException(
@@ -621,9 +625,35 @@ public final class Dataset<T> implements Iterable<T> {
                   + stage.describe()
                   + "' joins other elements in each epoch, so the parts would mix; split before it");
         });
+    SplitNames names = SplitNames.of(plan);
     return new Split<>(
-        then(new SplitPlan<>(plan, validationFraction, seed, false)),
-        then(new SplitPlan<>(plan, validationFraction, seed, true)));
+        then(new SplitPlan<>(plan, names, validationFraction, seed, false)),
+        then(new SplitPlan<>(plan, names, validationFraction, seed, true)));
+  }
+
+  /// Holds out the elements of about `validationFraction` of the keys. See [#splitBy(Function,
+  /// double, long)].
+  public Split<T> splitBy(Function<? super T, ?> key, double validationFraction) {
+    return splitBy(key, validationFraction, 0);
+  }
+
+  /// Holds out the elements of about `validationFraction` of the keys, so that all rows of one
+  /// patient or customer stay together. A key's part depends on the key and `seed` alone, so it is
+  /// the same in any order, in other files, and when data is added.
+  ///
+  /// ```java
+  /// Split<Row> parts = visits.splitBy(row -> row.get("patient"), 0.2, 0);
+  /// ```
+  ///
+  /// @param key gives text, a number, a byte array, a tensor, or a list of these
+  public Split<T> splitBy(Function<? super T, ?> key, double validationFraction, long seed) {
+    Checks.fraction(validationFraction);
+    String name = "splitBy(" + validationFraction + ", seed " + seed + ").";
+    Predicate<T> heldOut =
+        element -> SplitKeys.isHeldOut(key.apply(element), validationFraction, seed);
+    return new Split<>(
+        then(new FilterPlan<>(plan, heldOut.negate(), Checks.here(name + "train", key))),
+        then(new FilterPlan<>(plan, heldOut, Checks.here(name + "validation", key))));
   }
 
   /// Drops elements at random so that classes come in the shares `target`. The input's own shares
@@ -663,10 +693,23 @@ public final class Dataset<T> implements Iterable<T> {
     return joining(List.of(this, other), new ConcatenatePlan<>(plan, planOf(other)));
   }
 
-  /// Pairs the elements of two datasets, until the shorter ends.
+  /// Pairs the elements of two datasets, until the shorter ends. Both sides draw the same random
+  /// numbers.
   public static <A, B> Dataset<Pair<A, B>> zip(Dataset<A> first, Dataset<B> second) {
+    return zip(first, second, Draws.SHARED);
+  }
+
+  /// Is [#zip(Dataset, Dataset)], and says whether the sides draw the same random numbers.
+  ///
+  /// ```java
+  /// var views = images.shuffle(1000).map(augmentation);
+  /// var pairs = Dataset.zip(views, views, Draws.INDEPENDENT); // two views of each image
+  /// ```
+  public static <A, B> Dataset<Pair<A, B>> zip(Dataset<A> first, Dataset<B> second, Draws draws) {
     return joining(
-        List.of(first, second), new ZipPlan<A, B, Pair<A, B>>(first.plan, second.plan, Pair::new));
+        List.of(first, second),
+        new ZipPlan<A, B, Pair<A, B>>(
+            first.plan, second.plan, Pair::new, requireNonNull(draws) == Draws.INDEPENDENT));
   }
 
   /// Combines the elements of two datasets, until the shorter ends.
@@ -924,7 +967,40 @@ public final class Dataset<T> implements Iterable<T> {
     return known;
   }
 
+  Dataset<T> asFirstRelease() {
+    return new Dataset<>(plan.asFirstRelease(), settings, epochs);
+  }
+
+  /// Takes the plan that release 0.1.0 would have built, if only that one fits `checkpoint`.
+  /// Returns whether it did.
+  boolean adoptFirstRelease(InputCheckpoint checkpoint) {
+    if (signature().equals(checkpoint.signature)) {
+      return false;
+    }
+    Dataset<T> old;
+    try {
+      old = asFirstRelease();
+    } catch (DataException _) {
+      return false; // That release could not read this data, so the checkpoint is not its.
+    }
+    if (!old.signature().equals(checkpoint.signature)) {
+      return false;
+    }
+    plan = old.plan;
+    signature = old.signature;
+    return true;
+  }
+
   void resumeAt(InputCheckpoint checkpoint) {
+    if (adoptFirstRelease(checkpoint)) {
+      System.getLogger("dev.millrace")
+          .log(
+              System.Logger.Level.WARNING,
+              "the checkpoint is of Millrace 0.1.0, so this dataset goes on with the files, columns and split that it had there"
+                  + (plan.stages().anyMatch(SplitPlan.class::isInstance)
+                      ? ". The other part of the split has changed, and may now share elements with this one"
+                      : ""));
+    }
     signature()
         .difference(checkpoint.signature, plan)
         .ifPresent(difference -> {

@@ -1,7 +1,9 @@
 package dev.millrace;
 
+import dev.millrace.engine.Plan;
 import dev.millrace.select.Sharing;
 import dev.millrace.tensor.Batch;
+import java.util.function.Function;
 
 /// One worker's place in a job.
 ///
@@ -40,13 +42,15 @@ public record InputContext(int worker, int workers) {
   ///
   /// @throws IllegalStateException if the policy is `FILE`, and a stage needs all the files
   public <T> Dataset<Share<T>> share(Dataset<Batch<T>> batches, ShardPolicy policy) {
-    var sharing = new Sharing<T, Share<T>>(Dataset.planOf(batches), worker, workers, Share::new);
-    return batches.then(
+    Function<Sharing<T, Share<T>>, Plan<Share<T>>> division =
         switch (policy) {
-          case AUTO -> sharing.auto();
-          case FILE -> sharing.file();
-          case DATA -> sharing.data();
-          case OFF -> sharing.off();
-        });
+          case AUTO -> Sharing::auto;
+          case FILE -> Sharing::file;
+          case DATA -> Sharing::data;
+          case OFF -> Sharing::off;
+        };
+    return batches.then(
+        new Sharing<T, Share<T>>(Dataset.planOf(batches), worker, workers, Share::new, division)
+            .plan());
   }
 }

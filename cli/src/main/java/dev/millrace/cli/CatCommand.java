@@ -56,7 +56,7 @@ final class CatCommand extends DataCommand {
     Dataset<byte[]> lines =
         switch (data.format()) {
           case TFRECORD ->
-              data.records()
+              (raw ? data.storedRecords() : data.records())
                   .map(Pure.of(record -> Json.line(raw ? Json.base64(record) : message(record))));
           case CSV ->
               (text ? options.csvLayout().allText() : data.csv())

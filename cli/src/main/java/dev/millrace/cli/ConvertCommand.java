@@ -15,6 +15,7 @@ import dev.millrace.error.DataException;
 import dev.millrace.image.ImageFolder;
 import dev.millrace.image.ImageStep;
 import dev.millrace.image.Images;
+import dev.millrace.lock.FolderLock;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.DoubleTensor;
@@ -119,7 +120,8 @@ final class ConvertCommand extends DataCommand {
             .count(
                 shards != null ? shards : Math.clamp(Math.ceilDiv(bytes, 128_000_000), 1, 10_000))
             .compression(compression);
-    try (var meter =
+    try (var _ = FolderLock.take(folder, "convert " + name);
+        var meter =
             new Meter(
                 terminal, "records", data.format() == Format.IMAGES ? data.files().size() : 0);
         var scattered =

@@ -36,6 +36,10 @@ abstract class ReadingCommand implements Callable<Integer> {
   @Override
   public final Integer call() {
     check();
+    return openAndRun();
+  }
+
+  int openAndRun() {
     return run(open(paths()), main().terminal);
   }
 }

@@ -13,6 +13,7 @@ import dev.millrace.error.StorageException;
 import dev.millrace.image.ImageFolder;
 import dev.millrace.image.ImageStep;
 import dev.millrace.image.Images;
+import dev.millrace.paths.ShardGap;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.Row;
@@ -42,6 +43,10 @@ final class VerifyCommand extends DataCommand {
           bad.incrementAndGet();
           terminal.result(Skipping.describe(failure));
         };
+    for (ShardGap gap : data.missingShards()) {
+      bad.addAndGet(gap.missing());
+      terminal.result(gap.toString());
+    }
     ImageStep decoder = options.decoder("image").ownChannels();
     Consumer<byte[]> decode =
         bytes -> {
@@ -61,7 +66,7 @@ final class VerifyCommand extends DataCommand {
             try {
               drain.accept(
                   data.withFiles(List.of(file))
-                      .records()
+                      .storedRecords()
                       .map(record -> checkRecord(record, decode), AUTOTUNE));
             } catch (StorageException e) {
               report.accept(e);

@@ -11,6 +11,7 @@ import dev.millrace.operator.MapPlan;
 import dev.millrace.operator.PrefetchPlan;
 import dev.millrace.operator.ShufflePlan;
 import dev.millrace.operator.TakePlan;
+import dev.millrace.operator.ZipPlan;
 import dev.millrace.storage.DataFile;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -77,6 +78,12 @@ record Pitfalls(Plan<?> plan, int cores) {
               advice.add(
                   before.describe()
                       + " comes before the cache, which repeats its first epoch for ever. Move it after the cache."));
+    }
+    if (stage instanceof ZipPlan<?, ?, ?> zip
+        && !zip.independent()
+        && zip.inputs().stream().allMatch(side -> side.randomStages() > 0)) {
+      advice.add(
+          "Both sides of zip draw the same random numbers, so the same random step gives the same result on each. For two different views of each element, use zip(first, second, Draws.INDEPENDENT). For two different orders, give the shuffles different seeds.");
     }
     if (stage instanceof MapPlan<?, ?> map && !map.isParallel()) {
       advice.add(name + " runs on one core. If the function is thread-safe, add AUTOTUNE.");

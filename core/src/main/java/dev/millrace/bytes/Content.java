@@ -7,8 +7,8 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PushbackInputStream;
-import java.util.HexFormat;
-import java.util.Map;
+import java.util.Arrays;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.zip.DataFormatException;
 import java.util.zip.Inflater;
@@ -18,29 +18,6 @@ import java.util.zip.Inflater;
 /// @param length the content's length, or -1 if it is compressed
 public record Content(InputStream stream, long length) {
   private static final int HEAD = 64;
-
-  private static final Map<String, String> FOREIGN =
-      Map.of(
-          "28b52ffd",
-          "compressed with zstd",
-          "fd377a585a00",
-          "compressed with xz",
-          "04224d18",
-          "compressed with LZ4",
-          "ff060000734e61",
-          "compressed with Snappy",
-          "425a6839314159",
-          "compressed with bzip2",
-          "504b0304",
-          "a zip archive or an Excel workbook",
-          "d0cf11e0a1b1",
-          "an old Office document",
-          "5041523115",
-          "Parquet",
-          "4f626a01",
-          "Avro",
-          "934e554d5059",
-          "a NumPy array");
 
   /// Opens `file` at an offset into its content.
   public static Content open(DataFile file, long offset) throws IOException {
@@ -55,9 +32,10 @@ public record Content(InputStream stream, long length) {
   private static Content open(DataFile file, long offset, boolean anyBytes) throws IOException {
     InputStream raw = file.open(0);
     try {
-      var stream = new PushbackInputStream(raw, HEAD);
-      byte[] head = stream.readNBytes(HEAD);
-      stream.unread(head);
+      var stream = new PushbackInputStream(raw, ForeignFormats.HEAD);
+      byte[] start = stream.readNBytes(ForeignFormats.HEAD);
+      stream.unread(start);
+      byte[] head = Arrays.copyOf(start, Math.min(start.length, HEAD));
       // A TFRecord's first length may look like any magic number, but its checksum cannot.
       boolean framed = Frames.startsWithHeader(head);
       boolean gzip =
@@ -68,7 +46,7 @@ public record Content(InputStream stream, long length) {
         return new Content(raw, -1);
       }
       if (!framed && !anyBytes) {
-        refuseForeign(head);
+        refuseForeign(file.name(), start);
       }
       if (offset > 0) {
         raw.close();
@@ -127,15 +105,21 @@ public record Content(InputStream stream, long length) {
     }
   }
 
-  private static void refuseForeign(byte[] head) throws DamagedStreamException {
-    String hex = HexFormat.of().formatHex(head, 0, Math.min(8, head.length));
-    for (Map.Entry<String, String> kind : FOREIGN.entrySet()) {
-      if (hex.startsWith(kind.getKey())) {
-        throw new DamagedStreamException(
-            "the file is "
-                + kind.getValue()
-                + ", which Millrace does not read; unpack or export it first");
-      }
+  /// Returns whether the bytes hold a control character that text does not.
+  public static boolean isBinary(byte[] head) {
+    return IntStream.range(0, head.length)
+        .anyMatch(i -> head[i] >= 0 && (head[i] < '\t' || (head[i] > '\r' && head[i] < 0x1a)));
+  }
+
+  /// Refuses content that begins with `head` if it is of a known kind that is not read.
+  public static void refuseForeign(String name, byte[] head) throws DamagedStreamException {
+    Optional<String> kind =
+        ForeignFormats.of(name, Arrays.copyOf(head, Math.min(head.length, ForeignFormats.HEAD)));
+    if (kind.isPresent()) {
+      throw new DamagedStreamException(
+          "the file is "
+              + kind.get()
+              + ", which Millrace does not read; unpack or export it first");
     }
   }
 }

@@ -20,6 +20,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /// Reads the records of files, one file after another. Exact: a position is a file, an offset and a
@@ -27,15 +28,22 @@ import org.jspecify.annotations.Nullable;
 ///
 /// @param unit what the format's record numbers count
 /// @param cutters null if the format cannot be indexed
+/// @param inFirstRelease null if release 0.1.0 read the format just so
 public record FilesPlan<T>(
     List<DataFile> files,
     Opener<T> opener,
     Source.Unit unit,
     String describe,
-    @Nullable Function<DataFile, Cutter<T>> cutters)
+    @Nullable Function<DataFile, Cutter<T>> cutters,
+    @Nullable Supplier<FilesPlan<T>> inFirstRelease)
     implements Plan<T> {
   public FilesPlan(List<DataFile> files, Opener<T> opener, Source.Unit unit, String describe) {
-    this(files, opener, unit, describe, null);
+    this(files, opener, unit, describe, null, null);
+  }
+
+  @Override
+  public FilesPlan<T> asFirstRelease() {
+    return inFirstRelease == null ? this : inFirstRelease.get();
   }
 
   /// Opens one file's records.

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 
 /// TFRecord's framing: a 64-bit length, its checksum, the payload and its checksum, little-endian.
@@ -31,6 +32,13 @@ public final class Frames {
   /// Returns whether content that begins with `head` is TFRecord.
   public static boolean startsWithHeader(byte[] head) {
     return head.length >= HEADER && isHeader(head, 0);
+  }
+
+  /// Returns whether `bytes` hold a record's header anywhere, as a TFRecord file does even if its
+  /// start is damaged.
+  public static boolean holdsHeader(byte[] bytes) {
+    return IntStream.rangeClosed(0, bytes.length - HEADER)
+        .anyMatch(at -> length(bytes, at) >>> 31 == 0 && isHeader(bytes, at));
   }
 
   /// Returns whether a length and its checksum are at `at`.

@@ -5,11 +5,11 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
 
-/// Cuts UTF-8 text into lines or, given a separator, into CSV rows, whose quoted cells may hold
-/// line ends. A quote opens a cell only at the cell's start, so `5" disk` is plain text.
+/// Cuts UTF-8 text into lines or, given rules for quotes, into CSV rows, whose quoted cells may
+/// hold line ends.
 public abstract class LineRecords<T> extends Records<T> {
-  public static final int NO_QUOTING = 0x100;
 
   private static final int NEEDS_MORE = -1;
   private static final int UNCLOSED = -2;
@@ -17,24 +17,30 @@ public abstract class LineRecords<T> extends Records<T> {
       MethodHandles.byteArrayViewVarHandle(long[].class, LITTLE_ENDIAN);
   private static final long ONES = 0x0101010101010101L;
 
-  private final int separator;
-  private final boolean spaced;
+  private final @Nullable QuoteRules quotes;
   private final Limit limit;
   private int innerLines;
   private boolean ended;
 
   /// Makes a reader whose next line has the number `line`.
-  ///
-  /// @param spaced whether spaces may stand between a separator and a quote
-  protected LineRecords(Window window, long line, int separator, boolean spaced, Limit limit) {
+  protected LineRecords(Window window, long line, @Nullable QuoteRules quotes, Limit limit) {
     super(window, line);
-    this.separator = separator;
-    this.spaced = spaced;
+    this.quotes = quotes;
     this.limit = limit;
   }
 
   /// Takes one line or row, without its line end.
   protected abstract void accept(byte[] text, long line, long offset, Sink<T> sink);
+
+  /// Returns how many line ends lie inside the quoted cells of the row that [#accept] is given.
+  protected final int innerLines() {
+    return innerLines;
+  }
+
+  /// Returns what a user can do about a quote that is not closed, to end the message with.
+  protected String quoteAdvice() {
+    return "";
+  }
 
   /// Is called at the end of the file.
   protected void finish() {}
@@ -61,9 +67,9 @@ public abstract class LineRecords<T> extends Records<T> {
       } else {
         String problem =
             end == UNCLOSED
-                ? "a quote opens here and is never closed"
+                ? "a quote opens here and is never closed" + quoteAdvice()
                 : innerLines > 0
-                    ? "a quote that opens here is not closed within " + limit
+                    ? "a quote that opens here is not closed within " + limit + quoteAdvice()
                     : "the line is longer than " + limit;
         sink.fail(problem, record++, window.offset());
         skipLine();
@@ -107,8 +113,8 @@ public abstract class LineRecords<T> extends Records<T> {
       if (found == '\r') {
         return at + 1 < end || ended ? at : NEEDS_MORE;
       }
-      if (found == '"' && separator != NO_QUOTING && startsCell(bytes, at)) {
-        at = closingQuote(bytes, at + 1, end);
+      if (found == '"' && quotes != null && quotes.opensCell(bytes, window.position, at)) {
+        at = closingQuote(quotes, bytes, at, end);
         if (at == end) {
           return ended ? UNCLOSED : NEEDS_MORE;
         }
@@ -117,21 +123,19 @@ public abstract class LineRecords<T> extends Records<T> {
     return ended ? end : NEEDS_MORE;
   }
 
-  private boolean startsCell(byte[] bytes, int quote) {
-    int before = quote - 1;
-    while (spaced && before >= window.position && bytes[before] == ' ') {
-      before--;
-    }
-    return before < window.position || bytes[before] == separator;
-  }
-
-  private int closingQuote(byte[] bytes, int from, int end) {
-    for (int at = special(bytes, from, end); at < end; at = special(bytes, at + 1, end)) {
+  /// Counts the line ends in a cell. Only a quote after a backslash needs the rules: any other is
+  /// doubled, or closes the cell.
+  private int closingQuote(QuoteRules rules, byte[] bytes, int opening, int end) {
+    int closing = -1;
+    for (int at = special(bytes, opening + 1, end); at < end; at = special(bytes, at + 1, end)) {
       if (bytes[at] == '"') {
-        if (at + 1 == end || bytes[at + 1] != '"') {
+        if (closing < 0 && bytes[at - 1] == '\\') {
+          closing = rules.closingQuote(bytes, opening, end, ended);
+        }
+        if (closing < 0 ? at + 1 == end || bytes[at + 1] != '"' : at == closing) {
           return at;
         }
-        at++;
+        at += closing < 0 ? 1 : 0;
       } else if (bytes[at] == '\r' || (bytes[at] == '\n' && bytes[at - 1] != '\r')) {
         innerLines++;
       }

@@ -5,6 +5,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
 /// Cuts one file into records.
 public abstract class Records<T> implements Closeable {
@@ -69,7 +70,12 @@ public abstract class Records<T> implements Closeable {
     }
   }
 
-  public final long nextRecord() {
+  /// Returns these records, each changed by `function`.
+  public final Records<T> map(UnaryOperator<T> function) {
+    return new MappedRecords<>(this, function);
+  }
+
+  public long nextRecord() {
     return record;
   }
 

@@ -1,5 +1,6 @@
 package dev.millrace.columns;
 
+import dev.millrace.error.Origin;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Feature;
@@ -8,6 +9,8 @@ import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
 import java.lang.invoke.MethodHandle;
 import java.util.Arrays;
+import java.util.Optional;
+import java.util.function.IntFunction;
 
 /// The private parts of the immutable tensor classes, for code that promises not to change them.
 public final class Raw {
@@ -24,6 +27,11 @@ public final class Raw {
       Handles.method(DType.class, "newArray", Object.class, int.class);
   private static final MethodHandle WRAP =
       Handles.method(DType.class, "wrap", Tensor.class, Object.class, Shape.class);
+
+  private static final MethodHandle SET_ORIGINS =
+      Handles.method(Batch.class, "setOrigins", void.class, IntFunction.class);
+  private static final MethodHandle ORIGIN =
+      Handles.method(Batch.class, "origin", Optional.class, int.class);
 
   private Raw() {}
 
@@ -108,6 +116,24 @@ public final class Raw {
   public static Tensor wrap(DType dtype, Object array, Shape shape) {
     try {
       return (Tensor) WRAP.invokeExact(dtype, array, shape);
+    } catch (Throwable e) {
+      throw Handles.unchecked(e);
+    }
+  }
+
+  public static void setOrigins(Batch<?> batch, IntFunction<Origin> origins) {
+    try {
+      SET_ORIGINS.invokeExact(batch, origins);
+    } catch (Throwable e) {
+      throw Handles.unchecked(e);
+    }
+  }
+
+  /// Returns where a row of a batch came from, if the pipeline kept that.
+  @SuppressWarnings("unchecked")
+  public static Optional<Origin> origin(Batch<?> batch, int row) {
+    try {
+      return (Optional<Origin>) ORIGIN.invokeExact(batch, row);
     } catch (Throwable e) {
       throw Handles.unchecked(e);
     }

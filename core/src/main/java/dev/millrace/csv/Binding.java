@@ -1,16 +1,25 @@
 package dev.millrace.csv;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.engine.Chunk;
 import dev.millrace.engine.Weigher;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 
 /// Says where each column of one file goes.
 final class Binding {
   final Layout layout;
+
+  /// The file's own columns, and after them those that its `key=value` folders give.
+  final List<String> names;
+
+  final byte[][] folderValues;
 
   /// For each column, the index of its target, or -1, and its place among that target's values.
   final int[] target;
@@ -22,12 +31,23 @@ final class Binding {
   final int[] markBytes;
 
   Binding(Layout layout, List<Options.Target> targets) {
+    this(layout, Map.of(), targets);
+  }
+
+  Binding(Layout layout, Map<String, String> folders, List<Options.Target> targets) {
     this.layout = layout;
-    this.target = new int[layout.names().size()];
+    this.names = Stream.concat(layout.names().stream(), folders.keySet().stream()).toList();
+    this.folderValues =
+        folders.values().stream().map(value -> value.getBytes(UTF_8)).toArray(byte[][]::new);
+    this.target = new int[names.size()];
     this.place = new int[target.length];
-    this.marks = layout.marks().toArray(Numerals.Mark[]::new);
+    this.marks =
+        Stream.concat(
+                layout.marks().stream(),
+                Collections.nCopies(folders.size(), Numerals.Mark.POINT).stream())
+            .toArray(Numerals.Mark[]::new);
     this.markBytes =
-        layout.marks().stream()
+        Arrays.stream(marks)
             .mapToInt(mark ->
                 switch (mark) {
                   case POINT -> '.';
@@ -37,7 +57,7 @@ final class Binding {
             .toArray();
     Arrays.fill(target, -1);
     var index = new HashMap<String, Integer>();
-    layout.names().forEach(name -> index.put(name, index.size()));
+    names.forEach(name -> index.put(name, index.size()));
     for (int t = 0; t < targets.size(); t++) {
       List<String> columns = targets.get(t).columns();
       for (int p = 0; p < columns.size(); p++) {

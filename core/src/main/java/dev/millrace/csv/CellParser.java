@@ -16,7 +16,7 @@ record CellParser(Options options) {
   /// Stores the current cell. Returns false if it is missing from an inferred column.
   boolean store(
       Cells cell, Binding binding, int column, Options.Target target, Object array, int index) {
-    String name = binding.layout.names().get(column);
+    String name = binding.names.get(column);
     if (array instanceof byte[][] strings) {
       if (cell.from < cell.to
           && (options.missing == null || !options.missing.contains(cell.toString().strip()))) {

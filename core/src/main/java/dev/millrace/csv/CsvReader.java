@@ -100,13 +100,58 @@ public final class CsvReader {
     return with(next -> next.names = List.of(names));
   }
 
-  /// Sets the separator, an ASCII character. Comma, semicolon, tab and `|` are detected.
+  /// Sets the separator, an ASCII character. Comma, semicolon, tab, `|` and [lined-up
+  /// columns][#alignedColumns] are detected.
   public CsvReader separator(char separator) {
     if (separator > 0x7e || separator == '"' || separator == '\n' || separator == '\r') {
       throw new IllegalArgumentException(
           "the separator must be an ASCII character other than a quote or a line end");
     }
-    return with(next -> next.separator = separator);
+    return with(next -> {
+      next.separator = separator;
+      next.aligned = false;
+    });
+  }
+
+  /// Says that the columns are lined up with spaces or tabs, so that any run of those parts two
+  /// cells. If two spaces or more cut the rows more evenly, a single space is part of its cell.
+  public CsvReader alignedColumns() {
+    return with(next -> {
+      next.separator = null;
+      next.aligned = true;
+    });
+  }
+
+  /// Says what quotes mean. Doubled quotes and backslash escapes are detected.
+  public CsvReader quoting(Quoting quoting) {
+    return with(next -> next.quoting = requireNonNull(quoting));
+  }
+
+  /// Passes over every line that starts with `mark`, an ASCII character. By default only `#` lines
+  /// above the table are passed over.
+  public CsvReader comment(char mark) {
+    if (mark <= ' ' || mark > '~' || mark == '"') {
+      throw new IllegalArgumentException(
+          "the comment mark must be a visible ASCII character other than a quote");
+    }
+    return with(next -> next.comment = (int) mark);
+  }
+
+  /// Says that a line which starts with `#` is a row like any other.
+  public CsvReader noComments() {
+    return with(next -> next.comment = -1);
+  }
+
+  /// Says whether the header lacks a name for the first column, as where R writes its row names.
+  /// That column is then called `column_1`.
+  public CsvReader rowNames(boolean present) {
+    return with(next -> next.rowNames = present);
+  }
+
+  /// Adds a column for each key of the files' [`key=value` folders][DataFile#partitions], as Spark
+  /// and Hive write them. A file's own column of that name comes first.
+  public CsvReader partitions() {
+    return with(next -> next.partitions = true);
   }
 
   /// Sets the decimal mark, `.` or `,`. The other may then group thousands.
@@ -168,7 +213,7 @@ public final class CsvReader {
   ///   named
   public Dataset<Row> read(List<DataFile> files) {
     var table = new Table(options, files);
-    return Datasets.of(MapPlan.of(table.lines(), new RowParser(table.targets, options)));
+    return Datasets.of(MapPlan.of(table.lines(), table.parser()));
   }
 
   /// Returns a pure function that parses one row of text, as `tf.io.decode_csv` does. With no file
@@ -185,23 +230,21 @@ public final class CsvReader {
     Numerals.Mark mark =
         Objects.equals(options.decimalMark, ',') ? Numerals.Mark.COMMA : Numerals.Mark.POINT;
     byte separator = (byte) Objects.requireNonNullElse(options.separator, ',').charValue();
+    Dialect dialect =
+        options.aligned
+            ? Dialect.aligned(1, options)
+            : Dialect.separatedBy(separator, false, options);
     var binding =
         new Binding(
             new Layout(
-                UTF_8,
-                separator,
-                false,
-                1,
-                new byte[0],
-                names,
-                Collections.nCopies(names.size(), mark)),
+                UTF_8, dialect, 1, 1, new byte[0], names, Collections.nCopies(names.size(), mark)),
             options.typed);
-    var parser = new RowParser(options.typed, options);
+    var parser = new RowParser(options.typed, options, null);
     return Step.of(
         parser.describe(),
         parser.identity(),
         false,
-        text -> parser.apply(new Binding.Line(text.getBytes(UTF_8), binding)));
+        text -> parser.apply(new Binding.Line(dialect.trimmed(text.getBytes(UTF_8)), binding)));
   }
 
   /// Returns the features of the rows that [#read(List)] would give.

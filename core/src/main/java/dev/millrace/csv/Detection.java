@@ -1,7 +1,6 @@
 package dev.millrace.csv;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 
 import dev.millrace.bytes.Content;
 import dev.millrace.bytes.Encodings;
@@ -10,23 +9,21 @@ import dev.millrace.storage.DataFile;
 import dev.millrace.streams.DamagedStreamException;
 import java.io.IOException;
 import java.nio.charset.Charset;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// Finds the layout of one file from its first rows. It guesses nothing that the rows leave open.
 final class Detection {
   private static final int HEAD_BYTES = 256 << 10;
-  private static final int ROWS_FOR_SEPARATOR = 60;
+
   private static final int ROWS = 2000;
-  private static final byte[] SEPARATORS = {',', ';', '\t', '|'};
 
   private final Options options;
   private final DataFile file;
@@ -56,52 +53,133 @@ final class Detection {
     Matcher hint = Pattern.compile("\"?sep=([!-~\t])\"?[\r\n]").matcher(start);
     boolean hinted = hint.lookingAt();
     int above = options.titleRows != null ? options.titleRows : hinted ? 1 : 0;
-    byte separator =
+    Character stated =
         options.separator != null
-            ? (byte) options.separator.charValue()
-            : hinted ? (byte) hint.group(1).charAt(0) : separator(text, above);
-    Sample sample = sample(text, separator, above, ROWS);
+            ? options.separator
+            : hinted ? (Character) hint.group(1).charAt(0) : null;
+    var comments =
+        new CommentLines(
+            file,
+            guessesComments() && above == 0 && options.titleRows == null ? text : new byte[0]);
+    if (!comments.isEmpty()) {
+      text =
+          comments.withoutComments(
+              new DialectSearch(options, comments.withoutAny(), 0).sample(stated, ROWS),
+              hasHeader());
+    }
+    if (comments.count() > 0) {
+      note("passed over " + comments.count() + " comment line(s) at the top");
+    }
+    Sample sample = new DialectSearch(options, text, above).sample(stated, ROWS);
     if (sample.filled().isEmpty()) {
-      if (!new String(text, UTF_8)
-          .lines()
-          .skip(above)
-          .allMatch(line -> line.replace((char) separator, ' ').replace("\"\"", "").isBlank())) {
-        throw new DamagedStreamException("the header has a quote that is never closed");
-      }
+      requireBlank(text, sample.dialect(), above);
       return null;
     }
-    boolean hasHeader = options.header != null ? options.header : options.names == null;
-    Sample.Line first =
-        options.titleRows != null || !hasHeader
-            ? sample.filled().getFirst()
-            : new HeaderSearch(file, sample).find();
-    List<Sample.Line> data =
-        sample.filled().stream()
-            .filter(row ->
-                row.number() > first.number() || (!hasHeader && row.number() == first.number()))
-            .toList();
-    if (hasHeader && options.header == null) {
-      new HeaderSearch(file, sample).refuseData(first, data);
+    Layout layout = hasHeader() ? withHeader(charset, sample) : withoutHeader(charset, sample);
+    if (guessesComments()) {
+      comments.refuseAmong(rowsFrom(layout.firstLine(), sample), layout.names().size());
     }
-    List<String> names = names(first, hasHeader, data);
-    if (first.number() > sample.filled().getFirst().number()) {
-      System.getLogger("dev.millrace")
-          .log(
-              System.Logger.Level.DEBUG,
-              file
-                  + ": the header is line "
-                  + first.number()
-                  + ", and what stands above it is taken for a title");
+    return layout;
+  }
+
+  private boolean hasHeader() {
+    return options.header != null ? options.header : options.names == null;
+  }
+
+  private boolean guessesComments() {
+    return options.comment == null && !options.firstRelease;
+  }
+
+  private void note(String what) {
+    System.getLogger("dev.millrace").log(System.Logger.Level.DEBUG, file + ": " + what);
+  }
+
+  private static void requireBlank(byte[] text, Dialect dialect, int above)
+      throws DamagedStreamException {
+    if (!new String(text, UTF_8)
+        .lines()
+        .skip(above)
+        .allMatch(line ->
+            dialect.isComment(line.getBytes(UTF_8), 0)
+                || line.replace((char) dialect.separator(), ' ').replace("\"\"", "").isBlank())) {
+      throw new DamagedStreamException(
+          "the header has a quote that is never closed" + Cells.QUOTES_AS_TEXT);
     }
-    long headerLines = hasHeader ? new String(first.text(), UTF_8).lines().count() : 0;
+  }
+
+  private static List<Sample.Line> rowsFrom(long line, Sample sample) {
+    return sample.filled().stream().filter(row -> row.number() >= line).toList();
+  }
+
+  private Layout withHeader(Charset charset, Sample sample) {
+    var search = new HeaderSearch(file, sample);
+    Sample.Line top = sample.filled().getFirst();
+    boolean rowNames =
+        options.rowNames != null
+            ? options.rowNames
+            : !options.firstRelease && options.names == null && search.hasRowNames();
+    Sample.Line header = options.titleRows != null || rowNames ? top : search.find();
+    long firstLine = header.number() + header.typed().lines().count();
+    List<Sample.Line> data = rowsFrom(header.number() + 1, sample);
+    if (options.header == null && !rowNames) {
+      search.refuseData(header, data);
+      // A program that names one of the columns knows that there is a header.
+      if (!options.firstRelease && options.namedColumns().noneMatch(header.trimmed()::contains)) {
+        search.refuseWords(header, data);
+      }
+    }
+    if (header.number() > top.number()) {
+      note(
+          "the header is line "
+              + header.number()
+              + ", and what stands above it is taken for a title");
+    }
+    if (rowNames) {
+      note("the first column has no name, as R's row names do not, and is called column_1");
+    }
+    List<String> cells = header.cells();
+    List<String> names =
+        names(
+            rowNames && cells != null
+                ? new Sample.Line(
+                    header.number(),
+                    header.text(),
+                    Stream.concat(Stream.of(""), cells.stream()).toList())
+                : header,
+            data);
     return new Layout(
         charset,
-        separator,
-        sample.spaced(),
-        first.number() + headerLines,
-        hasHeader ? first.text() : new byte[0],
+        sample.dialect(),
+        firstLine,
+        firstLine,
+        header.text(),
         names,
-        DecimalMarks.of(options, file, separator, names, data));
+        DecimalMarks.of(options, file, sample.separator(), names, data));
+  }
+
+  private Layout withoutHeader(Charset charset, Sample sample) {
+    List<Sample.Line> rows = sample.filled();
+    LeadingNotes notes =
+        options.titleRows != null || options.firstRelease
+            ? LeadingNotes.NONE
+            : LeadingNotes.of(rows, options.names != null ? options.names.size() : sample.width());
+    List<Sample.Line> data = rows.subList(notes.count(), rows.size());
+    long firstLine = data.getFirst().number();
+    if (notes.count() > 0 && notes.plain()) {
+      note(
+          "the data starts in line "
+              + firstLine
+              + ", and what stands above it is taken for a note");
+    }
+    List<String> names = names(data.getFirst(), data);
+    return new Layout(
+        charset,
+        sample.dialect(),
+        firstLine,
+        notes.plain() ? firstLine : rows.getFirst().number(),
+        new byte[0],
+        names,
+        DecimalMarks.of(options, file, sample.separator(), names, data));
   }
 
   /// Returns the first whole lines as UTF-8: enough of them, even if they are long.
@@ -132,79 +210,13 @@ final class Detection {
     }
   }
 
-  private static Sample sample(byte[] text, byte separator, int above, int rows)
-      throws IOException {
-    Sample sample = below(Sample.of(text, separator, false, above + rows), above);
-    String gap = (char) separator + " ";
-    // Only if every separator outside quotes has its space is the space no part of the value.
-    List<String> lines =
-        sample.filled().stream()
-            .map(row -> new String(row.text(), UTF_8).replaceAll(" ?(?:\"[^\"]*\")+", " q"))
-            .filter(line -> line.indexOf(separator) >= 0)
-            .toList();
-    boolean spaced =
-        separator != ' '
-            && !lines.isEmpty()
-            && lines.stream()
-                .allMatch(line -> (line + " ").replace(gap, "").indexOf(separator) < 0);
-    return spaced && lines.stream().anyMatch(line -> line.contains(gap))
-        ? below(Sample.of(text, separator, true, above + rows), above)
-        : sample;
-  }
-
-  private static Sample below(Sample sample, int above) {
-    return new Sample(
-        sample.separator(), sample.spaced(), sample.rows().stream().skip(above).toList());
-  }
-
-  private byte separator(byte[] text, int above) throws IOException {
-    var samples = new ArrayList<Sample>();
-    for (byte separator : SEPARATORS) {
-      samples.add(sample(text, separator, above, ROWS_FOR_SEPARATOR));
-    }
-    // With decimal commas, one name above rows that split in two is one column of numbers.
-    List<Sample.Line> byComma = samples.getFirst().filled();
-    if (Objects.equals(options.decimalMark, ',')
-        && byComma.stream()
-            .skip(1)
-            .allMatch(row -> Numerals.isNumber(new String(row.text(), UTF_8).strip()))
-        && byComma.stream().limit(1).allMatch(row -> row.width() == 1)) {
-      return ';';
-    }
-    long best = samples.stream().mapToLong(Sample::agreement).max().orElse(0);
-    List<Sample> tied = samples.stream().filter(sample -> sample.agreement() == best).toList();
-    if (best == 0) {
-      return singleColumnSeparator(samples);
-    }
-    // A tab is rarely part of a value, and the other separators often are.
-    if (tied.size() == 1 || tied.stream().anyMatch(sample -> sample.separator() == '\t')) {
-      return tied.size() == 1 ? tied.getFirst().separator() : (byte) '\t';
-    }
-    throw new DamagedStreamException(
-        "the separator is ambiguous: "
-            + tied.stream()
-                .map(sample -> "'" + (char) sample.separator() + "'")
-                .collect(joining(" and "))
-            + " both fit. Set it (separator(...), or --separator)");
-  }
-
-  /// Most rows have one cell. If the first has more, its separator is kept, so that short rows
-  /// fail.
-  private static byte singleColumnSeparator(List<Sample> samples) {
-    return samples.stream()
-        .filter(sample -> !sample.filled().isEmpty() && sample.filled().getFirst().width() > 1)
-        .map(Sample::separator)
-        .findFirst()
-        .orElse((byte) ',');
-  }
-
-  private List<String> names(Sample.Line first, boolean hasHeader, List<Sample.Line> data) {
+  private List<String> names(Sample.Line first, List<Sample.Line> data) {
     if (first.cells() == null || !Encodings.isUtf8(first.text())) {
       throw HeaderSearch.failure(
           file,
           first,
           first.cells() == null
-              ? "the quotes in this row are wrong"
+              ? "the quotes in this row are wrong" + Cells.QUOTES_AS_TEXT
               : "the text is not UTF-8; " + Encodings.CURE);
     }
     int used =
@@ -214,7 +226,7 @@ final class Detection {
     List<String> given =
         options.names != null
             ? options.names
-            : hasHeader ? first.trimmed().subList(0, used) : Collections.nCopies(used, "");
+            : hasHeader() ? first.trimmed().subList(0, used) : Collections.nCopies(used, "");
     var names = new LinkedHashSet<String>();
     for (String name : given) {
       if (!names.add(name.isEmpty() ? "column_" + (names.size() + 1) : name)) {
@@ -223,17 +235,11 @@ final class Detection {
             first,
             "the column name '"
                 + name
-                + "' is used twice; rename one, or name all the columns (names(...), or --names with --header)");
+                + "' is used twice; rename one, or name all the columns (names(...), or --names with --header). If this row is data, say that there is no header (header(false), or --no-header)");
       }
     }
     if (used < first.width() && options.names == null) {
-      System.getLogger("dev.millrace")
-          .log(
-              System.Logger.Level.DEBUG,
-              file
-                  + ": dropped "
-                  + (first.width() - used)
-                  + " last column(s) with no name and no values");
+      note("dropped " + (first.width() - used) + " last column(s) with no name and no values");
     }
     return List.copyOf(names);
   }

@@ -1,6 +1,7 @@
 package dev.millrace.csv;
 
-import dev.millrace.bytes.Limit;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.millrace.bytes.LineRecords;
 import dev.millrace.bytes.Window;
 import java.util.Arrays;
@@ -11,28 +12,53 @@ import java.util.function.LongConsumer;
 final class FileRows extends LineRecords<Binding.Line> {
   private final Binding binding;
   private final byte[] header;
+  private final Dialect dialect;
   private final byte separator;
+
+  /// Whether a quoted cell that spans lines may be two stray quotes, as is common between tabs.
+  private final boolean doubtsQuotes;
+
   private final long firstLine;
   private final LongConsumer onDropped;
   private long dropped;
 
   /// Opens the rows. `onDropped` is told at the end how many empty ones there were, if any.
-  FileRows(Window window, Binding binding, long line, Limit limit, LongConsumer onDropped) {
-    super(window, Math.max(1, line), binding.layout.separator(), binding.layout.spaced(), limit);
+  FileRows(Window window, Binding binding, long line, Options options, LongConsumer onDropped) {
+    super(window, Math.max(1, line), binding.layout.dialect(), options.limit);
     this.binding = binding;
-    this.header = binding.target.length > 1 ? binding.layout.header() : new byte[0];
-    this.separator = binding.layout.separator();
+    this.header = binding.layout.names().size() > 1 ? binding.layout.header() : new byte[0];
+    this.dialect = binding.layout.dialect();
+    this.separator = dialect.separator();
+    this.doubtsQuotes = separator == '\t' && options.quoting == null && !options.firstRelease;
     this.firstLine = binding.layout.firstLine();
     this.onDropped = onDropped;
   }
 
   @Override
-  protected void accept(byte[] text, long line, long offset, Sink<Binding.Line> sink) {
-    if (line < firstLine) {
+  protected void accept(byte[] typed, long line, long offset, Sink<Binding.Line> sink) {
+    if (line < binding.layout.firstDoubtfulLine() || dialect.isComment(typed, 0)) {
       return;
     }
+    byte[] text = dialect.trimmed(typed);
     if (isEmpty(text)) {
       dropped++;
+    } else if (line < firstLine) {
+      sink.fail(
+          RowParser.wrongWidth(text, binding.layout)
+              + ". If this is a note above the data, say how many rows to pass over (titleRows("
+              + (firstLine - 1)
+              + "), or --title-rows "
+              + (firstLine - 1)
+              + ")",
+          line,
+          offset);
+    } else if (doubtsQuotes && innerLines() > 0 && isSeveralRows(text)) {
+      sink.fail(
+          "the quotes are ambiguous: one that opens here closes in line "
+              + (line + innerLines())
+              + ", but each line on the way is a whole row. Say whether quotes are plain text (quoting(NONE) or quoting(DOUBLED), or --quotes none or --quotes doubled)",
+          line,
+          offset);
     } else if (Arrays.equals(text, header)) {
       sink.fail(
           "the header is repeated here, as if files had been joined; remove the line, or read the files apart",
@@ -43,11 +69,25 @@ final class FileRows extends LineRecords<Binding.Line> {
     }
   }
 
+  private boolean isSeveralRows(byte[] text) {
+    int tabs = binding.layout.names().size() - 1;
+    return tabs > 0
+        && new String(text, UTF_8)
+            .lines()
+            .allMatch(
+                line -> line.isEmpty() || line.chars().filter(c -> c == '\t').count() == tabs);
+  }
+
+  @Override
+  protected String quoteAdvice() {
+    return Cells.QUOTES_AS_TEXT;
+  }
+
   private boolean isEmpty(byte[] text) {
     for (int i = 0; i < text.length; i++) {
       byte b = text[i];
       if (b == '"' && i + 1 < text.length && (text[i + 1] == '"' || text[i + 1] == ' ')) {
-        List<String> cells = Cells.split(text, separator, binding.layout.spaced());
+        List<String> cells = Cells.split(text, dialect);
         return cells != null && cells.stream().allMatch(String::isBlank);
       }
       // DOS programs end a file with Ctrl-Z.

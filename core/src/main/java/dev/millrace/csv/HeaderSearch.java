@@ -12,6 +12,9 @@ record HeaderSearch(DataFile file, Sample sample) {
   private static final String CURE =
       "Say how many rows stand above the header (titleRows(...), or --title-rows)";
 
+  static final String HEADER_ADVICE =
+      "Say whether there is a header (header(...), or --header or --no-header)";
+
   static DataException failure(DataFile file, Sample.Line line, String problem) {
     return new DataException(problem, Origin.ofLine(file.path(), line.number()), "read CSV", null);
   }
@@ -80,7 +83,10 @@ record HeaderSearch(DataFile file, Sample sample) {
             + header.used()
             + " values. "
             + CURE
-            + ", or set the separator or the decimal mark");
+            + ", or set the separator or the decimal mark"
+            + (above.width() + 1 == header.width()
+                ? ". If the first column holds row names, as from R, say so (rowNames(true), or --row-names)"
+                : ""));
   }
 
   private Sample.Line singleColumn(List<Sample.Line> rows) {
@@ -103,32 +109,85 @@ record HeaderSearch(DataFile file, Sample sample) {
   }
 
   /// Returns whether a row holds no number, but stands above a column of numbers.
-  private static boolean namesNumbers(List<Sample.Line> rows, int index) {
+  static boolean namesNumbers(List<Sample.Line> rows, int index) {
     List<String> cells = rows.get(index).trimmed();
     return cells.stream().noneMatch(Numerals::isNumber)
-        && numericColumns(cells.size(), rows.subList(index + 1, rows.size()))
+        && Sample.numericColumns(cells.size(), rows.subList(index + 1, rows.size()))
             .anyMatch(c -> !Numerals.isMissing(cells.get(c), null));
   }
 
-  private static IntStream numericColumns(int width, List<Sample.Line> rows) {
-    List<List<String>> data = rows.stream().limit(50).map(Sample.Line::trimmed).toList();
-    return IntStream.range(0, width)
-        .filter(c -> {
-          List<String> column =
-              data.stream()
-                  .filter(row -> c < row.size())
-                  .map(row -> row.get(c))
-                  .filter(cell -> !Numerals.isMissing(cell, null))
-                  .toList();
-          return !column.isEmpty() && column.stream().allMatch(Numerals::isNumber);
-        });
+  static boolean isAllQuoted(Sample.Line row) {
+    return row.typed().replaceAll("\"[^\"]*\"", "").matches("[\\s,;|]*");
+  }
+
+  /// Returns whether the first row names all the columns but the first, which holds R's row names.
+  boolean hasRowNames() {
+    List<Sample.Line> rows = sample.filled();
+    Sample.Line header = rows.getFirst();
+    List<Sample.Line> data = rows.subList(1, rows.size());
+    int width = header.width() + 1;
+    boolean quoted = isAllQuoted(header);
+    // After a comma, one more cell in each row may just as well be a decimal comma's doing.
+    boolean likely =
+        quoted
+            || (header.width() > 1
+                && sample.separator() != ','
+                && Sample.numericColumns(width, data).count() > 0);
+    return likely
+        && !data.isEmpty()
+        && header.used() == header.width()
+        && data.stream().allMatch(row -> row.width() == width)
+        && data.stream().anyMatch(row -> row.used() == width)
+        && (quoted
+            ? header.width() > 1 || data.getFirst().typed().startsWith("\"")
+            : header.trimmed().stream().noneMatch(Numerals::isNumber))
+        && !namesNumbers(rows, 1)
+        && data.stream().map(row -> row.trimmed().getFirst()).distinct().count() == data.size();
+  }
+
+  /// Fails if the first row of a table of words looks like the rows below it: one of its cells is a
+  /// common value of its column, or is spelt as all of them are.
+  void refuseWords(Sample.Line header, List<Sample.Line> data) {
+    List<String> names = header.trimmed();
+    List<List<String>> rows =
+        data.stream().map(Sample.Line::trimmed).filter(row -> !row.equals(names)).toList();
+    if (Sample.numericColumns(names.size(), data)
+        .anyMatch(c -> !Numerals.isMissing(names.get(c), null))) {
+      return;
+    }
+    for (int c = 0; c < names.size(); c++) {
+      String name = names.get(c);
+      List<String> values = Sample.column(rows, c).filter(cell -> !cell.isEmpty()).toList();
+      boolean common =
+          values.contains(name)
+              && (3 * values.stream().distinct().count() <= 2L * values.size()
+                  || values.size() < 6);
+      String spelling = spellingOf(name);
+      boolean alike =
+          !spelling.equals(name)
+              && values.size() > 1
+              && values.stream().allMatch(value -> spellingOf(value).equals(spelling));
+      if (common || alike) {
+        throw failure(
+            file,
+            header,
+            "the header is ambiguous: '"
+                + name
+                + "' in this row looks like the values below it, so the row may be data. "
+                + HEADER_ADVICE);
+      }
+    }
+  }
+
+  private static String spellingOf(String cell) {
+    return cell.replaceAll("\\d+", "#");
   }
 
   /// Fails if every column of numbers has a number for its name, as in a file with no header.
   void refuseData(Sample.Line header, List<Sample.Line> data) {
     List<String> cells = header.trimmed();
     List<String> names =
-        numericColumns(cells.size(), data)
+        Sample.numericColumns(cells.size(), data)
             .mapToObj(cells::get)
             .filter(name -> !name.isEmpty())
             .toList();
@@ -144,7 +203,7 @@ record HeaderSearch(DataFile file, Sample sample) {
       throw failure(
           file,
           header,
-          "the header is ambiguous: this row holds numbers, so it may be data. Say whether there is a header (header(...), or --header or --no-header)");
+          "the header is ambiguous: this row holds numbers, so it may be data. " + HEADER_ADVICE);
     }
   }
 }

@@ -1,10 +1,12 @@
 package dev.millrace.csv;
 
 import dev.millrace.bytes.Limit;
+import dev.millrace.release.FirstRelease;
 import dev.millrace.tensor.Feature;
 import java.nio.charset.Charset;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// The settings of a [CsvReader]. Null means that the setting is detected. An instance is changed
@@ -27,6 +29,18 @@ final class Options {
   @Nullable List<String> selected;
   List<String> excluded = List.of();
   List<Target> typed = List.of();
+  @Nullable Quoting quoting;
+
+  /// The byte that starts a comment line, or -1 if none does.
+  @Nullable Integer comment;
+
+  @Nullable Boolean rowNames;
+  boolean aligned;
+  boolean partitions;
+
+  /// Whether to find the layout as release 0.1.0 did.
+  boolean firstRelease = FirstRelease.isAsked();
+
   boolean onlyTyped;
   boolean allText;
   long sampleRows = 100_000;
@@ -48,12 +62,41 @@ final class Options {
     copy.allText = allText;
     copy.sampleRows = sampleRows;
     copy.limit = limit;
+    copy.quoting = quoting;
+    copy.comment = comment;
+    copy.rowNames = rowNames;
+    copy.aligned = aligned;
+    copy.partitions = partitions;
+    copy.firstRelease = firstRelease;
     return copy;
+  }
+
+  /// Returns these settings without those that release 0.1.0 lacked.
+  Options asFirstRelease() {
+    Options old = copy();
+    old.quoting = null;
+    old.comment = null;
+    old.rowNames = null;
+    old.aligned = false;
+    old.partitions = false;
+    old.firstRelease = true;
+    return old;
+  }
+
+  /// Returns the columns that the user has named.
+  Stream<String> namedColumns() {
+    return Stream.of(
+            typed.stream().flatMap(target -> target.columns().stream()).toList(),
+            excluded,
+            selected == null ? List.<String>of() : selected)
+        .flatMap(List::stream);
   }
 
   /// Describes the settings that decide how cells are found and read.
   String identity() {
     return Arrays.asList(separator, decimalMark, encoding, titleRows, header, names, missing)
-        .toString();
+        + (quoting == null && comment == null && rowNames == null && !aligned
+            ? ""
+            : Arrays.asList(quoting, comment, rowNames, aligned).toString());
   }
 }

@@ -1,10 +1,13 @@
 package dev.millrace.csv;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.millrace.columns.Columns;
 import dev.millrace.columns.Numbers;
 import dev.millrace.columns.Raw;
 import dev.millrace.error.DataException;
 import dev.millrace.operator.RowStep;
+import dev.millrace.operator.Step;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Row;
 import java.util.Arrays;
@@ -25,7 +28,11 @@ final class RowParser implements RowStep<Binding.Line> {
   /// Whether no text that the user has named as missing looks like a number, as `-999` does.
   private final boolean numbersArePresent;
 
-  RowParser(List<Options.Target> targets, Options options) {
+  private final @Nullable Table table;
+
+  /// Makes a parser of the rows of `table`, or of rows that come from no file if that is null.
+  RowParser(List<Options.Target> targets, Options options, @Nullable Table table) {
+    this.table = table;
     this.targets = targets;
     this.keys = targets.stream().map(Options.Target::feature).toArray(Feature<?>[]::new);
     this.sizes = Arrays.stream(keys).mapToInt(key -> key.shape().size()).toArray();
@@ -47,6 +54,11 @@ final class RowParser implements RowStep<Binding.Line> {
   @Override
   public String identity() {
     return options.identity() + Numbers.describe(keys) + targets;
+  }
+
+  @Override
+  public Step<Binding.Line, Row> asFirstRelease() {
+    return table == null ? this : table.asFirstRelease().parser();
   }
 
   @Override
@@ -76,14 +88,19 @@ final class RowParser implements RowStep<Binding.Line> {
   private @Nullable BitSet parse(Binding.Line line, Columns columns, int row) {
     Binding binding = line.binding;
     byte[] text = line.text;
-    byte separator = binding.layout.separator();
-    int width = binding.target.length;
+    Dialect dialect = binding.layout.dialect();
+    byte separator = dialect.separator();
+    boolean spaced = dialect.spaced();
+    int width = binding.target.length - binding.folderValues.length;
     BitSet missing = null;
     Cells cells = null;
     int at = 0;
     for (int c = 0; c < width; c++) {
       if (at > text.length) {
         throw wrongWidth(line);
+      }
+      while (spaced && at < text.length && text[at] == ' ') {
+        at++;
       }
       int t = binding.target[c];
       int index = t < 0 ? 0 : row * sizes[t] + binding.place[c];
@@ -96,7 +113,7 @@ final class RowParser implements RowStep<Binding.Line> {
         at = end + 1;
         continue;
       }
-      cells = cells != null ? cells : new Cells(text, separator, binding.layout.spaced());
+      cells = cells != null ? cells : new Cells(text, dialect);
       cells.next = at;
       cells.advance();
       at = cells.next;
@@ -108,12 +125,38 @@ final class RowParser implements RowStep<Binding.Line> {
         }
       } catch (DataException e) {
         // A lost or extra separator shifts the cells, and is then the real fault.
-        List<String> all = Cells.split(text, separator, binding.layout.spaced());
+        List<String> all = Cells.split(text, dialect);
         throw all != null && !fits(all, width) ? wrongWidth(line) : e;
       }
     }
-    if (at <= text.length && !fits(Cells.split(text, separator, binding.layout.spaced()), width)) {
+    if (at <= text.length && !fits(Cells.split(text, dialect), width)) {
       throw wrongWidth(line);
+    }
+    return width == binding.target.length
+        ? missing
+        : storeFolderValues(binding, columns, row, missing);
+  }
+
+  private @Nullable BitSet storeFolderValues(
+      Binding binding, Columns columns, int row, @Nullable BitSet missingBefore) {
+    BitSet missing = missingBefore;
+    var cell = new Cells(new byte[0], binding.layout.dialect());
+    int c = binding.layout.names().size();
+    for (byte[] value : binding.folderValues) {
+      int t = binding.target[c];
+      cell.set(value);
+      if (t >= 0
+          && !cellParser.store(
+              cell,
+              binding,
+              c,
+              targets.get(t),
+              columns.array(t),
+              row * sizes[t] + binding.place[c])) {
+        missing = missing != null ? missing : new BitSet();
+        missing.set(t);
+      }
+      c++;
     }
     return missing;
   }
@@ -125,12 +168,24 @@ final class RowParser implements RowStep<Binding.Line> {
   }
 
   private static DataException wrongWidth(Binding.Line line) {
-    Layout layout = line.binding.layout;
-    int count = 0;
-    for (var cells = new Cells(line.text, layout.separator(), layout.spaced()); cells.advance(); ) {
-      count++;
-    }
-    return new DataException(
-        "expected " + layout.names().size() + " fields, one for each column, but found " + count);
+    return new DataException(wrongWidth(line.text, line.binding.layout));
+  }
+
+  static String wrongWidth(byte[] text, Layout layout) {
+    List<String> cells = Cells.split(text, layout.dialect());
+    String row = new String(text, UTF_8);
+    String advice =
+        row.startsWith("#")
+            ? ". If this is a comment, say so (comment('#'), or --comment '#')"
+            : layout.dialect().separator() == '\t' && row.contains("\"")
+                ? Cells.QUOTES_AS_TEXT
+                : "";
+    return cells == null
+        ? "the quotes in this row are wrong" + Cells.QUOTES_AS_TEXT
+        : "expected "
+            + layout.names().size()
+            + " fields, one for each column, but found "
+            + cells.size()
+            + advice;
   }
 }

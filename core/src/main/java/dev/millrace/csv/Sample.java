@@ -1,5 +1,7 @@
 package dev.millrace.csv;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.millrace.bytes.Limit;
 import dev.millrace.bytes.LineRecords;
 import dev.millrace.bytes.Window;
@@ -7,11 +9,14 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/// The first rows of a file, as one separator cuts them.
-record Sample(byte separator, boolean spaced, List<Line> rows) {
+/// The first rows of a file, as one dialect cuts them.
+record Sample(Dialect dialect, List<Line> rows) {
   /// One row. Its cells are null if its quotes are wrong.
   @SuppressWarnings("ArrayRecordComponent") // Lines are told apart by their numbers.
   record Line(long number, byte[] text, @Nullable List<String> cells) {
@@ -33,23 +38,62 @@ record Sample(byte separator, boolean spaced, List<Line> rows) {
       return cells == null ? 0 : cells.size();
     }
 
+    String typed() {
+      return new String(text, UTF_8);
+    }
+
+    /// Returns whether the row has a cell for each of `columns`, and no value beyond them.
+    boolean fits(int columns) {
+      return width() >= columns && used() <= columns;
+    }
+
     boolean isBlank() {
       return cells != null && cells.stream().allMatch(String::isBlank);
     }
   }
 
-  static Sample of(byte[] text, byte separator, boolean spaced, int most) throws IOException {
+  /// Returns at most `most` rows, after the first `above`. A comment counts as an empty row.
+  static Sample of(byte[] text, Dialect dialect, int above, int most) throws IOException {
     var rows = new ArrayList<Line>();
     var lines =
-        new LineRecords<Line>(
-            new Window(text), 1, separator, spaced, new Limit(text.length + 1, "")) {
+        new LineRecords<Line>(new Window(text), 1, dialect, new Limit(text.length + 1, "")) {
           @Override
-          protected void accept(byte[] row, long line, long offset, Sink<Line> sink) {
-            rows.add(new Line(line, row, Cells.split(row, separator, spaced)));
+          protected void accept(byte[] typed, long line, long offset, Sink<Line> sink) {
+            byte[] row = dialect.isComment(typed, 0) ? new byte[0] : dialect.trimmed(typed);
+            rows.add(new Line(line, row, Cells.split(row, dialect)));
           }
         };
-    lines.drain(_ -> {}, () -> rows.size() >= most);
-    return new Sample(separator, spaced, rows);
+    // Empty rows at the top, of which a block of comments leaves many, do not use the sample up.
+    var leading = new AtomicInteger();
+    lines.drain(
+        _ -> {},
+        () -> {
+          if (leading.get() < rows.size() && rows.get(leading.get()).isBlank()) {
+            leading.incrementAndGet();
+          }
+          return rows.size() - leading.get() >= (long) above + most;
+        });
+    return new Sample(dialect, rows.stream().skip(above).toList());
+  }
+
+  byte separator() {
+    return dialect.separator();
+  }
+
+  /// Returns the columns, among the first `width`, that hold only numbers in the first of these
+  /// rows.
+  static IntStream numericColumns(int width, List<Line> rows) {
+    List<List<String>> data = rows.stream().limit(50).map(Line::trimmed).toList();
+    return IntStream.range(0, width)
+        .filter(c -> {
+          List<String> column =
+              column(data, c).filter(cell -> !Numerals.isMissing(cell, null)).toList();
+          return !column.isEmpty() && column.stream().allMatch(Numerals::isNumber);
+        });
+  }
+
+  static Stream<String> column(List<List<String>> rows, int index) {
+    return rows.stream().filter(row -> index < row.size()).map(row -> row.get(index));
   }
 
   List<Line> filled() {

@@ -9,7 +9,6 @@ import dev.millrace.bytes.Limit;
 import dev.millrace.bytes.Records;
 import dev.millrace.bytes.Window;
 import dev.millrace.engine.Allowance;
-import dev.millrace.engine.Plan;
 import dev.millrace.engine.Source;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
@@ -31,6 +30,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// A set of CSV files with one schema.
@@ -41,6 +41,11 @@ final class Table {
   private final List<DataFile> files;
   private final DataFile firstFile;
   private final List<String> names;
+
+  /// The keys of all the files' `key=value` folders, if those are asked for.
+  private final List<String> folderKeys;
+
+  private volatile @Nullable Table inFirstRelease;
   private final Map<DataFile, Optional<Layout>> layouts = new ConcurrentHashMap<>();
   private final Set<DataFile> reported = ConcurrentHashMap.newKeySet();
 
@@ -50,6 +55,13 @@ final class Table {
     if (files.isEmpty()) {
       throw new IllegalArgumentException("there are no files to read");
     }
+    this.folderKeys =
+        options.partitions
+            ? files.stream()
+                .flatMap(file -> file.partitions().keySet().stream())
+                .distinct()
+                .toList()
+            : List.of();
     this.firstFile =
         files.stream()
             .filter(file -> layout(file).isPresent())
@@ -59,7 +71,7 @@ final class Table {
     if (first.isEmpty() && !options.onlyTyped) {
       throw failure(firstFile, "the file is empty, so it has no columns");
     }
-    this.names = first.map(Layout::names).orElse(List.of());
+    this.names = first.map(layout -> namesOf(firstFile, layout)).orElse(List.of());
     this.targets = options.onlyTyped ? options.typed : withInferred();
     var used = new HashSet<String>();
     var given = new HashSet<String>();
@@ -70,6 +82,34 @@ final class Table {
       }
     }
     first.ifPresent(layout -> requireColumns(firstFile, layout, used));
+  }
+
+  /// Returns the table that release 0.1.0 found in these files.
+  Table asFirstRelease() {
+    Table old = options.firstRelease ? this : inFirstRelease;
+    if (old == null) {
+      old = new Table(options.asFirstRelease(), files);
+      inFirstRelease = old;
+    }
+    return old;
+  }
+
+  RowParser parser() {
+    return new RowParser(targets, options, this);
+  }
+
+  /// Returns what a file's folders say of the columns that the file itself lacks.
+  private Map<String, String> folderValues(DataFile file, Layout layout) {
+    var values = new LinkedHashMap<String, String>();
+    folderKeys.stream()
+        .filter(key -> !layout.names().contains(key))
+        .forEach(key -> values.put(key, file.partitions().getOrDefault(key, "")));
+    return values;
+  }
+
+  private List<String> namesOf(DataFile file, Layout layout) {
+    return Stream.concat(layout.names().stream(), folderValues(file, layout).keySet().stream())
+        .toList();
   }
 
   private Optional<Layout> layout(DataFile file) {
@@ -92,16 +132,20 @@ final class Table {
   }
 
   private void requireColumns(DataFile file, Layout layout, Collection<String> wanted) {
-    var present = new HashSet<>(layout.names());
+    List<String> columns = namesOf(file, layout);
+    var present = new HashSet<>(columns);
     for (String name : wanted) {
       if (!present.contains(name)) {
         throw failure(
             file,
             "there is no column "
-                + Names.withGuess(name, layout.names())
+                + Names.withGuess(name, columns)
                 + (file.equals(firstFile) ? "" : ", which " + firstFile + " has")
                 + "; the columns are "
-                + layout.names());
+                + columns
+                + (file.partitions().containsKey(name)
+                    ? ". To read it from the name of the file's folder, call partitions()"
+                    : ""));
       }
     }
   }
@@ -144,6 +188,14 @@ final class Table {
   }
 
   private void sample(Map<String, Inference> open) {
+    var folder = new Cells(new byte[0], Dialect.separatedBy((byte) ',', false, options));
+    for (String key : folderKeys) {
+      Inference inference = open.get(key);
+      for (int i = 0; inference != null && i < files.size(); i++) {
+        folder.set(files.get(i).partitions().getOrDefault(key, "").getBytes(UTF_8));
+        inference.observe(folder, Numerals.Mark.POINT, options.missing);
+      }
+    }
     var seen = new AtomicLong();
     for (int i = 0; i < files.size() && seen.get() < options.sampleRows; i++) {
       DataFile file = files.get(i);
@@ -157,7 +209,7 @@ final class Table {
                   Encodings.open(file, layout.charset(), 0),
                   new Binding(layout, List.of()),
                   0,
-                  options.limit,
+                  options,
                   _ -> {})) {
             rows.drain(
                 line -> {
@@ -181,15 +233,13 @@ final class Table {
   private void observe(byte[] row, Layout layout, List<Optional<Inference>> columns) {
     try {
       int count = 0;
-      for (var cells = new Cells(row, layout.separator(), layout.spaced());
-          cells.advance();
-          count++) {
+      for (var cells = new Cells(row, layout.dialect()); cells.advance(); count++) {
         cells.trim();
         if (count >= columns.size() && cells.from < cells.to) {
           return;
         }
       }
-      var cells = new Cells(row, layout.separator(), layout.spaced());
+      var cells = new Cells(row, layout.dialect());
       for (int c = 0; count >= columns.size() && c < columns.size() && cells.advance(); c++) {
         if (columns.get(c).isPresent()) {
           columns.get(c).get().observe(cells, layout.marks().get(c), options.missing);
@@ -201,13 +251,14 @@ final class Table {
   }
 
   /// Returns the plan of the rows, not yet parsed.
-  Plan<Binding.Line> lines() {
+  FilesPlan<Binding.Line> lines() {
     return new FilesPlan<>(
         files,
         (_, file, offset, line) -> open(file, offset, line),
         Source.Unit.LINE,
         "read CSV",
-        this::cutter);
+        this::cutter,
+        () -> asFirstRelease().lines());
   }
 
   private Cutter<Binding.Line> cutter(DataFile file) {
@@ -222,9 +273,10 @@ final class Table {
             ? "CSV"
             : "CSV "
                 + List.of(
-                    binding.layout.separator(),
-                    binding.layout.spaced(),
-                    binding.layout.firstLine());
+                    binding.layout.dialect().separator(),
+                    binding.layout.dialect().spaced(),
+                    binding.layout.firstDoubtfulLine())
+                + binding.layout.dialect().identity();
       }
 
       @Override
@@ -241,7 +293,7 @@ final class Table {
       public Records<Binding.Line> over(Window window, long line) {
         return binding == null
             ? none(window)
-            : new FileRows(window, binding, line, options.limit, _ -> {});
+            : new FileRows(window, binding, line, options, _ -> {});
       }
     };
   }
@@ -276,7 +328,7 @@ final class Table {
         }
       }
     }
-    return new Binding(layout, targets);
+    return new Binding(layout, folderValues(file, layout), targets);
   }
 
   private Records<Binding.Line> open(DataFile file, long offset, long line) throws IOException {
@@ -288,7 +340,7 @@ final class Table {
         Encodings.open(file, binding.layout.charset(), offset),
         binding,
         line,
-        options.limit,
+        options,
         count -> {
           if (reported.add(file)) {
             System.getLogger("dev.millrace")

@@ -132,7 +132,7 @@ public final class Ahead<T> extends Cursor<T> {
       for (Job<T> job; awaitRoom() && (job = nextJob()) != null; ) {
         submit(job);
       }
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       awaitJobs();
       submit(Job.ready(new Chunk<T>(0).failAt(0, e), 1));
     } finally {
@@ -225,7 +225,7 @@ public final class Ahead<T> extends Cursor<T> {
       if (!stopped) {
         task.run();
       }
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       slot.crash = e;
     }
     if (slot.tasksLeft.decrementAndGet() == 0) {
@@ -249,7 +249,7 @@ public final class Ahead<T> extends Cursor<T> {
         result = job.result().get();
         bytes = result.bytes();
       }
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       result = new Chunk<T>(0).failAt(0, e);
     }
     finish(slot, result, bytes);

@@ -5,6 +5,7 @@ import dev.millrace.error.Origin;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
 import java.util.Arrays;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /// A run of consecutive elements: the unit in which work moves between stages.
@@ -106,6 +107,12 @@ public final class Chunk<T> {
 
   public Origin origin(int index) {
     return sources[index].origin(record(index), offset(index));
+  }
+
+  /// Returns the origins of the elements from `first`, without holding on to the elements.
+  IntFunction<Origin> origins(int first) {
+    var places = new Chunk<T>(new Object[0], sources, this.places, 0);
+    return row -> places.origin(first + row);
   }
 
   /// Adds an element or a [Fault].

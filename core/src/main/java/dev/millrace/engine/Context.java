@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 /// What a cursor is opened with.
 ///
 /// @param key the hash of the epoch, and of the outer element when inside a `flatMap`
+/// @param draws 0, or a hash that gives the random maps of one side of a `zip` their own numbers
 /// @param tolerant whether a stage downstream skips errors, so that they travel as [Fault]s
 /// @param outer the element whose inner dataset this is, whose origin in-memory sources inherit
 /// @param ledger where readers note their records, if a stage downstream audits them
@@ -14,11 +15,27 @@ public record Context(
     Run run,
     Stage stage,
     long key,
+    long draws,
     boolean tolerant,
     @Nullable Chunk<?> outer,
     @Nullable Ledger ledger) {
   public Context withLedger(Ledger audit) {
-    return new Context(run, stage, key, tolerant, outer, audit);
+    return new Context(run, stage, key, draws, tolerant, outer, audit);
+  }
+
+  /// Returns a context whose random maps draw other numbers, and whose shuffles do not.
+  public Context withOwnDraws(long side) {
+    return new Context(run, stage, key, Keys.of(draws, side), tolerant, outer, ledger);
+  }
+
+  /// Returns the context in which a cache is filled, which is the same whichever pass fills it.
+  public Context firstEpoch() {
+    return new Context(run, stage, Keys.of(0), 0, tolerant, outer, ledger);
+  }
+
+  /// Returns the seed of the random maps' draws.
+  public long drawSeed() {
+    return draws == 0 ? settings().seed() : Keys.mix(draws, settings().seed());
   }
 
   public Settings settings() {
@@ -67,16 +84,16 @@ public record Context(
   }
 
   public Context withKey(long newKey) {
-    return new Context(run, stage, newKey, tolerant, outer, ledger);
+    return new Context(run, stage, newKey, draws, tolerant, outer, ledger);
   }
 
   public Context withTolerance(boolean skipping) {
-    return new Context(run, stage, key, skipping, outer, ledger);
+    return new Context(run, stage, key, draws, skipping, outer, ledger);
   }
 
   /// Returns the context of the dataset that was made from the one element of `element`.
   public Context inside(Chunk<?> element) {
-    return new Context(run, stage, element.key(0), tolerant, element, ledger);
+    return new Context(run, stage, element.key(0), draws, tolerant, element, ledger);
   }
 
   /// Returns the key of a random stage's draws: (seed, epoch, stage) hashed together.
@@ -105,7 +122,8 @@ public record Context(
   public <T> Cursor<T> open(int branch, Plan<T> plan, Position from) {
     Plan<T> best = settings().rewrites() ? plan.rewritten() : plan;
     Cursor<T> cursor =
-        best.open(new Context(run, stage.input(branch, best), key, tolerant, outer, ledger), from);
+        best.open(
+            new Context(run, stage.input(branch, best), key, draws, tolerant, outer, ledger), from);
     cursor.isStageOutput = true;
     return cursor;
   }

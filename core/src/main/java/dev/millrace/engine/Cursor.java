@@ -2,7 +2,6 @@ package dev.millrace.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.columns.Handles;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -54,7 +53,7 @@ public abstract class Cursor<T> implements AutoCloseable {
   private @Nullable Chunk<T> nextChunk() {
     while (!ended) {
       if (failure != null) {
-        throw Handles.unchecked(failure);
+        throw Failures.unchecked(failure, context.stage().name());
       }
       context.run().checkOpen();
       try {
@@ -67,7 +66,7 @@ public abstract class Cursor<T> implements AutoCloseable {
             return chunk;
           }
         }
-      } catch (RuntimeException | Error e) {
+      } catch (Throwable e) {
         failure = e;
       }
     }
@@ -103,7 +102,7 @@ public abstract class Cursor<T> implements AutoCloseable {
   private static void closeQuietly(AutoCloseable resource) {
     try {
       resource.close();
-    } catch (Exception e) {
+    } catch (Throwable e) {
       System.getLogger("dev.millrace")
           .log(System.Logger.Level.WARNING, "an input failed to close", e);
     }

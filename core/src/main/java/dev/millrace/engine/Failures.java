@@ -12,7 +12,13 @@ public final class Failures {
 
   /// Returns `thrown` as the one exception that names the element and the stage. A place or a stage
   /// that it already names is kept, as the more exact.
-  public static DataException locate(RuntimeException thrown, Origin origin, String stage) {
+  ///
+  /// Kotlin, Scala and Lombok throw checked exceptions from any function, so `thrown` may be of any
+  /// class. An `Error` or a cancellation is thrown from here as it is, since no stage may skip it.
+  public static DataException locate(Throwable thrown, Origin origin, String stage) {
+    if (thrown instanceof Error error) {
+      throw error;
+    }
     if (thrown instanceof CancellationException cancelled) {
       throw cancelled;
     }
@@ -29,6 +35,17 @@ public final class Failures {
               known.getCause() == null ? known : known.getCause());
     }
     return new DataException(thrown.toString(), origin, stage, thrown);
+  }
+
+  /// Returns `thrown` for the caller to throw, inside a [DataException] if it is checked. An
+  /// `Error` is thrown from here.
+  public static RuntimeException unchecked(Throwable thrown, String stage) {
+    if (thrown instanceof Error error) {
+      throw error;
+    }
+    return thrown instanceof RuntimeException unchecked
+        ? unchecked
+        : new DataException(thrown.toString(), null, stage, thrown);
   }
 
   /// Returns what a user's function gave, which must not be null.

@@ -28,7 +28,8 @@ public final class Iteration<T> implements AutoCloseable {
     run = new Run(settings);
     consumer = new Stage(null, "consumer", settings.maxChunk());
     input =
-        new Input<>(new Context(run, consumer, Keys.of(epoch), false, null, null), 0, plan, from);
+        new Input<>(
+            new Context(run, consumer, Keys.of(epoch), 0, false, null, null), 0, plan, from);
   }
 
   public boolean hasNext() {

@@ -3,6 +3,7 @@ package dev.millrace.engine;
 import dev.millrace.storage.DataFile;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /// One immutable stage of a dataset, with the stages before it.
@@ -24,6 +25,33 @@ public interface Plan<T> {
 
   default List<Plan<?>> inputs() {
     return List.of();
+  }
+
+  /// Returns this stage on other inputs, which give elements of the same types as the present ones.
+  default Plan<T> withInputs(List<Plan<?>> others) {
+    return this;
+  }
+
+  /// Returns the plan that release 0.1.0 would have built from the same calls, for the checkpoints
+  /// that it wrote. It is this very plan if nothing differs.
+  @SuppressWarnings("ReferenceEquality") // A plan that is unchanged keeps its caches and indexes.
+  default Plan<T> asFirstRelease() {
+    List<Plan<?>> present = inputs();
+    List<Plan<?>> old = present.stream().<Plan<?>>map(Plan::asFirstRelease).toList();
+    return IntStream.range(0, old.size()).allMatch(i -> old.get(i) == present.get(i))
+        ? this
+        : withInputs(old);
+  }
+
+  /// Returns `plan` with the element type that the caller knows it to have.
+  @SuppressWarnings("unchecked")
+  static <T> Plan<T> cast(Plan<?> plan) {
+    return (Plan<T>) plan;
+  }
+
+  /// Returns the files that this stage's elements may come from, as far as they are known.
+  default List<DataFile> originFiles() {
+    return files();
   }
 
   /// Returns the files that this stage lists or reads.

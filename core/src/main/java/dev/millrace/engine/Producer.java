@@ -34,7 +34,7 @@ public abstract class Producer<T> extends Cursor<T> {
     Throwable failure = null;
     try {
       exhausted = !fill(out);
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       failure = e;
     }
     emitted += out.size();

@@ -1,5 +1,7 @@
 package dev.millrace.engine;
 
+import dev.millrace.columns.Raw;
+import dev.millrace.tensor.Batch;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -15,6 +17,7 @@ public final class Run {
   final LongAdder skipped = new LongAdder();
   private final Set<Ahead<?>> active = ConcurrentHashMap.newKeySet();
   private volatile boolean cancelled;
+  private volatile boolean rowOrigins;
   volatile @Nullable String refusedBy;
 
   Run(Settings settings) {
@@ -58,5 +61,20 @@ public final class Run {
 
   public void countSkipped() {
     skipped.increment();
+  }
+
+  /// Makes batches remember where each of their rows came from, so that a trainer can name a bad
+  /// one.
+  public void keepRowOrigins() {
+    rowOrigins = true;
+  }
+
+  /// Returns `batch`, which was just made of the elements of `chunk` from `first`, with their
+  /// origins if those are kept.
+  public <T> Batch<T> withOrigins(Batch<T> batch, Chunk<?> chunk, int first) {
+    if (rowOrigins) {
+      Raw.setOrigins(batch, chunk.origins(first));
+    }
+    return batch;
   }
 }

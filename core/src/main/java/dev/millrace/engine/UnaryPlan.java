@@ -10,4 +10,12 @@ public interface UnaryPlan<A, B> extends Plan<B> {
   default List<Plan<?>> inputs() {
     return List.of(input());
   }
+
+  /// Returns this stage on another input.
+  Plan<B> withInput(Plan<A> other);
+
+  @Override
+  default Plan<B> withInputs(List<Plan<?>> others) {
+    return withInput(Plan.cast(others.getFirst()));
+  }
 }

@@ -24,7 +24,11 @@ public final class StorageException extends DataException {
   public static StorageException of(String path, String action, IOException cause) {
     String reason =
         switch (cause) {
-          case NoSuchFileException _ -> "there is no such file";
+          case NoSuchFileException _ ->
+              "there is no such file"
+                  + (path.indexOf(0xfffd) < 0
+                      ? ""
+                      : ", or its name is not valid in the locale's encoding; rename it, or set LC_ALL to a locale that fits");
           case AccessDeniedException _ -> "permission is denied";
           case FileAlreadyExistsException e -> e.getFile() + " is in the way";
           case FileSystemException e when e.getReason() != null -> e.getReason();

@@ -21,6 +21,11 @@ public record FetchPlan<T>(Plan<Reference<T>> input, String describe)
   private static final int READS_IN_A_JOB = 512;
 
   @Override
+  public Plan<T> withInput(Plan<Reference<T>> other) {
+    return new FetchPlan<>(other, describe);
+  }
+
+  @Override
   public long cardinality() {
     return input.cardinality();
   }

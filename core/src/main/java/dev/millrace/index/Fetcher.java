@@ -8,17 +8,17 @@ import dev.millrace.engine.Context;
 import dev.millrace.engine.Pace;
 import dev.millrace.error.DataException;
 import dev.millrace.error.StorageException;
+import dev.millrace.local.WatchedReader;
 import dev.millrace.storage.DataFile;
 import dev.millrace.storage.RandomReader;
 import java.io.IOException;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /// Reads and verifies referenced records, for several threads.
 final class Fetcher<T> implements AutoCloseable {
-  /// Further files are opened for each read, to stay far below the limit on descriptors.
-  private static final int MOST_OPEN = 256;
 
   private final Context context;
   private final String stage;
@@ -49,11 +49,14 @@ final class Fetcher<T> implements AutoCloseable {
   Chunk<T> fetch(Chunk<Reference<T>> references) {
     var values = new Object[references.size()];
     Chunk<T> out = references.withValues(values);
+    // Each file that was read, with the first element that came from it.
+    var firsts = new LinkedHashMap<DataFile, Integer>();
     int i = 0;
     try {
       while (i < values.length) {
         context.run().checkOpen();
         FileIndex<T> index = references.get(i).index;
+        firsts.putIfAbsent(index.file(), i);
         try {
           int end = endOfRun(references, i);
           long start = references.offset(i);
@@ -69,24 +72,34 @@ final class Fetcher<T> implements AutoCloseable {
           throw StorageException.of(index.file().path(), "read", e);
         }
       }
-    } catch (RuntimeException e) {
-      return out.failAt(i, e);
+    } catch (Throwable e) {
+      out.failAt(i, e);
+    }
+    return checked(out, firsts);
+  }
+
+  /// Ends the chunk before the first element of a file that was rewritten while it was read.
+  private Chunk<T> checked(Chunk<T> out, Map<DataFile, Integer> firsts) {
+    for (Map.Entry<DataFile, Integer> first : firsts.entrySet()) {
+      try {
+        if (open.get(first.getKey()) instanceof WatchedReader reader) {
+          reader.requireUnchanged();
+        }
+      } catch (IOException e) {
+        return out.failAt(first.getValue(), StorageException.of(first.getKey().path(), "read", e));
+      }
     }
     return out;
   }
 
   private byte[] read(DataFile file, long offset, int length) throws IOException {
     var bytes = new byte[length];
-    RandomReader kept = open.get(file);
-    if (kept == null && open.size() < MOST_OPEN) {
-      kept = open.computeIfAbsent(file, DataFile::openRandom);
-    }
-    if (kept != null) {
-      kept.read(offset, bytes);
+    RandomReader reader = open.get(file);
+    reader = reader != null ? reader : open.computeIfAbsent(file, DataFile::openRandom);
+    if (reader instanceof WatchedReader watched) {
+      watched.readUnchecked(offset, bytes);
     } else {
-      try (RandomReader reader = file.openRandom()) {
-        reader.read(offset, bytes);
-      }
+      reader.read(offset, bytes);
     }
     return bytes;
   }

@@ -9,6 +9,7 @@ import dev.millrace.bytes.Records;
 import dev.millrace.engine.Source;
 import dev.millrace.error.DataException;
 import dev.millrace.error.StorageException;
+import dev.millrace.paths.PathNames;
 import dev.millrace.remote.Refusal;
 import dev.millrace.storage.DataFile;
 import dev.millrace.storage.PendingFile;
@@ -43,10 +44,7 @@ record Indexer<T>(DataFile file, Source.Unit unit, Cutter<T> cutter) {
 
   /// The name leaves the version out, so that a changed file's index replaces the old one.
   private DataFile stored() {
-    String path =
-        file.path().contains("://")
-            ? file.path()
-            : Path.of(file.path()).toAbsolutePath().normalize().toString();
+    String path = PathNames.absolute(file.path());
     return IndexFolder.current().resolve(hash(path, cutter.identity()) + ".millrace-index");
   }
 
@@ -115,7 +113,7 @@ record Indexer<T>(DataFile file, Source.Unit unit, Cutter<T> cutter) {
     long size = pinned.stat().size();
     MemorySegment bytes;
     if (size >= SMALLEST_MAPPED && !stored.path().contains("://")) {
-      try (FileChannel channel = FileChannel.open(Path.of(stored.path()))) {
+      try (FileChannel channel = FileChannel.open(PathNames.local(stored.path()))) {
         bytes = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), Arena.ofAuto());
       }
     } else {

@@ -9,6 +9,7 @@ import dev.millrace.engine.Context;
 import dev.millrace.engine.Futures;
 import dev.millrace.engine.Keys;
 import dev.millrace.engine.Numbered;
+import dev.millrace.engine.Plan;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
@@ -122,6 +123,11 @@ public final class ReferencesPlan<T> implements Numbered<Reference<T>> {
   @Override
   public Optional<String> identity() {
     return reader.identity();
+  }
+
+  @Override
+  public Plan<Reference<T>> asFirstRelease() {
+    return reader.inFirstRelease() == null ? this : new ReferencesPlan<>(reader.asFirstRelease());
   }
 
   @Override

@@ -44,6 +44,11 @@ public record AuditPlan<T>(Plan<T> input) implements UnaryPlan<T, T> {
   }
 
   @Override
+  public Plan<T> withInput(Plan<T> other) {
+    return new AuditPlan<>(other);
+  }
+
+  @Override
   public String describe() {
     return "audit";
   }

@@ -16,6 +16,11 @@ import dev.millrace.tensor.Batch;
 public record BatchPlan<T>(Plan<T> input, int size, boolean dropRemainder, boolean dense)
     implements UnaryPlan<T, Batch<T>> {
   @Override
+  public Plan<Batch<T>> withInput(Plan<T> other) {
+    return new BatchPlan<>(other, size, dropRemainder, dense);
+  }
+
+  @Override
   public String describe() {
     return (dense ? "batch(" : "raggedBatch(") + size + (dropRemainder ? ", DROP)" : ")");
   }
@@ -84,7 +89,12 @@ public record BatchPlan<T>(Plan<T> input, int size, boolean dropRemainder, boole
 
       // Rows that do not fit together are never skipped: that would lose the sound ones too.
       private void emit(Chunk<Batch<T>> out) {
-        out.addFor(Stacking.stack(pending, 0, pending.size(), dense, stage), pending, 0);
+        out.addFor(
+            context
+                .run()
+                .withOrigins(Stacking.stack(pending, 0, pending.size(), dense, stage), pending, 0),
+            pending,
+            0);
         pending = new Chunk<>(0);
         boundary = in.position();
         faultsSinceBoundary = 0;

@@ -31,6 +31,11 @@ public record CachePlan<T>(Plan<T> input, AtomicReference<@Nullable Content<T>> 
   }
 
   @Override
+  public Plan<T> withInput(Plan<T> other) {
+    return new CachePlan<>(other);
+  }
+
+  @Override
   public String describe() {
     return "cache";
   }
@@ -88,8 +93,7 @@ public record CachePlan<T>(Plan<T> input, AtomicReference<@Nullable Content<T>> 
 
   private Cursor<T> record(Context context, Position from) {
     return new Producer<>(context, from) {
-      private final Input<T> in =
-          own(new Input<>(context.withKey(Keys.of(0)), 0, input, Position.START));
+      private final Input<T> in = own(new Input<>(context.firstEpoch(), 0, input, Position.START));
       private final Budget.Holding holding =
           own(
               context.holding(

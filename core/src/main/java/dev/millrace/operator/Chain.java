@@ -28,7 +28,7 @@ final class Chain {
   Chain(List<Link> links, Context context) {
     this.links = links.toArray(Link[]::new);
     this.context = context;
-    this.seed = context.settings().seed();
+    this.seed = context.drawSeed();
   }
 
   int length() {
@@ -57,7 +57,7 @@ final class Chain {
       Link link = links[next];
       try {
         value = Failures.nonNull(link.call().apply(value, link.key(seed, in.key(index))));
-      } catch (RuntimeException e) {
+      } catch (Throwable e) {
         throw Failures.locate(e, in.origin(index), link.name());
       }
     }
@@ -83,7 +83,7 @@ final class Chain {
           values[i] = context.fault(e);
         }
       }
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       return out.failAt(i, e);
     }
     context.stage().pace().record(i, System.nanoTime() - began, out.bytes());

@@ -24,6 +24,14 @@ public record ChoosePlan<T>(
   }
 
   @Override
+  public Plan<T> withInputs(List<Plan<?>> others) {
+    return new ChoosePlan<>(
+        others.stream().limit(sources.size()).map(Plan::<T>cast).toList(),
+        Plan.<Number>cast(others.getLast()),
+        stopOnEmpty);
+  }
+
+  @Override
   public Cursor<T> open(Context context, Position from) {
     int count = sources.size();
     return new Mixer<>(context, from, sources, stopOnEmpty) {

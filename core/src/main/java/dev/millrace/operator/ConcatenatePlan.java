@@ -20,6 +20,11 @@ public record ConcatenatePlan<T>(Plan<T> first, Plan<T> second) implements Plan<
   }
 
   @Override
+  public Plan<T> withInputs(List<Plan<?>> others) {
+    return new ConcatenatePlan<T>(Plan.cast(others.getFirst()), Plan.cast(others.getLast()));
+  }
+
+  @Override
   public long cardinality() {
     long a = first.cardinality();
     long b = second.cardinality();

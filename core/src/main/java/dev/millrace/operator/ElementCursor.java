@@ -63,7 +63,7 @@ abstract class ElementCursor<A, B> extends Producer<B> {
         } else {
           accept(chunk, index, out);
         }
-      } catch (RuntimeException e) {
+      } catch (Throwable e) {
         out.addFor(context.fault(Failures.locate(e, chunk.origin(index), stage)), chunk, index);
       }
     }

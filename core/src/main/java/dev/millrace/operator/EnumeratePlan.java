@@ -12,6 +12,11 @@ import java.util.function.BiFunction;
 public record EnumeratePlan<T, R>(Plan<T> input, long start, BiFunction<Long, T, R> pair)
     implements UnaryPlan<T, R> {
   @Override
+  public Plan<R> withInput(Plan<T> other) {
+    return new EnumeratePlan<>(other, start, pair);
+  }
+
+  @Override
   public String describe() {
     return "enumerate(" + start + ")";
   }

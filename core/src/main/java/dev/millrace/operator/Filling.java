@@ -114,7 +114,7 @@ final class Filling<A, T> {
               i - first);
         }
       }
-    } catch (RuntimeException _) {
+    } catch (Throwable _) {
       redo = true;
     }
     if (target != null && !redo) {
@@ -150,7 +150,10 @@ final class Filling<A, T> {
     var out = new Chunk<Batch<T>>(columns.length()).startAt(inputs.start());
     for (int batch = 0; batch < columns.length(); batch++) {
       if (keepRemainder || inputs.size() - batch * size >= size) {
-        out.addFor(columns.get(batch).toBatch(), inputs, batch * size);
+        out.addFor(
+            context.run().withOrigins(columns.get(batch).toBatch(), inputs, batch * size),
+            inputs,
+            batch * size);
       }
     }
     return out;
@@ -179,7 +182,12 @@ final class Filling<A, T> {
       for (int from = 0; from < elements.size(); from += Math.min(size, elements.size() - from)) {
         int count = Math.min(size, elements.size() - from);
         if (count == size || (keepRemainder && failure == null)) {
-          out.addFor(Stacking.stack(elements, from, count, dense, stage), elements, from);
+          out.addFor(
+              context
+                  .run()
+                  .withOrigins(Stacking.stack(elements, from, count, dense, stage), elements, from),
+              elements,
+              from);
         }
       }
     } catch (DataException e) {

@@ -11,6 +11,11 @@ import java.util.function.Predicate;
 public record FilterPlan<T>(Plan<T> input, Predicate<? super T> predicate, String describe)
     implements UserCode<T, T> {
   @Override
+  public Plan<T> withInput(Plan<T> other) {
+    return new FilterPlan<>(other, predicate, describe);
+  }
+
+  @Override
   public Cursor<T> open(Context context, Position from) {
     return new ElementCursor<>(context, this, from) {
       @Override

@@ -1,6 +1,5 @@
 package dev.millrace.operator;
 
-import dev.millrace.columns.Handles;
 import dev.millrace.engine.Ahead;
 import dev.millrace.engine.Chunk;
 import dev.millrace.engine.Context;
@@ -13,7 +12,6 @@ import dev.millrace.engine.Position;
 import dev.millrace.engine.Width;
 import dev.millrace.engine.Workers;
 import dev.millrace.error.Origin;
-import java.util.Iterator;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
@@ -71,29 +69,36 @@ public record GeneratorPlan<T>(
 
     void generate() {
       producer = Thread.currentThread();
-      long count = 0;
       try (Stream<? extends T> stream = plan.opener.get()) {
-        for (Iterator<? extends T> each = stream.skip(skip).iterator();
-            awaitRoom(count) && each.hasNext(); ) {
-          ring[(int) (count % RING)] = Failures.nonNull(each.next());
-          written = ++count;
-          wake();
-        }
+        awaitRoom();
+        // The stream pushes its elements. Its iterator would run all of a flatMap's inner stream
+        // for the first one.
+        stream.sequential().skip(skip).forEachOrdered(this::publish);
       } catch (CancellationException | Error e) {
         failure = e;
-      } catch (RuntimeException e) {
-        failure = Failures.locate(e, Origin.ofElement(skip + count), plan.describe);
+      } catch (Throwable e) {
+        failure = Failures.locate(e, Origin.ofElement(skip + written), plan.describe);
       } finally {
         ended.countDown();
         wake();
       }
     }
 
-    private boolean awaitRoom(long count) {
-      while (!closed && count - taken >= room) {
+    private void publish(@Nullable T element) {
+      long count = written;
+      ring[(int) (count % RING)] = Failures.nonNull(element);
+      written = count + 1;
+      wake();
+      awaitRoom();
+    }
+
+    private void awaitRoom() {
+      while (!closed && written - taken >= room) {
         LockSupport.park(this);
       }
-      return !closed;
+      if (closed) {
+        throw new CancellationException("the iterator is closed");
+      }
     }
 
     private void wake() {
@@ -121,7 +126,7 @@ public record GeneratorPlan<T>(
       int count = (int) Math.min(written - first, context.settings().maxChunk());
       if (count == 0) {
         if (failure != null) {
-          throw Handles.unchecked(failure);
+          throw Failures.unchecked(failure, plan.describe);
         }
         return null;
       }

@@ -19,6 +19,11 @@ public record GroupPlan<T>(
     Plan<T> input, ToLongFunction<? super T> key, LongToIntFunction size, String describe)
     implements UserCode<T, Batch<T>> {
   @Override
+  public Plan<Batch<T>> withInput(Plan<T> other) {
+    return new GroupPlan<>(other, key, size, describe);
+  }
+
+  @Override
   public Cursor<Batch<T>> open(Context context, Position from) {
     return new ElementCursor<>(context, this, from) {
       private final Budget.Holding holding =

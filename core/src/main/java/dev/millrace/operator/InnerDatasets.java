@@ -85,18 +85,22 @@ final class InnerDatasets<A, B> implements AutoCloseable {
       upcoming.add(start(Position.START));
     }
     Inner<B> next = upcoming.removeFirst();
-    try {
-      int ahead =
-          plan.concurrency().parallel()
-              ? Math.max(plan.cycle(), context.settings().pool().threads())
-              : 0;
-      while (upcoming.size() < ahead && outer.isReady() && outer.advance()) {
-        upcoming.add(start(Position.START));
-      }
-    } catch (DataException _) {
-      // The outer cursor throws it again when its turn has come.
+    int ahead =
+        plan.concurrency().parallel()
+            ? Math.max(plan.cycle(), context.settings().pool().threads())
+            : 0;
+    while (upcoming.size() < ahead && isElementAtHand()) {
+      upcoming.add(start(Position.START));
     }
     return next;
+  }
+
+  private boolean isElementAtHand() {
+    try {
+      return outer.isReady() && outer.advance();
+    } catch (Throwable _) {
+      return false; // The outer cursor throws it again when its turn has come.
+    }
   }
 
   /// Returns the next dataset, from the middle.
@@ -144,7 +148,7 @@ final class InnerDatasets<A, B> implements AutoCloseable {
     try {
       Supplier<Plan<B>> call = () -> plan.function().apply(element.get(0));
       return plan.concurrency().parallel() ? call.get() : context.stage().alone(call);
-    } catch (RuntimeException e) {
+    } catch (Throwable e) {
       return new FailedPlan<>(Failures.locate(e, element.origin(0), plan.describe()));
     }
   }

@@ -28,6 +28,11 @@ public record InterleavePlan<A, B>(
     String describe)
     implements UserCode<A, B> {
   @Override
+  public Plan<B> withInput(Plan<A> other) {
+    return new InterleavePlan<>(other, function, cycle, block, concurrency, describe);
+  }
+
+  @Override
   public boolean isParallel() {
     return concurrency.parallel();
   }

@@ -44,6 +44,13 @@ public record Link(
         seed(input));
   }
 
+  /// Returns the link that release 0.1.0 would have built, which is an equal one if nothing
+  /// differs.
+  Link asFirstRelease(Plan<?> input) {
+    Step<?, ?> old = library == null ? null : library.asFirstRelease();
+    return old == null || old.equals(library) ? this : of(old, input);
+  }
+
   private static Long seed(Plan<?> input) {
     return Keys.of(input.randomStages());
   }

@@ -4,6 +4,7 @@ import dev.millrace.engine.Ahead;
 import dev.millrace.engine.Chunk;
 import dev.millrace.engine.Context;
 import dev.millrace.engine.Cursor;
+import dev.millrace.engine.Failures;
 import dev.millrace.engine.Input;
 import dev.millrace.engine.Job;
 import dev.millrace.engine.Pace;
@@ -20,6 +21,11 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements Unar
   @Override
   public Plan<A> input() {
     return map.input();
+  }
+
+  @Override
+  public Plan<Batch<T>> withInput(Plan<A> other) {
+    return batch.withInput(map.withInput(other));
   }
 
   @Override
@@ -54,7 +60,7 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements Unar
     private final Input<A> in;
     private final String stage = batch.describe();
     private long toSkip;
-    private @Nullable RuntimeException failure;
+    private @Nullable Throwable failure;
 
     Gatherer(Context context, Chain chain, Position from) {
       this.context = context;
@@ -69,7 +75,7 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements Unar
         toSkip -= in.take(toSkip).size();
       }
       if (failure != null) {
-        throw failure;
+        throw Failures.unchecked(failure, stage);
       }
       int size = batch.size();
       Pace pace = context.stage().pace();
@@ -88,7 +94,7 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements Unar
                   wanted - inputs.size(),
                   toBoundary + (long) Math.max(0, in.available() - toBoundary) / size * size));
         }
-      } catch (RuntimeException e) {
+      } catch (Throwable e) {
         failure = e;
       }
       if (inputs.size() == 0 && failure == null) {

@@ -27,6 +27,11 @@ public record MapPlan<A, B>(Plan<A> input, List<Link> links, Concurrency concurr
   }
 
   @Override
+  public Plan<B> withInput(Plan<A> other) {
+    return new MapPlan<>(other, links, concurrency);
+  }
+
+  @Override
   public String describe() {
     return links.stream().map(Link::name).collect(joining(" + ")) + concurrency.suffix();
   }
@@ -38,6 +43,14 @@ public record MapPlan<A, B>(Plan<A> input, List<Link> links, Concurrency concurr
     return steps.size() < links.size()
         ? Optional.empty()
         : Optional.of(steps.stream().map(Step::identity).collect(joining("\n")));
+  }
+
+  @Override
+  public Plan<B> asFirstRelease() {
+    List<Link> old = links.stream().map(link -> link.asFirstRelease(input)).toList();
+    return old.equals(links)
+        ? UnaryPlan.super.asFirstRelease()
+        : new MapPlan<>(input.asFirstRelease(), old, concurrency);
   }
 
   @Override

@@ -19,6 +19,11 @@ public record PrefetchPlan<T>(Plan<T> input, int elements) implements UnaryPlan<
   private static final int MOST_CHUNKS = 16;
 
   @Override
+  public Plan<T> withInput(Plan<T> other) {
+    return new PrefetchPlan<>(other, elements);
+  }
+
+  @Override
   public String describe() {
     return "prefetch";
   }

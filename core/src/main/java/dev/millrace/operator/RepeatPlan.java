@@ -12,6 +12,11 @@ import org.jspecify.annotations.Nullable;
 /// @param times 1 or more, or [Plan#INFINITE]
 public record RepeatPlan<T>(Plan<T> input, long times) implements UnaryPlan<T, T> {
   @Override
+  public Plan<T> withInput(Plan<T> other) {
+    return new RepeatPlan<>(other, times);
+  }
+
+  @Override
   public String describe() {
     return "repeat(" + (times == INFINITE ? "" : times) + ")";
   }

@@ -28,6 +28,11 @@ public record ResamplePlan<T>(
   private static final int PRIOR = 10;
 
   @Override
+  public Plan<T> withInput(Plan<T> other) {
+    return new ResamplePlan<>(other, classOf, target, initial, stage, describe);
+  }
+
+  @Override
   public boolean isRandom() {
     return true;
   }

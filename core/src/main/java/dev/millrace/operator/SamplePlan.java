@@ -22,6 +22,11 @@ public record SamplePlan<T>(List<Plan<T>> sources, List<Double> weights, boolean
   }
 
   @Override
+  public Plan<T> withInputs(List<Plan<?>> others) {
+    return new SamplePlan<>(others.stream().map(Plan::<T>cast).toList(), weights, stopOnEmpty);
+  }
+
+  @Override
   public boolean isRandom() {
     return true;
   }

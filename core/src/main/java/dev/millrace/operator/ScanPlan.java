@@ -16,6 +16,11 @@ public record ScanPlan<T, S>(
     String describe)
     implements UserCode<T, S> {
   @Override
+  public Plan<S> withInput(Plan<T> other) {
+    return new ScanPlan<>(other, initial, function, describe);
+  }
+
+  @Override
   public long cardinality() {
     return input.cardinality();
   }

@@ -28,6 +28,11 @@ import org.jspecify.annotations.Nullable;
 public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuffle, int stage)
     implements UnaryPlan<T, T> {
   @Override
+  public Plan<T> withInput(Plan<T> other) {
+    return new ShufflePlan<>(other, size, seed, reshuffle, stage);
+  }
+
+  @Override
   public String describe() {
     return "shuffle("
         + (size == Integer.MAX_VALUE ? "all" : size)

@@ -16,6 +16,11 @@ import java.util.function.Consumer;
 public record SkipErrorsPlan<T>(Plan<T> input, long most, Consumer<? super DataException> listener)
     implements UnaryPlan<T, T> {
   @Override
+  public Plan<T> withInput(Plan<T> other) {
+    return new SkipErrorsPlan<>(other, most, listener);
+  }
+
+  @Override
   public String describe() {
     return "skipErrors(" + most + ")";
   }

@@ -15,6 +15,11 @@ import dev.millrace.engine.UnaryPlan;
 public record SlicePlan<T>(Plan<T> input, long first, int step, String describe)
     implements UnaryPlan<T, T> {
   @Override
+  public Plan<T> withInput(Plan<T> other) {
+    return new SlicePlan<>(other, first, step, describe);
+  }
+
+  @Override
   public long cardinality() {
     long all = input.cardinality();
     return all < 0 ? all : Math.ceilDiv(Math.max(0, all - first), step);

@@ -8,7 +8,6 @@ import dev.millrace.engine.Plan;
 import dev.millrace.engine.Position;
 import dev.millrace.engine.UnaryPlan;
 import dev.millrace.engine.Weigher;
-import dev.millrace.error.DataException;
 import org.jspecify.annotations.Nullable;
 
 /// The input of a shuffle behind which pure maps were moved.
@@ -24,6 +23,11 @@ record SmallerForm<A>(MapPlan<A, ?> maps) implements UnaryPlan<A, A> {
   @Override
   public Plan<A> input() {
     return maps.input();
+  }
+
+  @Override
+  public Plan<A> withInput(Plan<A> other) {
+    return new SmallerForm<>(new MapPlan<>(other, maps.links(), maps.concurrency()));
   }
 
   @Override
@@ -60,7 +64,7 @@ record SmallerForm<A>(MapPlan<A, ?> maps) implements UnaryPlan<A, A> {
     try {
       return before > SMALL_BYTES
           && 2 * Weigher.bytes(chain.apply(chunk, 0, chain.length())) < before;
-    } catch (DataException _) {
+    } catch (Throwable _) {
       return false; // The moved maps meet it again, and report it in its place.
     }
   }

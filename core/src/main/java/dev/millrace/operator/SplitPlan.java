@@ -14,10 +14,10 @@ import org.jspecify.annotations.Nullable;
 
 /// One part of a `split`. Exact.
 ///
-/// An element's part is a hash of the seed, its file's name and its record number. Neither the
-/// epoch nor the order enters, so the parts never overlap. Nor does the folder, so data can be
-/// moved.
-public record SplitPlan<T>(Plan<T> input, double fraction, long seed, boolean validation)
+/// An element's part is a hash of the seed, its file's [name][SplitNames] and its record number.
+/// Neither the epoch nor the order enters, so the parts never overlap.
+public record SplitPlan<T>(
+    Plan<T> input, SplitNames names, double fraction, long seed, boolean validation)
     implements UnaryPlan<T, T> {
   /// Returns the stage, if there is one, that would make an element's origin depend on the epoch:
   /// one that merges elements after a random stage has changed their order or choice.
@@ -32,6 +32,23 @@ public record SplitPlan<T>(Plan<T> input, double fraction, long seed, boolean va
         .filter(stage ->
             stage.stages().anyMatch(before -> before.isRandom() && !(before instanceof MapPlan)))
         .findFirst();
+  }
+
+  @Override
+  public Plan<T> withInput(Plan<T> other) {
+    return new SplitPlan<>(other, names, fraction, seed, validation);
+  }
+
+  @Override
+  public Optional<String> identity() {
+    return Optional.of(names.anyRepeats() ? "repeated names by path" : "");
+  }
+
+  @Override
+  public Plan<T> asFirstRelease() {
+    return names.anyRepeats()
+        ? new SplitPlan<>(input.asFirstRelease(), SplitNames.BASE_NAMES, fraction, seed, validation)
+        : UnaryPlan.super.asFirstRelease();
   }
 
   @Override
@@ -54,7 +71,7 @@ public record SplitPlan<T>(Plan<T> input, double fraction, long seed, boolean va
           sourceKey =
               file == null
                   ? Keys.of(seed)
-                  : file.name().chars().asLongStream().reduce(Keys.of(seed), Keys::mix);
+                  : names.of(file).chars().asLongStream().reduce(Keys.of(seed), Keys::mix);
         }
         if (Keys.unit(sourceKey, chunk.record(index)) < fraction == validation) {
           out.add(chunk, index);

@@ -18,6 +18,12 @@ public interface Step<A, B> extends Function<A, B> {
     return apply(input);
   }
 
+  /// Returns the step that release 0.1.0 would have built, which is this very one if nothing
+  /// differs.
+  default Step<A, B> asFirstRelease() {
+    return this;
+  }
+
   default boolean isRandom() {
     return false;
   }

@@ -12,6 +12,11 @@ import dev.millrace.engine.UnaryPlan;
 /// `take`. Exact.
 public record TakePlan<T>(Plan<T> input, long count) implements UnaryPlan<T, T> {
   @Override
+  public Plan<T> withInput(Plan<T> other) {
+    return new TakePlan<>(other, count);
+  }
+
+  @Override
   public String describe() {
     return "take(" + count + ")";
   }

@@ -13,6 +13,11 @@ import dev.millrace.engine.UnaryPlan;
 public record UnbatchPlan<T, L extends Iterable<? extends T>>(Plan<L> input)
     implements UnaryPlan<L, T> {
   @Override
+  public Plan<T> withInput(Plan<L> other) {
+    return new UnbatchPlan<>(other);
+  }
+
+  @Override
   public String describe() {
     return "unbatch";
   }

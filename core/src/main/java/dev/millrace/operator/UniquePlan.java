@@ -17,6 +17,11 @@ public record UniquePlan<T>(Plan<T> input) implements UnaryPlan<T, T> {
   private static final int SET_ENTRY_BYTES = 48;
 
   @Override
+  public Plan<T> withInput(Plan<T> other) {
+    return new UniquePlan<>(other);
+  }
+
+  @Override
   public String describe() {
     return "unique";
   }

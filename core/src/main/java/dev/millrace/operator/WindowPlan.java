@@ -14,6 +14,11 @@ import java.util.Deque;
 public record WindowPlan<T>(Plan<T> input, int size, int shift, int stride, boolean dropRemainder)
     implements UnaryPlan<T, Batch<T>> {
   @Override
+  public Plan<Batch<T>> withInput(Plan<T> other) {
+    return new WindowPlan<>(other, size, shift, stride, dropRemainder);
+  }
+
+  @Override
   public String describe() {
     return "window(" + size + ", " + shift + ", " + stride + (dropRemainder ? ", DROP)" : ")");
   }

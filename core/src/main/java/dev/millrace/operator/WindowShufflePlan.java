@@ -17,6 +17,11 @@ import dev.millrace.engine.UnaryPlan;
 public record WindowShufflePlan<T>(Plan<T> input, int size, long seed, int stage)
     implements UnaryPlan<T, T> {
   @Override
+  public Plan<T> withInput(Plan<T> other) {
+    return new WindowShufflePlan<>(other, size, seed, stage);
+  }
+
+  @Override
   public String describe() {
     return "shuffle windows(" + size + ", seed " + seed + ")";
   }

@@ -13,11 +13,19 @@ import java.util.function.BiFunction;
 /// `zip`. Exact. A pair takes the origin of its first half, and a fault in either half fails it.
 ///
 /// Both inputs get the same random key, so two shuffles with one seed stay aligned.
-public record ZipPlan<A, B, R>(Plan<A> left, Plan<B> right, BiFunction<A, B, R> pair)
-    implements Plan<R> {
+///
+/// @param independent whether the right side's random maps draw other numbers than the left's
+public record ZipPlan<A, B, R>(
+    Plan<A> left, Plan<B> right, BiFunction<A, B, R> pair, boolean independent) implements Plan<R> {
   @Override
   public String describe() {
-    return "zip";
+    return independent ? "zip(INDEPENDENT)" : "zip";
+  }
+
+  @Override
+  public Plan<R> withInputs(List<Plan<?>> others) {
+    return new ZipPlan<A, B, R>(
+        Plan.cast(others.getFirst()), Plan.cast(others.getLast()), pair, independent);
   }
 
   @Override
@@ -36,9 +44,11 @@ public record ZipPlan<A, B, R>(Plan<A> left, Plan<B> right, BiFunction<A, B, R> 
 
   @Override
   public Cursor<R> open(Context context, Position from) {
+    // The left side's count of stages tells this zip from any that is nested in that side.
+    Context rightSide = independent ? context.withOwnDraws(left.stages().count()) : context;
     return new Producer<>(context, from) {
       private final Input<A> a = input(left, from.input(0));
-      private final Input<B> b = own(new Input<>(context, 1, right, from.input(1)));
+      private final Input<B> b = own(new Input<>(rightSide, 1, right, from.input(1)));
 
       @Override
       protected Position position() {

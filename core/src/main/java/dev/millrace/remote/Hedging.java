@@ -1,6 +1,7 @@
 package dev.millrace.remote;
 
 import dev.millrace.engine.Futures;
+import dev.millrace.local.OpenFiles;
 import dev.millrace.storage.FileInfo;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -22,6 +23,10 @@ final class Hedging {
   /// When everything is slow, more requests only make it worse.
   private static final int MOST_HEDGES = 8;
 
+  /// Each download takes a socket, which counts against the limit on open files. The rest wait
+  /// their turn.
+  private static final Semaphore SOCKETS = new Semaphore(OpenFiles.allowed(), true);
+
   private final ObjectStore store;
   private final Retries retries;
   private final Semaphore hedges = new Semaphore(MOST_HEDGES);
@@ -35,6 +40,19 @@ final class Hedging {
   }
 
   byte[] download(FileInfo file, long offset, int length) throws IOException {
+    try {
+      SOCKETS.acquire();
+    } catch (InterruptedException _) {
+      throw Retries.interrupted();
+    }
+    try {
+      return hedged(file, offset, length);
+    } finally {
+      SOCKETS.release();
+    }
+  }
+
+  private byte[] hedged(FileInfo file, long offset, int length) throws IOException {
     int kind = Integer.numberOfLeadingZeros(length);
     long known = usual.get(kind);
     long patience =

@@ -76,6 +76,11 @@ record OwnRowsPlan<T, S>(Sharing<T, S> sharing, BatchPlan<?> batch, Sharing.Peel
     }
 
     @Override
+    public Plan<E> withInput(Plan<E> other) {
+      return new Pick<>(other, from, batch, first, end, starts);
+    }
+
+    @Override
     public Cursor<E> open(Context context, Position unused) {
       return new Producer<>(context, Position.START) {
         private final Input<E> in = input(input, from);

@@ -120,6 +120,6 @@ record Parts(Plan<?> plan) {
 
   private static <T> Plan<T> reading(FilesPlan<T> reader, List<DataFile> files) {
     return new FilesPlan<>(
-        files, reader.opener(), reader.unit(), reader.describe(), reader.cutters());
+        files, reader.opener(), reader.unit(), reader.describe(), reader.cutters(), null);
   }
 }

@@ -120,7 +120,10 @@ public record ShardsPlan<T, S>(Sharing<T, S> sharing, List<Plan<T>> shards, int 
                 ? Batch.of(List.of())
                 : Stacking.stack(rows, 0, rows.size(), dense, "batch(" + size + ")");
         out.add(
-            sharing.make().apply(batch, Arrays.copyOf(places, rows.size())),
+            sharing
+                .make()
+                .apply(
+                    context.run().withOrigins(batch, rows, 0), Arrays.copyOf(places, rows.size())),
             Source.MEMORY,
             step,
             0,

@@ -23,8 +23,17 @@ import java.util.stream.IntStream;
 /// Makes the plan of one worker's rows of each global batch.
 ///
 /// @param make joins the rows with their places in the global batch
+/// @param policy one of [#auto], [#file], [#data] and [#off]
 public record Sharing<T, S>(
-    Plan<Batch<T>> batches, int worker, int workers, BiFunction<Batch<T>, int[], S> make) {
+    Plan<Batch<T>> batches,
+    int worker,
+    int workers,
+    BiFunction<Batch<T>, int[], S> make,
+    Function<Sharing<T, S>, Plan<S>> policy) {
+  public Plan<S> plan() {
+    return policy.apply(this);
+  }
+
   /// Reorderings, with no more than references and raw records in them, and the work on each
   /// element.
   record Peeled(Plan<?> core, Layers work) {
@@ -108,7 +117,7 @@ public record Sharing<T, S>(
         && below(Sharing::isAfterBatch) instanceof BatchPlan<?> batch
         && batch.size() >= workers) {
       return new SharePlan<>(
-          batches, rebuilt(batches, new OwnRowsPlan<>(this, batch, Peeled.of(batch.input()))), "");
+          this, rebuilt(batches, new OwnRowsPlan<>(this, batch, Peeled.of(batch.input()))), "");
     }
     return mapped(batch -> {
       int first = firstRow(batch.size(), worker);
@@ -122,7 +131,7 @@ public record Sharing<T, S>(
 
   private Plan<S> mapped(Function<Batch<T>, S> function) {
     return new SharePlan<>(
-        batches,
+        this,
         new MapPlan<>(
             batches,
             List.of(Link.of(Step.of("share", "", false, function), batches)),
@@ -133,10 +142,10 @@ public record Sharing<T, S>(
   private Plan<S> shards(BatchPlan<?> batch, Parts parts, int count, int fraction, String kind) {
     List<Plan<T>> shards =
         IntStream.range(0, count)
-            .mapToObj(index -> Layers.<T>cast(parts.part(count, index, fraction)))
+            .mapToObj(index -> Plan.<T>cast(parts.part(count, index, fraction)))
             .toList();
     return new SharePlan<>(
-        batches,
+        this,
         rebuilt(batches, new ShardsPlan<>(this, shards, batch.size(), batch.dense())),
         count + " " + kind);
   }
@@ -153,6 +162,6 @@ public record Sharing<T, S>(
   private Plan<S> rebuilt(Plan<?> stage, Plan<S> shares) {
     return stage instanceof BatchPlan
         ? shares
-        : Layers.cast(Layers.withInput(stage, rebuilt(Layers.inputOf(stage), shares)));
+        : Plan.cast(Layers.withInput(stage, rebuilt(Layers.inputOf(stage), shares)));
   }
 }

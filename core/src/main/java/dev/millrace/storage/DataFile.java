@@ -3,13 +3,14 @@ package dev.millrace.storage;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
+import dev.millrace.paths.PartitionFolders;
+import dev.millrace.paths.PathNames;
 import dev.millrace.streams.DamagedStreamException;
 import dev.millrace.streams.Inflating;
 import java.io.DataInputStream;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -39,7 +40,11 @@ public final class DataFile {
   private final String path;
   private final @Nullable FileInfo pinned;
 
-  private DataFile(Storage storage, String path, @Nullable FileInfo pinned) {
+  /// Where the part of the path begins that lies below the folder or the glob that was listed.
+  private final int below;
+
+  private DataFile(Storage storage, String path, @Nullable FileInfo pinned, int below) {
+    this.below = below;
     if (path.isEmpty()) {
       throw new IllegalArgumentException("the path is empty");
     }
@@ -74,20 +79,19 @@ public final class DataFile {
 
   /// Returns the file at a path of any NIO file system.
   public static DataFile of(Path path) {
-    FileSystem system = path.getFileSystem();
-    return of(Storage.of(system), path.toString().replace(system.getSeparator(), "/"));
+    return of(Storage.of(path.getFileSystem()), PathNames.textOf(path));
   }
 
   /// Returns the file at `path` in `storage`.
   public static DataFile of(Storage storage, String path) {
-    return new DataFile(storage, path, null);
+    return new DataFile(storage, path, null, path.length());
   }
 
   /// Returns the files that this path stands for, sorted: itself, all below it if it is a folder,
   /// and otherwise those that it matches as a glob (`*`, `**`, `?`, `[a-z]`, `{a,b}`).
   ///
   /// Folders and globs leave out hidden names, markers such as `_SUCCESS`, and index files that lie
-  /// beside their data.
+  /// beside their data. A gap in a set of numbered shards draws a warning.
   ///
   /// @throws StorageException if there are none
   public List<DataFile> list() {
@@ -95,8 +99,9 @@ public final class DataFile {
       return List.of(this);
     }
     try {
-      return Listing.expand(storage, path).stream()
-          .map(info -> new DataFile(storage, info.path(), info))
+      Listing listing = Listing.of(storage, path);
+      return listing.files().stream()
+          .map(info -> new DataFile(storage, info.path(), info, listing.prefix().length()))
           .toList();
     } catch (IOException e) {
       throw StorageException.of(path, "list", e);
@@ -108,7 +113,7 @@ public final class DataFile {
     try {
       return storage.list(resolve("").path, _ -> true).stream()
           .sorted(Comparator.comparing(FileInfo::path))
-          .map(info -> new DataFile(storage, info.path(), info))
+          .map(info -> new DataFile(storage, info.path(), info, resolve("").path.length()))
           .toList();
     } catch (IOException e) {
       throw StorageException.of(path, "list", e);
@@ -129,6 +134,12 @@ public final class DataFile {
   public String folderName() {
     int end = Math.max(0, path.lastIndexOf('/'));
     return path.substring(Math.min(end, path.lastIndexOf('/', end - 1) + 1), end);
+  }
+
+  /// Returns what the `key=value` folders between the listed folder or glob and this file say, as
+  /// Spark and Hive write them. A missing value is empty. A file that was named by itself has none.
+  public Map<String, String> partitions() {
+    return PartitionFolders.in(path.substring(below));
   }
 
   /// Returns the file at `relative` inside this folder.

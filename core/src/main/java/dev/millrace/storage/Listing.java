@@ -1,16 +1,25 @@
 package dev.millrace.storage;
 
 import dev.millrace.error.StorageException;
+import dev.millrace.paths.Glob;
+import dev.millrace.paths.PathNames;
+import dev.millrace.paths.ShardGap;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/// Turns a file, a folder or a glob into sorted files.
-final class Listing {
+/// The sorted files that a file, a folder or a glob stands for.
+///
+/// @param prefix the start of their paths that was given: all of a file's, a folder, or the folders
+///   before a glob's first wildcard
+record Listing(String prefix, List<FileInfo> files) {
+  private static final System.Logger LOG = System.getLogger("dev.millrace");
+
   /// What Hadoop, Spark, macOS, Windows and Office leave beside data.
   private static final Pattern MARKER =
       Pattern.compile(
@@ -21,18 +30,26 @@ final class Listing {
   /// Ends the name of the file that lies beside shards until all of them are there.
   private static final String UNFINISHED = "unfinished.millrace";
 
-  private Listing() {}
-
-  static List<FileInfo> expand(Storage storage, String pattern) throws IOException {
+  static Listing of(Storage storage, String pattern) throws IOException {
     Optional<FileInfo> file = storage.stat(pattern);
     if (file.isPresent()) {
       if (isUnfinished(file.get())) {
         throw unfinished(file.get());
       }
-      return List.of(file.get());
+      return new Listing(pattern, List.of(file.get()));
     }
     String prefix = pattern.endsWith("/") ? pattern : pattern + "/";
-    List<FileInfo> all = storage.list(prefix, folder -> !isPassedOver(folder, List.of()));
+    var leftOut = new ConcurrentSkipListSet<String>();
+    List<FileInfo> all =
+        storage.list(
+            prefix,
+            folder -> {
+              boolean wanted = !isPassedOver(folder, List.of());
+              if (!wanted) {
+                leftOut.add(folder + "/");
+              }
+              return wanted;
+            });
     Glob glob = all.isEmpty() ? Glob.parse(pattern) : null;
     if (glob != null) {
       glob = behindExistingFolders(storage, pattern, glob);
@@ -64,10 +81,34 @@ final class Listing {
                   + all.getFirst().path()
               : glob != null
                   ? "no file matches this pattern"
-                  : "there is no such file, or the folder is empty",
+                  : "there is no such file, or the folder is empty"
+                      + (pattern.indexOf(0xfffd) < 0
+                          ? ""
+                          : ". The name may not be valid in the locale's encoding; try LC_ALL=C.UTF-8"),
           null);
     }
-    return data;
+    if (all.size() > data.size()) {
+      var kept = new HashSet<>(data);
+      all.stream()
+          .filter(info -> !kept.contains(info) && !isUnfinished(info))
+          .forEach(info -> leftOut.add(info.path().substring(start)));
+    }
+    report(pattern, data, List.copyOf(leftOut));
+    return new Listing(prefix, data);
+  }
+
+  private static void report(String pattern, List<FileInfo> data, List<String> leftOut) {
+    if (!leftOut.isEmpty()) {
+      LOG.log(
+          System.Logger.Level.DEBUG,
+          pattern
+              + ": passed over "
+              + leftOut.size()
+              + " hidden file(s), marker(s) or index(es): "
+              + PathNames.some(leftOut));
+    }
+    ShardGap.among(pattern, data.stream().map(FileInfo::path).toList())
+        .forEach(gap -> LOG.log(System.Logger.Level.WARNING, gap.toString()));
   }
 
   private static boolean isUnfinished(FileInfo file) {

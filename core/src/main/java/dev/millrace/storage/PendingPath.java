@@ -1,36 +1,36 @@
 package dev.millrace.storage;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.local.OpenFiles;
 import java.io.BufferedOutputStream;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.channels.SeekableByteChannel;
-import java.nio.file.DirectoryIteratorException;
-import java.nio.file.DirectoryStream;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.util.UUID;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/// Writes under a hidden name beside the target, which listings pass over, and renames on commit.
-///
-/// The writer holds a lock on the hidden file, which dies with its process. So the first write into
-/// a folder can remove what killed writers have left there.
+/// Writes under a [hidden name][HiddenParts] beside the target, which listings pass over, and
+/// renames on commit.
 final class PendingPath extends PendingFile {
-  private static final String OWN_PREFIX = ".millrace-" + UUID.randomUUID() + "-";
-  private static final System.Logger LOG = System.getLogger("dev.millrace");
-  private static final AtomicLong COUNT = new AtomicLong();
-  private static final AtomicReference<@Nullable Path> LAST_SWEPT = new AtomicReference<>();
   private final Path target;
   private final Path hidden;
-  private final SeekableByteChannel channel;
-  private final OutputStream out;
+  private final OutputStream out = new BufferedOutputStream(new Appender(), 1 << 16);
+
+  /// Null if the process has too many files open. Then each write opens the file.
+  private final @Nullable SeekableByteChannel kept;
+
+  /// Gives back the right to keep a file open, or the guard that stands in for the file's own lock.
+  private final Closeable claim;
+
+  private boolean closed;
 
   PendingPath(Path target) throws IOException {
     Path folder = target.getParent();
@@ -41,23 +41,37 @@ final class PendingPath extends PendingFile {
       Files.createDirectories(folder);
     }
     this.target = target;
-    boolean local = folder.getFileSystem().equals(FileSystems.getDefault());
-    if (local && !folder.equals(LAST_SWEPT.getAndSet(folder))) {
-      sweep(folder);
+    boolean local = isLocal(folder);
+    if (local) {
+      HiddenParts.sweepUnlessLast(folder);
     }
-    Path name;
-    SeekableByteChannel opened;
-    do {
-      name = folder.resolve(OWN_PREFIX + COUNT.incrementAndGet() + ".part");
-      opened = Files.newByteChannel(name, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
-    } while (local && !claim((FileChannel) opened, name));
-    this.hidden = name;
-    this.channel = opened;
-    this.out = new BufferedOutputStream(Channels.newOutputStream(channel), 1 << 16);
+    boolean keep = !local || OpenFiles.tryKeep();
+    this.claim = !local ? () -> {} : keep ? OpenFiles::release : HiddenParts.guard(folder);
+    try {
+      Path name;
+      SeekableByteChannel opened;
+      do {
+        name = HiddenParts.next(folder);
+        opened =
+            Files.newByteChannel(name, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+      } while (local && !lock((FileChannel) opened, name));
+      this.hidden = name;
+      this.kept = keep ? opened : null;
+      if (!keep) {
+        opened.close();
+      }
+    } catch (IOException | RuntimeException e) {
+      claim.close();
+      throw e;
+    }
+  }
+
+  private static boolean isLocal(Path path) {
+    return path.getFileSystem().equals(FileSystems.getDefault());
   }
 
   /// Locks a new file, or closes it and returns false if another process's sweep came first.
-  private static boolean claim(FileChannel file, Path name) throws IOException {
+  private static boolean lock(FileChannel file, Path name) throws IOException {
     try {
       if (file.tryLock() != null && Files.exists(name)) {
         return true;
@@ -69,32 +83,32 @@ final class PendingPath extends PendingFile {
     return false;
   }
 
-  private static synchronized void sweep(Path folder) {
-    try (DirectoryStream<Path> parts = Files.newDirectoryStream(folder, ".millrace-*.part")) {
-      for (Path part : parts) {
-        // Opening a file of our own would release its lock.
-        if (!part.getFileName().toString().startsWith(OWN_PREFIX)) {
-          removeIfAbandoned(part);
-        }
-      }
-    } catch (IOException | DirectoryIteratorException e) {
-      LOG.log(System.Logger.Level.TRACE, "cannot sweep " + folder, e);
+  private interface ChannelUse {
+    void on(SeekableByteChannel channel) throws IOException;
+  }
+
+  private void withChannel(ChannelUse use) throws IOException {
+    try (SeekableByteChannel brief =
+        kept == null ? Files.newByteChannel(hidden, StandardOpenOption.APPEND) : null) {
+      use.on(requireNonNull(kept != null ? kept : brief));
     }
   }
 
-  private static void removeIfAbandoned(Path part) {
-    try (FileChannel other = FileChannel.open(part, StandardOpenOption.WRITE)) {
-      if (other.tryLock() != null) {
-        Files.delete(part);
-      }
-    } catch (IOException e) {
-      LOG.log(System.Logger.Level.TRACE, "cannot remove " + part, e);
+  private final class Appender extends OutputStream {
+    @Override
+    public void write(int value) throws IOException {
+      write(new byte[] {(byte) value}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int from, int length) throws IOException {
+      withChannel(channel -> Channels.newOutputStream(channel).write(bytes, from, length));
     }
   }
 
   @Override
   public void write(byte[] bytes, int from, int length) throws IOException {
-    if (!channel.isOpen()) {
+    if (closed) {
       throw new IOException("the file is closed");
     }
     out.write(bytes, from, length);
@@ -104,12 +118,15 @@ final class PendingPath extends PendingFile {
   public void commit() throws IOException {
     try {
       out.flush();
-      if (channel instanceof FileChannel file) {
-        file.force(true);
-      }
-      if (!hidden.getFileSystem().equals(FileSystems.getDefault())) {
-        channel.close(); // A zip entry exists only once it is closed. A local file keeps its lock.
-      }
+      withChannel(channel -> {
+        if (channel instanceof FileChannel file) {
+          file.force(true);
+        }
+        if (!isLocal(hidden)) {
+          channel
+              .close(); // A zip entry exists only once it is closed. A local file keeps its lock.
+        }
+      });
       Files.move(
           hidden, target, StandardCopyOption.ATOMIC_MOVE, StandardCopyOption.REPLACE_EXISTING);
     } finally {
@@ -119,10 +136,18 @@ final class PendingPath extends PendingFile {
 
   @Override
   public void close() throws IOException {
-    try {
-      channel.close();
-    } finally {
-      Files.deleteIfExists(hidden);
+    if (closed) {
+      return;
+    }
+    closed = true;
+    try (claim) {
+      try {
+        if (kept != null) {
+          kept.close();
+        }
+      } finally {
+        Files.deleteIfExists(hidden);
+      }
     }
   }
 }

@@ -27,6 +27,11 @@ public record DiskCachePlan<T>(Plan<T> input, DataFile folder, @Nullable String 
   }
 
   @Override
+  public Plan<T> withInput(Plan<T> other) {
+    return new DiskCachePlan<>(other, folder, version);
+  }
+
+  @Override
   public String describe() {
     return "cache(" + version + ")";
   }

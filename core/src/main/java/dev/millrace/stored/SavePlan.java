@@ -4,7 +4,6 @@ import dev.millrace.engine.Chunk;
 import dev.millrace.engine.Context;
 import dev.millrace.engine.Cursor;
 import dev.millrace.engine.Input;
-import dev.millrace.engine.Keys;
 import dev.millrace.engine.Plan;
 import dev.millrace.engine.Position;
 import dev.millrace.engine.Producer;
@@ -16,6 +15,11 @@ import dev.millrace.storage.DataFile;
 /// Replayed from its start. Errors upstream are never skipped, or the file would hide them.
 public record SavePlan<T>(Plan<T> input, DataFile file) implements UnaryPlan<T, T> {
   @Override
+  public Plan<T> withInput(Plan<T> other) {
+    return new SavePlan<>(other, file);
+  }
+
+  @Override
   public String describe() {
     return "save";
   }
@@ -26,9 +30,7 @@ public record SavePlan<T>(Plan<T> input, DataFile file) implements UnaryPlan<T, 
     return new Producer<>(context, from) {
       private final StoredWriter stored = own(writer);
       private final Input<T> in =
-          own(
-              new Input<>(
-                  context.withKey(Keys.of(0)).withTolerance(false), 0, input, Position.START));
+          own(new Input<>(context.firstEpoch().withTolerance(false), 0, input, Position.START));
       private long count;
 
       @Override

@@ -1,12 +1,15 @@
 package dev.millrace.tensor;
 
+import dev.millrace.error.Origin;
 import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.RandomAccess;
 import java.util.StringJoiner;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +35,9 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
   private final @Nullable List<T> elements;
   private final Feature<?>[] keys;
   private final Object[] columns;
+
+  /// Where each row came from, or null. The pipeline sets it before anyone sees the batch.
+  private @Nullable IntFunction<Origin> origins;
 
   private Batch(List<T> elements) {
     this.size = elements.size();
@@ -97,7 +103,7 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
       return this;
     }
     if (elements != null) {
-      return of(elements.subList(from, to));
+      return Batch.<T>of(elements.subList(from, to)).withOriginsOf(this, from);
     }
     var parts = new Object[columns.length];
     for (int c = 0; c < parts.length; c++) {
@@ -110,7 +116,21 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
         parts[c] = Arrays.copyOfRange((Tensor[]) columns[c], from, to);
       }
     }
-    return new Batch<>(to - from, keys, parts);
+    return new Batch<T>(to - from, keys, parts).withOriginsOf(this, from);
+  }
+
+  private Batch<T> withOriginsOf(Batch<?> source, int first) {
+    IntFunction<Origin> known = source.origins;
+    origins = known == null ? null : row -> known.apply(first + row);
+    return this;
+  }
+
+  void setOrigins(IntFunction<Origin> ofRows) {
+    origins = ofRows;
+  }
+
+  Optional<Origin> origin(int row) {
+    return Optional.ofNullable(origins).map(known -> known.apply(row));
   }
 
   /// Returns the feature of every row, stacked.
@@ -182,7 +202,7 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
               : Padding.stack(
                   name, new ArrayList<Tensor>(cells(pad.feature)), pad.length, pad.fill);
     }
-    return new Batch<>(size, dense, padded);
+    return new Batch<Row>(size, dense, padded).withOriginsOf(this, 0);
   }
 
   private Batch<Row> put(Feature<?> key, Tensor stacked) {
@@ -202,7 +222,7 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
             c == at
                 ? stacked
                 : elements == null ? columns[c] : cells(old[c].name()).toArray(Tensor[]::new));
-    return new Batch<>(size, newKeys, newColumns);
+    return new Batch<Row>(size, newKeys, newColumns).withOriginsOf(this, 0);
   }
 
   private Feature<?>[] keys() {

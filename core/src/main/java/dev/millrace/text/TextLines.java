@@ -47,11 +47,7 @@ public final class TextLines {
           Charset charset =
               encoding != null ? encoding : Encodings.certain(Content.head(file, 4)).orElse(UTF_8);
           return new LineRecords<>(
-              Encodings.open(file, charset, offset),
-              Math.max(1, line),
-              LineRecords.NO_QUOTING,
-              false,
-              limit) {
+              Encodings.open(file, charset, offset), Math.max(1, line), null, limit) {
             @Override
             protected void accept(byte[] text, long number, long at, Sink<String> sink) {
               if (Encodings.isUtf8(text)) {

@@ -47,6 +47,10 @@ final class ShardSet {
       }
       remove(old.group(1));
     }
+    refuseFinished();
+  }
+
+  private void refuseFinished() {
     anyShard(prefix)
         .ifPresent(old -> {
           throw new StorageException(
@@ -75,6 +79,11 @@ final class ShardSet {
   /// Commits the writer of the next shard.
   void publish(TfRecordWriter writer) {
     if (!marked) {
+      // Another writer may have begun, or finished, since this one was made.
+      if (marker.isFile()) {
+        throw takenOver();
+      }
+      refuseFinished();
       marker.write(mark);
       marked = true;
     }
@@ -101,9 +110,13 @@ final class ShardSet {
 
   private void requireOwn() {
     if (!isOwn()) {
-      throw new StorageException(
-          prefix.path(), "another writer has begun shards of this name", null);
+      throw takenOver();
     }
+  }
+
+  private StorageException takenOver() {
+    return new StorageException(
+        prefix.path(), "another writer has begun shards of this name", null);
   }
 
   /// The last goes first, so that whatever a kill leaves is still found from the first on.

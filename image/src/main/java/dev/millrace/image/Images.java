@@ -3,6 +3,7 @@ package dev.millrace.image;
 import dev.millrace.columns.Raw;
 import dev.millrace.image.decode.Decoding;
 import dev.millrace.image.transform.Shortcuts;
+import dev.millrace.release.FirstRelease;
 import dev.millrace.tensor.DType;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
@@ -22,8 +23,8 @@ import java.util.List;
 ///     .batch(32);
 /// ```
 ///
-/// JPEG, PNG, GIF (its first frame), BMP and WebP are found by content. An image is a tensor of
-/// height, width and channels.
+/// JPEG, PNG, GIF and TIFF (their first frame), BMP, WebP and PNM are found by content. An image is
+/// a tensor of height, width and channels.
 public final class Images {
   private static final String NAME = "image";
 
@@ -72,7 +73,11 @@ public final class Images {
 
   /// Returns whether `bytes` start as an image of a format that is read. The first 16 are enough.
   public static boolean isImage(byte[] bytes) {
-    return Decoding.formatOf(bytes).isPresent();
+    return Decoding.formatOf(bytes)
+        .filter(format ->
+            !((format == Decoding.Format.TIFF || format == Decoding.Format.PNM)
+                && FirstRelease.isAsked()))
+        .isPresent();
   }
 
   /// Returns the JPEG decoder that is in use: `libjpeg-turbo`, `TensorFlow` or `ImageIO`, whichever

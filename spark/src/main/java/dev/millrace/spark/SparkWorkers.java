@@ -156,6 +156,8 @@ public final class SparkWorkers {
         outcome = new Outcome<>(job.run(cluster.withTimeout(timeout)), null);
       } catch (RuntimeException e) {
         outcome = new Outcome<>(null, e);
+      } catch (Exception e) { // Scala and Kotlin throw checked exceptions unannounced.
+        outcome = new Outcome<>(null, new IllegalStateException(e));
       }
       if (!met.get()) {
         context.allGather(""); // The others may be waiting for this worker's address.

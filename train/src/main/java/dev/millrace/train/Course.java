@@ -3,14 +3,16 @@ package dev.millrace.train;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.Dataset;
 import dev.millrace.DatasetIterator;
 import dev.millrace.InputCheckpoint;
 import dev.millrace.ShardPolicy;
 import dev.millrace.Share;
+import dev.millrace.bridge.Datasets;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
+import dev.millrace.lock.FolderLock;
 import dev.millrace.tensor.Batch;
-import dev.millrace.tensor.DoubleTensor;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.train.cluster.Peers;
@@ -42,6 +44,7 @@ final class Course implements AutoCloseable {
   private final DistributedDataset<Row> data;
   private final String label;
   private final Fit fit;
+  private final @Nullable FolderLock lock;
   private final Peers peers;
   private final String identity;
   private final @Nullable CheckpointFolder folder;
@@ -78,6 +81,8 @@ final class Course implements AutoCloseable {
     this.folder = fit.checkpoints == null ? null : new CheckpointFolder(fit.checkpoints);
     this.board =
         Optional.ofNullable(fit.tensorBoard).filter(_ -> peers.isChief()).map(TensorBoard::new);
+    this.lock =
+        folder != null && peers.isChief() ? FolderLock.take(folder.folder(), "training") : null;
     this.termination = folder == null ? null : new Termination();
     this.progress = Progress.start(trainer.epochs + 1, trainer.steps);
   }
@@ -88,6 +93,8 @@ final class Course implements AutoCloseable {
       open(data.shares.iterator(trainer.passes++));
       freshPass = true;
     }
+    Dataset<Batch<Row>> validation =
+        fit.validation == null ? null : trainer.asBegun(fit.validation);
     Epoch unfinished = null;
     boolean stop = false;
     while (!stop
@@ -95,12 +102,7 @@ final class Course implements AutoCloseable {
         && !isStale()
         && (taken > 0 || progress.step() < fit.maxSteps)) {
       boolean whole = takeSteps();
-      var epoch =
-          new Epoch(
-              progress,
-              fit.validation == null
-                  ? null
-                  : trainer.evaluate(fit.validation, label, this::stopIfAsked));
+      var epoch = new Epoch(progress, validation == null ? null : validate(validation));
       trainer.epochs = progress.epoch();
       if (whole) {
         finish(epoch);
@@ -111,12 +113,28 @@ final class Course implements AutoCloseable {
       stop = peers.sum(fit.stop.test(epoch) ? 1 : 0)[0] > 0 || !whole;
     }
     save();
+    if (progress.step() > 0) {
+      Divergence.requireFinite(trainer.weights(), "training has failed");
+    }
     if (!best.isEmpty()
         && (unfinished == null
             || unfinished.watchedLoss() >= history.get(bestEpoch()).watchedLoss())) {
       trainer.built().assign(best);
     }
     return Stream.concat(history.stream(), Stream.ofNullable(unfinished)).toList();
+  }
+
+  private Score validate(Dataset<Batch<Row>> batches) {
+    Score score = trainer.evaluate(batches, label, this::stopIfAsked);
+    if (!Double.isFinite(score.loss())) {
+      throw new ArithmeticException(
+          "the validation loss is "
+              + score.loss()
+              + " after step "
+              + progress.step()
+              + ": the validation data holds very large values, or the learning rate is too high");
+    }
+    return score;
   }
 
   private void requireAgreement() {
@@ -203,11 +221,7 @@ final class Course implements AutoCloseable {
             data.separate || data.strategy.policy == ShardPolicy.OFF
                 ? total(all.subList(0, peers.worker()), 1)
                 : 0;
-        Score score = item.staged().train(progress.step() + 1, rows, shift);
-        advance(score, began, waited);
-        if (!Double.isFinite(score.loss())) {
-          throw diverged(score.loss(), item.batch());
-        }
+        advance(train(item, rows, shift), began, waited);
       }
       position = item != null && item.after() != null ? item.after() : position;
       if (rows > 0) {
@@ -235,32 +249,18 @@ final class Course implements AutoCloseable {
     unsaved = true;
   }
 
-  private ArithmeticException diverged(double loss, Batch<Row> batch) {
-    List<String> suspects =
-        batch.isEmpty()
-            ? List.of()
-            : batch.names().stream()
-                .filter(name ->
-                    batch.stream()
-                        .anyMatch(row ->
-                            row.find(name)
-                                .filter(tensor ->
-                                    tensor instanceof FloatTensor || tensor instanceof DoubleTensor)
-                                .filter(tensor ->
-                                    !Arrays.stream(tensor.toDoubles().toArray())
-                                        .allMatch(Double::isFinite))
-                                .isPresent()))
-                .toList();
-    return new ArithmeticException(
-        "the loss is "
-            + loss
-            + " at step "
-            + progress.step()
-            + (suspects.isEmpty()
-                ? ": the inputs hold very large values, or the learning rate is too high"
-                : ": this batch has NaN or infinite values in "
-                    + suspects
-                    + ". Only a standardized ModelInput takes NaN, as a missing value"));
+  private Score train(Stager.Item item, long rows, long shift) {
+    try {
+      return item.staged().train(progress.step() + 1, rows, shift);
+    } catch (NotFiniteException e) {
+      Replicas model = trainer.built();
+      throw Divergence.of(
+          e.getMessage() + " at step " + (progress.step() + 1),
+          item.batch(),
+          name -> name.equals(label) || model.reads(name),
+          model::takesNaN,
+          peers);
+    }
   }
 
   private void announce(long rows) {
@@ -337,7 +337,9 @@ final class Course implements AutoCloseable {
     }
     List<InputCheckpoint> inputs =
         peers.allGather(position.toBytes()).stream().map(InputCheckpoint::fromBytes).toList();
-    if (peers.isChief()) {
+    Divergence.requireFinite(trainer.weights(), "no checkpoint is written");
+    if (lock != null) {
+      lock.requireHeld();
       folder.write(
           new Checkpoint(
               identity,
@@ -366,6 +368,14 @@ final class Course implements AutoCloseable {
       return false;
     }
     Checkpoint saved = Checkpoint.of(frames);
+    if (saved.identity().equals(identity)
+        && Datasets.adoptFirstRelease(
+            data.shares, saved.inputs().get(Math.min(peers.worker(), saved.inputs().size() - 1)))) {
+      trainer.begunByFirstRelease = true;
+      LOG.log(
+          System.Logger.Level.WARNING,
+          "Millrace 0.1.0 began this run, so its training and validation data keep the files, columns and split that they had there");
+    }
     DatasetIterator<Share<Row>> pass = data.shares.iterator(0);
     try {
       if (!saved.identity().equals(identity)) {
@@ -405,6 +415,9 @@ final class Course implements AutoCloseable {
     if (input != null) {
       trainer.inputStatistics = input.statistics();
       input.close();
+    }
+    if (lock != null) {
+      lock.close();
     }
     if (termination != null) {
       termination.close();

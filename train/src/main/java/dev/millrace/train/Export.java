@@ -3,6 +3,8 @@ package dev.millrace.train;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.error.StorageException;
+import dev.millrace.lock.FolderLock;
+import dev.millrace.paths.PathNames;
 import dev.millrace.storage.DataFile;
 import dev.millrace.storage.PendingFile;
 import java.io.IOException;
@@ -22,14 +24,25 @@ final class Export {
   private static final Pattern OWN_FILE =
       Pattern.compile("saved_model\\.pb|fingerprint\\.pb|(variables|assets)/.*");
 
+  /// Starts the names of what an export keeps in a bucket's folder beside the model.
+  private static final String HIDDEN = ".millrace-";
+
+  /// Holds the new model in a bucket while the old one is replaced.
+  private static final String STAGE = HIDDEN + "new";
+
   private Export() {}
 
   static void write(Replicas replicas, DataFile folder) {
-    try {
-      if (folder.path().contains("://")) {
+    boolean remote = folder.path().contains("://");
+    DataFile target = remote ? folder : DataFile.of(PathNames.absolute(folder.path()));
+    try (var _ =
+        remote
+            ? FolderLock.take(folder, "export")
+            : FolderLock.take(target.sibling(""), "export " + target.name())) {
+      if (remote) {
         upload(replicas, folder);
       } else {
-        replace(replicas, Path.of(folder.path()).toAbsolutePath().normalize());
+        replace(replicas, PathNames.local(target.path()));
       }
     } catch (IOException e) {
       throw StorageException.of(folder.path(), "export", e);
@@ -39,7 +52,12 @@ final class Export {
   }
 
   private static void replace(Replicas replicas, Path target) throws IOException {
-    Path stage = target.resolveSibling(".millrace-" + target.getFileName() + ".export");
+    Path stage =
+        PathNames.local(
+            PathNames.folderOf(PathNames.textOf(target))
+                + HIDDEN
+                + DataFile.of(target).name()
+                + ".export");
     // A killed export may have left its stage, with the only copy of the old model.
     putBack(stage, target);
     if (Files.exists(target)) {
@@ -66,31 +84,58 @@ final class Export {
     }
   }
 
-  /// Objects cannot be renamed together. So the graph goes first and comes last, and a folder that
-  /// has one is whole.
+  /// Objects cannot be renamed together. So the new model is first uploaded under another name, and
+  /// the old one stays until that copy is whole.
   private static void upload(Replicas replicas, DataFile folder) throws IOException {
-    List<String> old = namesIn(folder);
-    Path stage = Files.createTempDirectory("millrace");
+    DataFile stage = folder.resolve(STAGE);
+    Path local = Files.createTempDirectory("millrace");
     try {
-      Path model = stage.resolve("new");
-      replicas.export(model);
-      refuseOthers(old, namesIn(model));
-      folder.resolve(GRAPH).delete();
-      old.forEach(name -> folder.resolve(name).delete());
-      for (String name :
-          namesIn(model).stream().sorted(Comparator.comparing(GRAPH::equals)).toList()) {
-        try (PendingFile out = folder.resolve(name).create()) {
-          Files.copy(model.resolve(name), out);
-          out.commit();
-        }
+      replicas.export(local.resolve("new"));
+      DataFile model = DataFile.of(local.resolve("new"));
+      if (isWhole(stage) && !isWhole(folder)) {
+        // A killed export left the only whole copy there.
+        refuseOthers(Stream.concat(Stream.of(GRAPH), namesIn(folder).stream()).toList(), List.of());
+        copy(stage, folder);
       }
+      refuseOthers(namesIn(folder), namesIn(model));
+      if (isWhole(folder)) {
+        copy(model, stage);
+      }
+      copy(model, folder);
+      clear(stage);
     } finally {
-      delete(stage);
+      delete(local);
     }
   }
 
-  /// Copies a SavedModel to a new temporary folder, which the caller deletes.
-  static Path download(DataFile folder) {
+  private static boolean isWhole(DataFile model) {
+    return model.resolve(GRAPH).isFile();
+  }
+
+  /// The graph is removed first and written last, so a folder that has one is whole.
+  private static void copy(DataFile model, DataFile target) throws IOException {
+    clear(target);
+    for (String name :
+        namesIn(model).stream().sorted(Comparator.comparing(GRAPH::equals)).toList()) {
+      try (InputStream in = model.resolve(name).open(0);
+          PendingFile out = target.resolve(name).create()) {
+        in.transferTo(out);
+        out.commit();
+      }
+    }
+  }
+
+  private static void clear(DataFile model) {
+    namesIn(model).stream()
+        .sorted(Comparator.comparing(name -> !name.equals(GRAPH)))
+        .forEach(name -> model.resolve(name).delete());
+  }
+
+  /// Copies a SavedModel to a new temporary folder, which the caller deletes. If an export to a
+  /// bucket was killed half way, it takes the whole copy that that left.
+  static Path download(DataFile given) {
+    DataFile folder =
+        !isWhole(given) && isWhole(given.resolve(STAGE)) ? given.resolve(STAGE) : given;
     var _ = folder.resolve(GRAPH).stat();
     try {
       Path copy = Files.createTempDirectory("millrace");
@@ -117,6 +162,7 @@ final class Export {
   private static List<String> namesIn(DataFile folder) {
     return folder.walk().stream()
         .map(file -> file.path().substring(folder.resolve("").path().length()))
+        .filter(name -> !name.startsWith(HIDDEN))
         .toList();
   }
 

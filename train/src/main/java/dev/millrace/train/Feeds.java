@@ -45,6 +45,7 @@ final class Feeds implements AutoCloseable {
           .mapToObj(i -> TensorFlowTensors.toHeap(result.get(i)))
           .toList();
     } catch (org.tensorflow.exceptions.TFInvalidArgumentException e) {
+      NotFiniteException.throwIfIn(String.valueOf(e.getMessage()));
       throw new DataException(
           "the model cannot take this batch: "
               + String.valueOf(e.getMessage()).lines().findFirst().orElse(""),

@@ -154,6 +154,8 @@ final class GraphReplicas implements Replicas {
 
       @Override
       public Score evaluate() {
+        Divergence.requireFinite(
+            share.batch(), GraphReplicas.this::reads, GraphReplicas.this::takesNaN);
         return Score.of(
             share.batch().size(),
             feeds.run(step.replicas.stream().map(Pass.Names::evaluation).toList(), List.of()),
@@ -206,6 +208,17 @@ final class GraphReplicas implements Replicas {
       }
     }
     return Together.await(running);
+  }
+
+  @Override
+  public boolean reads(String feature) {
+    return inputs.encodings().stream().anyMatch(input -> input.feature.equals(feature));
+  }
+
+  @Override
+  public boolean takesNaN(String feature) {
+    return inputs.encodings().stream()
+        .anyMatch(input -> input.feature.equals(feature) && input.isStandardized());
   }
 
   @Override

@@ -22,6 +22,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import org.tensorflow.proto.SaverDef;
 import org.tensorflow.proto.SignatureDef;
@@ -136,6 +137,7 @@ final class KerasReplicas implements Replicas {
               mean, (float[]) Raw.data(vectors.get(r)), (float) parts.get(r).batch().size() / rows);
         }
         peers.allReduce(mean);
+        requireFinite(mean);
         onAll("millrace_apply", Map.of("millrace_vector", FloatTensor.wrap(mean)));
         return new Score(
             rows,
@@ -165,6 +167,30 @@ final class KerasReplicas implements Replicas {
       @Override
       public void close() {}
     };
+  }
+
+  /// The gradients' squares must be finite too, since Adam and its kin keep them.
+  private static void requireFinite(float[] mean) {
+    float loss = mean[mean.length - 2];
+    if (!Float.isFinite(loss)) {
+      throw NotFiniteException.ofLoss(Float.isNaN(loss));
+    }
+    for (int i = 0; i < mean.length - 2; i++) {
+      if (!Float.isFinite(mean[i] * mean[i])) {
+        throw NotFiniteException.ofGradient();
+      }
+    }
+  }
+
+  @Override
+  public boolean reads(String feature) {
+    Set<String> inputs = first().signature("serving_default").getInputsMap().keySet();
+    return inputs.size() == 1 || inputs.contains(feature);
+  }
+
+  @Override
+  public boolean takesNaN(String feature) {
+    return false;
   }
 
   private void onAll(String signature, Map<String, ? extends Tensor> inputs) {

@@ -118,6 +118,10 @@ public final class ModelInput {
         flagsMissing);
   }
 
+  boolean isStandardized() {
+    return mean != null;
+  }
+
   boolean isText() {
     return !vocabulary.isEmpty();
   }

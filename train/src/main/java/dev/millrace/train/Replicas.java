@@ -19,6 +19,8 @@ interface Replicas extends AutoCloseable {
     ///
     /// @param rows the rows of the global batch
     /// @param shift what to add to each row's place in it
+    /// @throws NotFiniteException if the loss or a gradient is not finite; no weight has changed
+    ///   then
     Score train(long step, long rows, long shift);
 
     /// Returns the score on this worker's rows.
@@ -39,6 +41,12 @@ interface Replicas extends AutoCloseable {
           "the weights have the shapes " + shapes + ", but these have " + given);
     }
   }
+
+  /// Returns whether the model reads a feature as an input.
+  boolean reads(String feature);
+
+  /// Returns whether NaN may stand for a missing value in an input.
+  boolean takesNaN(String feature);
 
   FloatTensor predict(Batch<Row> batch);
 

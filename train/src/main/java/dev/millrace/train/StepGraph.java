@@ -139,17 +139,26 @@ final class StepGraph {
         tf.unstack(tf.withName(RATES).placeholder(TFloat32.class, Pass.shape(2)), 2L).output();
     // Updates write in place. Unless each waits for every gradient, the backward pass silently
     // reads weights that have changed already.
+    List<List<Operand<TFloat32>>> clipped =
+        IntStream.range(0, passes.size())
+            .mapToObj(r ->
+                optimizer.clip(
+                    passes.get(r).builder.tf, totals.get(r).subList(0, totals.get(r).size() - 1)))
+            .toList();
+    Op finite = requireFinite(passes.getFirst().builder.tf, totals.getFirst(), clipped.getFirst());
     Op backwardDone =
         tf.withControlDependencies(
-                passes.stream().<Op>flatMap(pass -> summands(pass).stream()).toList())
+                Stream.concat(
+                        Stream.of(finite),
+                        passes.stream().<Op>flatMap(pass -> summands(pass).stream()))
+                    .toList())
             .noOp();
     var updates = new ArrayList<Op>();
     var slotsOfReplicas = new ArrayList<List<Builder.Weight>>();
     for (int r = 0; r < passes.size(); r++) {
       Builder builder = passes.get(r).builder;
       Ops later = builder.tf.withControlDependencies(List.of(backwardDone));
-      Iterator<Operand<TFloat32>> gradients =
-          optimizer.clip(builder.tf, totals.get(r).subList(0, totals.get(r).size() - 1)).iterator();
+      Iterator<Operand<TFloat32>> gradients = clipped.get(r).iterator();
       var kept = new ArrayList<Builder.Weight>();
       for (Builder.Weight weight :
           builder.weights.stream().filter(Builder.Weight::trainable).toList()) {
@@ -167,6 +176,34 @@ final class StepGraph {
     tf.withName(UPDATE).withControlDependencies(updates).noOp();
     weights.addAll(stored(tf, passes, passes.stream().map(pass -> pass.builder.weights).toList()));
     slots.addAll(stored(tf, passes, slotsOfReplicas));
+  }
+
+  /// Returns the op that fails the step unless the loss and the gradients are finite. The loss
+  /// alone would not do, since a ReLU turns NaN into 0. The gradients' squares must be finite too,
+  /// since Adam keeps them.
+  private static Op requireFinite(
+      Ops tf, List<Operand<TFloat32>> totals, List<Operand<TFloat32>> clipped) {
+    Op loss = checked(tf, totals.getLast(), NotFiniteException.LOSS);
+    var parts = new ArrayList<Operand<TFloat32>>();
+    clipped.forEach(gradient -> parts.add(tf.nn.l2Loss(gradient)));
+    // Clipping can hide a NaN, so what it changed is looked at as it was before.
+    totals.stream()
+        .limit(clipped.size())
+        .filter(total -> !clipped.contains(total))
+        .forEach(total -> parts.add(tf.sum(tf.reshape(total, tf.array(-1)), tf.constant(0))));
+    return checked(
+        tf,
+        tf.withControlDependencies(List.of(loss)).math.addN(parts),
+        NotFiniteException.GRADIENT);
+  }
+
+  private static Op checked(Ops tf, Operand<TFloat32> values, String mark) {
+    return tf.scope()
+        .opBuilder("CheckNumerics", "CheckNumerics")
+        .addInput(values.asOutput())
+        .setAttr("message", mark)
+        .build()
+        .<TFloat32>output(0);
   }
 
   private static List<Stored> stored(

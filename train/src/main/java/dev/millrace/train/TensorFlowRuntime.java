@@ -1,14 +1,18 @@
 package dev.millrace.train;
 
 import dev.millrace.columns.Handles;
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -37,7 +41,7 @@ final class TensorFlowRuntime {
     // JavaCPP would fail once the process is four times the heap, which a small heap soon is.
     System.getProperties().putIfAbsent("org.bytedeco.javacpp.maxphysicalbytes", "0");
     try {
-      var _ = org.tensorflow.TensorFlow.version();
+      load();
     } catch (LinkageError e) {
       throw new IllegalStateException(
           "TensorFlow's native library cannot be loaded. Add org.tensorflow:tensorflow-core-native with this platform's classifier, such as linux-x86_64",
@@ -48,6 +52,21 @@ final class TensorFlowRuntime {
       startQuietly();
     }
     prepared = true;
+  }
+
+  /// The first load on a machine unpacks the native libraries into a shared folder. A process that
+  /// maps one while another is still writing it crashes, so processes take turns.
+  private static void load() {
+    try {
+      Path turn = org.bytedeco.javacpp.Loader.getCacheDir().toPath().resolve(".millrace-loading");
+      try (var channel =
+              FileChannel.open(turn, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+          var _ = channel.lock()) {
+        var _ = org.tensorflow.TensorFlow.version();
+      }
+    } catch (IOException | OverlappingFileLockException _) {
+      var _ = org.tensorflow.TensorFlow.version(); // The folder is read-only, or has no locks.
+    }
   }
 
   /// Returns the settings of a session that may use `devices`.

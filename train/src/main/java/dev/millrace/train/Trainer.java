@@ -7,6 +7,7 @@ import dev.millrace.Dataset;
 import dev.millrace.ShardPolicy;
 import dev.millrace.Share;
 import dev.millrace.Statistics;
+import dev.millrace.bridge.Datasets;
 import dev.millrace.error.DataException;
 import dev.millrace.storage.DataFile;
 import dev.millrace.stored.Fingerprint;
@@ -32,6 +33,7 @@ public final class Trainer implements AutoCloseable {
   long epochs;
   long passes;
   @Nullable Statistics inputStatistics;
+  boolean begunByFirstRelease;
   private final Model model;
   private final Strategy strategy;
   private volatile @Nullable Replicas replicas;
@@ -52,7 +54,8 @@ public final class Trainer implements AutoCloseable {
   /// @throws java.util.NoSuchElementException if the batches lack the label or an input
   /// @throws java.util.concurrent.CancellationException on SIGTERM or Ctrl-C, once a
   ///   [checkpoint][Fit#checkpoints] is written
-  /// @throws ArithmeticException if the loss stops being a finite number
+  /// @throws ArithmeticException if the loss or a gradient is not finite; that step is not applied
+  /// @throws dev.millrace.error.StorageException if another run is using the checkpoints' folder
   /// @throws dev.millrace.error.PeerException if another worker dies or fails
   public List<Epoch> fit(Dataset<Batch<Row>> batches, Feature<?> label, Fit fit) {
     return fit(strategy.distribute(batches), label, fit);
@@ -84,7 +87,7 @@ public final class Trainer implements AutoCloseable {
   private <T> T withPeers(Supplier<T> work) {
     try {
       return work.get();
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       strategy.peers.abort(String.valueOf(e.getMessage()));
       throw e;
     }
@@ -92,7 +95,13 @@ public final class Trainer implements AutoCloseable {
 
   /// Returns the score on epoch 0 of `batches`, without dropout. Every example counts once.
   public Score evaluate(Dataset<Batch<Row>> batches, Feature<?> label) {
-    return withPeers(() -> evaluate(batches, label.name(), () -> {}));
+    return withPeers(() -> evaluate(asBegun(batches), label.name(), () -> {}));
+  }
+
+  /// Returns data as the release that began this run would have read it, so that held-out rows stay
+  /// held out.
+  Dataset<Batch<Row>> asBegun(Dataset<Batch<Row>> batches) {
+    return begunByFirstRelease ? Datasets.asFirstRelease(batches) : batches;
   }
 
   Score evaluate(Dataset<Batch<Row>> batches, String label, Runnable betweenBatches) {
@@ -160,8 +169,10 @@ public final class Trainer implements AutoCloseable {
   /// Its `serving_default` signature has one input for each feature, named after it: float32,
   /// float64 if its [ModelInput] says so, or string for text. Its one output is called `output`.
 
+  /// @throws ArithmeticException if a weight is not finite
   public void export(String folder) {
     if (strategy.peers.isChief()) {
+      Divergence.requireFinite(weights(), "it is not exported");
       Export.write(built(), DataFile.of(folder));
     }
   }

@@ -4,45 +4,41 @@ import static dev.millrace.Parallelism.AUTOTUNE;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.Dataset;
-import dev.millrace.bytes.Content;
-import dev.millrace.bytes.Encodings;
-import dev.millrace.bytes.Frames;
 import dev.millrace.cli.output.Terminal;
 import dev.millrace.csv.CsvReader;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
-import dev.millrace.error.StorageException;
 import dev.millrace.image.ImageFolder;
-import dev.millrace.image.Images;
+import dev.millrace.paths.PartitionFolders;
+import dev.millrace.paths.PathNames;
+import dev.millrace.paths.ShardGap;
+import dev.millrace.release.FirstRelease;
 import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.Row;
+import dev.millrace.tfrecord.TfRecordReader;
 import dev.millrace.tfrecord.TfRecords;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.Set;
-import java.util.function.Predicate;
-import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /// The files that paths on the command line stand for, and their format.
 ///
 /// @param folder the listing of images, and null for other formats
+/// @param labelColumn the column of the table that labels the images, if one does
+/// @param recordReader reads TFRecord files as the options say
 public record Data(
     List<String> paths,
     List<DataFile> files,
     Format format,
     ReadOptions options,
-    @Nullable ImageFolder folder) {
-  /// What people and tools keep in a folder beside their data.
-  private static final Pattern NOTES =
-      Pattern.compile(
-          "(?i)(readme|licen[cs]e|notice|copying|changelog)(\\.txt|\\.rst)?|.*\\.(json|md|ya?ml|pbtxt|py|ipynb|html|pdf|sha256|md5)|.*labels\\.txt");
-
-  private static final int SNIFFED_FILES = 32;
-
+    @Nullable ImageFolder folder,
+    @Nullable String labelColumn,
+    TfRecordReader recordReader) {
   public static Data open(List<String> paths, ReadOptions options, Terminal terminal) {
+    return FirstRelease.when(options.isFirstRelease(), () -> list(paths, options, terminal));
+  }
+
+  private static Data list(List<String> paths, ReadOptions options, Terminal terminal) {
     options.check();
     if (paths.contains("")) {
       throw new UsageException("a path is empty");
@@ -51,7 +47,7 @@ public record Data(
     Format format = null;
     for (String path : paths) {
       List<DataFile> listed = DataFile.of(path).list();
-      Format found = options.format != null ? options.format : detect(listed);
+      Format found = options.format != null ? options.format : FormatDetection.detect(listed);
       if (format != null
           && found != format
           && listed.stream().anyMatch(file -> file.stat().size() > 0)) {
@@ -69,79 +65,61 @@ public record Data(
       }
       format = format != null ? format : found;
       all.addAll(
-          listed.size() == 1 || found == Format.IMAGES ? listed : withoutNotes(listed, terminal));
+          listed.size() == 1 || found == Format.IMAGES
+              ? listed
+              : FormatDetection.withoutNotes(listed, terminal));
     }
     ImageFolder folder =
         format == Format.IMAGES ? ImageFolder.of(paths.stream().map(DataFile::of).toList()) : null;
     List<DataFile> files =
         folder != null ? folder.files().toList() : all.stream().distinct().toList();
-    return new Data(paths, files, requireNonNull(format), options, folder);
+    TfRecordReader reader =
+        options.maxRecordBytes == null
+            ? TfRecords.reader()
+            : TfRecords.reader().maxRecordBytes(options.maxRecordBytes);
+    if (folder == null) {
+      warnOfLostPartitions(files, terminal);
+    }
+    return new Data(paths, files, requireNonNull(format), options, folder, null, reader);
   }
 
-  private static boolean isNote(DataFile file) {
-    return NOTES.matcher(file.name()).matches() || ImageFolder.hasImageName(file);
+  /// A shell that expands `table/*/*.csv` names each file by itself, and so hides the folders
+  /// between.
+  private static void warnOfLostPartitions(List<DataFile> files, Terminal terminal) {
+    String shared = files.stream().map(DataFile::path).reduce(PathNames::sharedFolder).orElse("");
+    files.stream()
+        .filter(file -> file.partitions().isEmpty() && files.size() > 1)
+        .map(file -> PartitionFolders.in(file.path().substring(shared.length())).keySet())
+        .filter(keys -> !keys.isEmpty())
+        .findFirst()
+        .ifPresent(keys ->
+            terminal.message(
+                "the folders' values of "
+                    + keys
+                    + " are not read, since they are part of the paths that were given; to have them as columns, give "
+                    + (shared.isEmpty() ? "." : shared)));
   }
 
-  private static List<DataFile> withoutNotes(List<DataFile> files, Terminal terminal) {
-    List<DataFile> notes =
-        files.stream()
-            .filter(file -> isNote(file) && sniff(file).orElse(Format.CSV) != Format.TFRECORD)
-            .toList();
-    if (notes.isEmpty() || notes.size() == files.size()) {
-      return files;
-    }
-    terminal.message(
-        "passed over " + notes.size() + " file(s) that are not data, such as " + notes.getFirst());
-    return files.stream().filter(Predicate.not(Set.copyOf(notes)::contains)).toList();
+  /// Returns the gaps in the sets of numbered shards that the folders and globs hold.
+  public List<ShardGap> missingShards() {
+    return paths.stream()
+        .flatMap(path ->
+            ShardGap.among(path, DataFile.of(path).list().stream().map(DataFile::path).toList())
+                .stream())
+        .toList();
   }
 
-  private static Format detect(List<DataFile> files) {
-    long images = files.stream().filter(ImageFolder::hasImageName).count();
-    List<DataFile> others = files.stream().filter(file -> !isNote(file)).toList();
-    // Annotations often lie beside images, one for each.
-    if (files.size() > 1
-        && images > 0
-        && (others.isEmpty() || (images > 1 && 3 * images >= others.size()))) {
-      return Format.IMAGES;
-    }
-    List<Format> found =
-        (others.isEmpty() ? files : others)
-            .stream().flatMap(file -> sniff(file).stream()).limit(SNIFFED_FILES).toList();
-    if (found.contains(Format.TFRECORD)) {
-      return Format.TFRECORD;
-    }
-    if (images == files.size() && !found.contains(Format.CSV)) {
-      return Format.IMAGES;
-    }
-    return !found.isEmpty()
-        ? found.getFirst()
-        : files.getFirst().name().matches("(?i).*\\.(csv|tsv|txt)(\\.gz)?")
-            ? Format.CSV
-            : Format.TFRECORD;
-  }
-
-  /// Returns what a file starts as, or empty if that cannot be told.
-  private static Optional<Format> sniff(DataFile file) {
-    byte[] head;
-    try {
-      head = Content.head(file, 64);
-    } catch (IOException | StorageException _) {
-      return Optional.empty(); // Reading it says why, in its place.
-    }
-    if (head.length == 0) {
-      return Optional.empty();
-    }
-    if (Frames.startsWithHeader(head)) {
-      return Optional.of(Format.TFRECORD);
-    }
-    // The upper half of a record's length is zero, even if one of its bytes is damaged.
-    boolean binary =
-        IntStream.range(0, Math.min(8, head.length)).filter(i -> head[i] == 0).count() > 1
-            && Encodings.certain(head).isEmpty();
-    return Optional.of(
-        Images.isImage(head) || ImageFolder.hasImageName(file)
-            ? Format.IMAGES
-            : binary ? Format.TFRECORD : Format.CSV);
+  /// Returns these images with the labels of a table.
+  ///
+  /// @param fileColumn the column that names the images, or null to find it
+  public Data labelledBy(List<DataFile> table, @Nullable String fileColumn, String label) {
+    Dataset<Row> rows = options.csvLayout().allText().read(table);
+    ImageFolder labelled =
+        fileColumn == null
+            ? images().withLabels(rows, label)
+            : images().withLabels(rows, fileColumn, label);
+    return new Data(
+        paths, labelled.files().toList(), format, options, labelled, label, recordReader);
   }
 
   public long bytes() {
@@ -149,21 +127,26 @@ public record Data(
   }
 
   public Data withFiles(List<DataFile> others) {
-    return new Data(paths, others, format, options, folder);
+    return new Data(paths, others, format, options, folder, labelColumn, recordReader);
   }
 
   /// Returns the payloads of TFRecord files, in order.
   public Dataset<byte[]> records() {
-    return options.maxRecordBytes == null
-        ? TfRecords.read(files)
-        : TfRecords.read(files, options.maxRecordBytes);
+    return partitioned().read(files);
+  }
+
+  /// Returns the payloads as they are stored, without the values of `key=value` folders.
+  public Dataset<byte[]> storedRecords() {
+    return recordReader.read(files);
+  }
+
+  private TfRecordReader partitioned() {
+    return options.isFirstRelease() ? recordReader : recordReader.partitions(files);
   }
 
   /// Returns the payloads of TFRecord files, interleaved, with a new order of files in each epoch.
   public Dataset<byte[]> interleavedRecords() {
-    return Dataset.listFiles(files)
-        .shuffleAll()
-        .interleave(file -> withFiles(List.of(file)).records(), AUTOTUNE);
+    return Dataset.listFiles(files).shuffleAll().interleave(partitioned()::read, AUTOTUNE);
   }
 
   public CsvReader csv() {

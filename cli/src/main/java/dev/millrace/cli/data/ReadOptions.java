@@ -3,8 +3,10 @@ package dev.millrace.cli.data;
 import dev.millrace.cli.output.Json;
 import dev.millrace.csv.Csv;
 import dev.millrace.csv.CsvReader;
+import dev.millrace.csv.Quoting;
 import dev.millrace.image.ImageStep;
 import dev.millrace.image.Images;
+import dev.millrace.release.FirstRelease;
 import dev.millrace.tensor.DType;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
@@ -27,8 +29,29 @@ public final class ReadOptions {
   @Option(
       names = "--separator",
       paramLabel = "CHAR",
-      description = "The CSV separator, or 'tab'. Default: detected.")
+      description =
+          "The CSV separator, 'tab', or 'whitespace' for columns that are lined up. Default: detected.")
   private @Nullable String separator;
+
+  @Option(
+      names = "--quotes",
+      paramLabel = "KIND",
+      description =
+          "How a quote inside a quoted CSV cell is written: doubled or backslash; or none, if quotes are plain text. Default: detected.")
+  private @Nullable Quoting quotes;
+
+  @Option(
+      names = "--comment",
+      paramLabel = "CHAR",
+      description = "What starts a comment line in CSV, or 'none'. Default: # above the table.")
+  private @Nullable String comment;
+
+  @Option(
+      names = "--row-names",
+      negatable = true,
+      description =
+          "Whether the CSV header lacks a name for the first column, as from R. Default: detected.")
+  private @Nullable Boolean rowNames;
 
   @Option(
       names = "--decimal",
@@ -95,16 +118,38 @@ public final class ReadOptions {
   @Option(names = "--exif-rotation", description = "Turn images upright by their EXIF orientation.")
   private boolean exifRotation;
 
+  private boolean firstRelease;
+
+  /// Reads as release 0.1.0 did from now on, for a run that it began.
+  public void readAsFirstRelease() {
+    firstRelease = true;
+  }
+
+  public boolean isFirstRelease() {
+    return firstRelease;
+  }
+
   /// Returns a reader with the options that say how cells are found, but not their types.
   public CsvReader csvLayout() {
-    CsvReader reader = Csv.reader();
-    if (separator != null) {
+    CsvReader reader =
+        firstRelease ? FirstRelease.when(true, Csv::reader) : Csv.reader().partitions();
+    if ("whitespace".equals(separator)) {
+      reader = reader.alignedColumns();
+    } else if (separator != null) {
       String one = separator.equals("tab") || separator.equals("\\t") ? "\t" : separator;
       if (one.length() != 1) {
-        throw new UsageException("--separator takes one character, or 'tab'");
+        throw new UsageException("--separator takes one character, 'tab' or 'whitespace'");
       }
       reader = reader.separator(one.charAt(0));
     }
+    if (comment != null) {
+      if (comment.length() != 1 && !comment.equals("none")) {
+        throw new UsageException("--comment takes one character, or 'none'");
+      }
+      reader = comment.length() == 1 ? reader.comment(comment.charAt(0)) : reader.noComments();
+    }
+    reader = quotes == null ? reader : reader.quoting(quotes);
+    reader = rowNames == null ? reader : reader.rowNames(rowNames);
     reader = decimal == null ? reader : reader.decimalMark(decimal);
     reader = encoding == null ? reader : reader.encoding(encoding);
     reader = titleRows == null ? reader : reader.titleRows(titleRows);
@@ -187,6 +232,8 @@ public final class ReadOptions {
             types,
             sampleRows,
             exifRotation)
-        .toString();
+        + (quotes == null && comment == null && rowNames == null
+            ? ""
+            : Arrays.asList(quotes, comment, rowNames).toString());
   }
 }

@@ -11,6 +11,7 @@ import dev.millrace.tensor.DoubleTensor;
 import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Tensor;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
@@ -20,6 +21,7 @@ import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// Statistics of one feature, gathered in bounded memory.
@@ -55,6 +57,8 @@ public final class Summary {
   private final Moments all = new Moments();
   private final List<Moments> positions = new ArrayList<>();
   private boolean forgot;
+  private long previous;
+  private long successors;
   private long present;
   private long values;
   private long bytes;
@@ -71,6 +75,13 @@ public final class Summary {
 
   Summary(String name) {
     this.name = name;
+  }
+
+  /// Returns the summary of a feature that has these values.
+  public static Summary of(String name, Stream<Tensor> values) {
+    var summary = new Summary(name);
+    values.forEach(summary::add);
+    return summary;
   }
 
   /// Adds one record's tensor. An empty one is missing.
@@ -112,6 +123,10 @@ public final class Summary {
       notFinite++;
 
       return;
+    }
+    if (alone) {
+      successors += present > 1 && value == (double) (previous + 1) ? 1 : 0;
+      previous = number.longValue();
     }
     all.add(value);
     if (position < LONGEST_VECTOR) {
@@ -169,6 +184,20 @@ public final class Summary {
         .limit(most)
         .map(entry -> Map.entry(entry.getKey(), entry.getValue()))
         .toList();
+  }
+
+  /// Returns in how many records the value is one more than in the record before.
+  public long successors() {
+    return successors;
+  }
+
+  /// Returns whether any two records differ, in their values or in having one.
+  public boolean varies(long records) {
+    return present < records
+        || notFinite > 0
+        || (isNumeric()
+            ? Arrays.stream(deviations()).anyMatch(deviation -> deviation > 0)
+            : distinct() > 1 || binary > 0);
   }
 
   public boolean isExact() {

@@ -5,6 +5,7 @@ import dev.millrace.Pure;
 import dev.millrace.cli.output.Meter;
 import dev.millrace.cli.output.Terminal;
 import dev.millrace.error.DataException;
+import dev.millrace.release.FirstRelease;
 import dev.millrace.tensor.BoolTensor;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.Feature;
@@ -39,10 +40,15 @@ public final class Survey {
             : data.records().map(Pure.of(parse));
     var survey = new Survey();
     try (var meter = new Meter(terminal, "records surveyed", 0)) {
-      rows.prefetch()
-          .forEach(row -> {
-            survey.add(row, data);
-            meter.add(1);
+      FirstRelease.when(
+          data.options().isFirstRelease(),
+          () -> {
+            rows.prefetch()
+                .forEach(row -> {
+                  survey.add(row, data);
+                  meter.add(1);
+                });
+            return survey;
           });
     }
     if (survey.records == 0 && data.format() == Format.CSV) {

@@ -62,6 +62,10 @@ record Column(Summary summary, @Nullable ModelInput encoding, String use) {
             + (words.size() < summary.distinct() ? ", and none for rarer ones" : ""));
   }
 
+  boolean isUsed() {
+    return encoding != null;
+  }
+
   static Column unused(Summary summary, String reason) {
     return new Column(summary, null, "not used: " + reason);
   }

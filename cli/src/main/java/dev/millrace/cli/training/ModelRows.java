@@ -128,6 +128,14 @@ public record ModelRows(
       return Column.reader(input.name(), input.dtype(), input.shape().toArray());
     }
     ImageStep decoder = Problem.decoder(data, input.name(), input.shape());
-    return row -> decoder.apply(row).get(input.name());
+
+    ImageStep scaler = new RawPixels(input.name(), List.of()).scaler(input.shape());
+    return row -> {
+      var raw = new RawPixels(input.name(), RawPixels.sizesAmong(row.names()));
+      return (raw.shapeIn(row).isPresent()
+              ? scaler.apply(Row.empty().with(input.name(), raw.pixels(row)))
+              : decoder.apply(row))
+          .get(input.name());
+    };
   }
 }

@@ -18,6 +18,7 @@ import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /// What is to be learnt from some data, as it was inferred.
@@ -46,34 +47,70 @@ public record Problem(
       @Nullable ImageSize imageSize) {}
 
   public static Problem infer(Data data, Choices choices, Terminal terminal) {
-    return data.format() == Format.IMAGES
+    if (data.format() != Format.IMAGES) {
+      return new RecordProblem(data, choices, Survey.of(data, true, terminal), terminal).infer();
+    }
+    if (!choices.excluded.isEmpty()) {
+      throw new UsageException("--exclude does not apply to image files");
+    }
+    String column = data.labelColumn();
+    return column == null
         ? ofFolder(data, choices)
-        : new RecordProblem(data, choices, Survey.of(data, true, terminal)).infer();
+        : new LabelledImages(data, column, choices, terminal).infer();
   }
 
   private static Problem ofFolder(Data data, Choices choices) {
     ImageFolder folder = data.images();
+    Supplier<String> byTable =
+        () ->
+            ". If a table holds the labels, use --labels "
+                + LabelledImages.tableBeside(data)
+                    .map(file -> Shell.quoted(file.path()))
+                    .orElse("TABLE")
+                + " --label COLUMN";
     if (choices.label != null && !choices.label.equals("label")) {
       throw data.failure(
           "there is no feature '"
               + choices.label
-              + "': images are labelled by their folders, and need no --label");
+              + "': images are labelled by their folders, and need no --label"
+              + byTable.get());
     }
-    if (choices.task == Target.Task.REGRESS || !choices.excluded.isEmpty()) {
-      throw new UsageException("--task regress and --exclude do not apply to image folders");
+    if (choices.task == Target.Task.REGRESS) {
+      throw new UsageException(
+          "--task regress does not apply to class folders; give the numbers with --labels");
     }
     if (folder.classes().size() < 2) {
       throw data.failure(
           "training needs a sub-folder for each of two or more classes, but the classes are "
-              + folder.classes());
+              + folder.classes()
+              + byTable.get());
     }
     var _ = folder.withClasses(folder.classes()); // Refuses an image that is in no class folder.
-    ImageSample sample = ImageSample.of(folder, data.options());
+    return ofImages(
+        data,
+        choices,
+        Target.classes("label", folder.classes()),
+        "folder",
+        (other, shuffle, shape) -> {
+          ImageFolder images = other.images().withClasses(folder.classes());
+          return (shuffle == Shuffle.NONE ? images.files() : images.files().globalShuffle())
+              .map(images.reader())
+              .map(decoder(other, "image", shape));
+        });
+  }
+
+  /// Gives the model's rows from image files, with the images in a shape.
+  interface ImageRows {
+    Dataset<Row> read(Data data, Shuffle shuffle, Shape shape);
+  }
+
+  static Problem ofImages(
+      Data data, Choices choices, Target target, String labelSource, ImageRows rows) {
+    ImageSample sample = ImageSample.of(data.images(), data.options());
     Shape shape = shapeFor(sample, choices);
-    Target target = Target.classes("label", folder.classes());
     var table = new TextTable("feature", "type", "shape", "use");
     table.add("image", "image", sample.toString(), useOf(shape));
-    table.add("label", "folder", "[]", target.toString());
+    table.add(target.name(), labelSource, "[]", target.toString());
     return new Problem(
         data.files().size(),
         target,
@@ -81,12 +118,7 @@ public record Problem(
         List.of(ModelInput.numeric("image")),
         Optional.of(shape),
         table.lines(),
-        (other, shuffle) -> {
-          ImageFolder images = other.images().withClasses(folder.classes());
-          return (shuffle == Shuffle.NONE ? images.files() : images.files().globalShuffle())
-              .map(images.reader())
-              .map(decoder(other, "image", shape));
-        });
+        (other, shuffle) -> rows.read(other, shuffle, shape));
   }
 
   static Shape shapeFor(ImageSample sample, Choices choices) {

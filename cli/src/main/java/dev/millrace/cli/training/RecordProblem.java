@@ -10,6 +10,7 @@ import dev.millrace.cli.data.Format;
 import dev.millrace.cli.data.ImageSample;
 import dev.millrace.cli.data.Summary;
 import dev.millrace.cli.data.Survey;
+import dev.millrace.cli.output.Terminal;
 import dev.millrace.cli.output.TextTable;
 import dev.millrace.csv.CsvReader;
 import dev.millrace.error.DataException;
@@ -34,7 +35,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /// Infers the problem in TFRecord or CSV data.
-record RecordProblem(Data data, Problem.Choices choices, Survey survey) {
+record RecordProblem(Data data, Problem.Choices choices, Survey survey, Terminal terminal) {
   /// Constants, so that the order is the same on every machine. Together they fit a 256 MB heap's
   /// budget.
   private static final long BUFFER_BYTES = 64_000_000;
@@ -54,36 +55,46 @@ record RecordProblem(Data data, Problem.Choices choices, Survey survey) {
         survey.features().values().stream()
             .filter(summary -> !summary.name.equals(label.name))
             .toList();
-    Optional<Summary> image =
-        others.stream()
-            .filter(summary -> summary.isImage() && !choices.excluded().contains(summary.name))
-            .findFirst();
+    List<Summary> allowed =
+        others.stream().filter(summary -> !choices.excluded().contains(summary.name)).toList();
+    Optional<Summary> encoded = allowed.stream().filter(Summary::isImage).findFirst();
+    Optional<RawPixels> raw =
+        encoded.isPresent() || data.options().isFirstRelease()
+            ? Optional.empty()
+            : RawPixels.find(data, survey, allowed);
+    Optional<Summary> image = encoded.or(() -> raw.map(pixels -> feature(pixels.feature(), "")));
     survey.features().values().stream()
         .filter(summary -> !choices.excluded().contains(summary.name))
         .forEach(this::refuseStrayText);
-    Target target = Target.of(data, label, choices.task(), image.isPresent());
+    Target target = Target.of(data, label, choices.task(), image.isPresent(), terminal);
     var table = new TextTable("feature", "type", "shape", "use");
     Optional<Shape> shape =
         image.map(summary -> {
           ImageSample sample =
-              ImageSample.of(
-                  data.records().map(Examples.parser(Feature.bytes(summary.name))),
-                  summary.name,
-                  data.options());
+              raw.isPresent()
+                  ? raw.get().shapes(data)
+                  : ImageSample.of(
+                      data.records().map(Examples.parser(Feature.bytes(summary.name))),
+                      summary.name,
+                      data.options());
           Shape chosen = Problem.shapeFor(sample, choices);
-          table.add(summary.name, "image", sample.toString(), Problem.useOf(chosen));
+          table.add(
+              summary.name,
+              raw.isPresent() ? "raw pixels" : "image",
+              sample.toString(),
+              Problem.useOf(chosen));
           return chosen;
         });
     List<Column> columns =
-        others.stream()
-            .filter(summary -> !image.equals(Optional.of(summary)))
-            .map(summary ->
-                choices.excluded().contains(summary.name)
-                    ? Column.unused(summary, "excluded")
-                    : image.isPresent()
-                        ? Column.unused(summary, "the model reads the image")
-                        : Column.of(summary, survey.records()))
-            .toList();
+        image.isEmpty()
+            ? new ColumnChoice(data, choices, survey, terminal).of(others)
+            : others.stream()
+                .filter(summary -> !image.equals(Optional.of(summary)))
+                .map(summary ->
+                    Column.unused(
+                        summary,
+                        allowed.contains(summary) ? "the model reads the image" : "excluded"))
+                .toList();
     columns.forEach(column ->
         table.add(
             column.summary().name,
@@ -91,15 +102,17 @@ record RecordProblem(Data data, Problem.Choices choices, Survey survey) {
             column.summary().shape(),
             column.use()));
     table.add(label.name, label.type(), label.shape(), target.toString());
-    List<Column> used = columns.stream().filter(column -> column.encoding() != null).toList();
-    if (image.isEmpty() && used.isEmpty()) {
-      throw data.failure(
-          "no feature beside the label can be used: "
-              + columns.stream()
-                  .map(column -> "'" + column.summary().name + "' is " + column.use())
-                  .toList());
-    }
+    List<Column> used = columns.stream().filter(Column::isUsed).toList();
     refuseAlikeNames(used);
+    Stream<Summary> sizes =
+        raw.stream()
+            .flatMap(pixels -> pixels.sizes().stream())
+            .filter(name -> !name.equals(label.name))
+            .map(name -> feature(name, ""));
+    List<Summary> parsed =
+        Stream.of(used.stream().map(Column::summary), sizes, Stream.of(label))
+            .flatMap(some -> some)
+            .toList();
     List<ModelInput> inputs =
         image.isPresent()
             ? List.of(ModelInput.numeric(image.get().name))
@@ -115,15 +128,13 @@ record RecordProblem(Data data, Problem.Choices choices, Survey survey) {
         table.lines(),
         (other, shuffle) -> {
           Dataset<Row> rows =
-              read(
-                      other,
-                      Stream.concat(used.stream().map(Column::summary), Stream.of(label)).toList(),
-                      image,
-                      shuffle)
-                  .map(encoder(used, target, image));
+              read(other, parsed, image, shuffle).map(encoder(used, target, image, raw));
           return image.isEmpty()
               ? rows
-              : rows.map(Problem.decoder(other, image.get().name, shape.orElseThrow()));
+              : rows.map(
+                  raw.isPresent()
+                      ? raw.get().scaler(shape.orElseThrow())
+                      : Problem.decoder(other, image.get().name, shape.orElseThrow()));
         });
   }
 
@@ -285,7 +296,7 @@ record RecordProblem(Data data, Problem.Choices choices, Survey survey) {
   }
 
   private static Pure<Row, Row> encoder(
-      List<Column> columns, Target target, Optional<Summary> image) {
+      List<Column> columns, Target target, Optional<Summary> image, Optional<RawPixels> raw) {
     List<Function<Row, Tensor>> readers = columns.stream().map(Column::reader).toList();
     Function<Row, FloatTensor> label = target.encoder();
     return row -> {
@@ -293,7 +304,11 @@ record RecordProblem(Data data, Problem.Choices choices, Survey survey) {
       for (int c = 0; c < columns.size(); c++) {
         encoded = encoded.with(columns.get(c).summary().name, readers.get(c).apply(row));
       }
-      return image.isEmpty() ? encoded : encoded.with(image.get().name, row.get(image.get().name));
+      return image.isEmpty()
+          ? encoded
+          : encoded.with(
+              image.get().name,
+              raw.isPresent() ? raw.get().pixels(row) : row.get(image.get().name));
     };
   }
 }

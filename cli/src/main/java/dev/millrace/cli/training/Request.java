@@ -59,6 +59,13 @@ public record Request(
                 each.format() == Format.IMAGES ? file.folderName() : "",
                 file.name(),
                 file.stat().version()));
+        if (each.labelColumn() != null) {
+          parts.add(each.images().classOf(file));
+        } else if (each.format() != Format.IMAGES
+            && !each.options().isFirstRelease()
+            && !file.partitions().isEmpty()) {
+          parts.add(file.partitions());
+        }
       }
     }
     return UUID.nameUUIDFromBytes(parts.toString().getBytes(UTF_8)).toString();

@@ -4,6 +4,7 @@ import dev.millrace.cli.data.Data;
 import dev.millrace.cli.data.ReadOptions;
 import dev.millrace.cli.output.Json;
 import dev.millrace.error.StorageException;
+import dev.millrace.lock.FolderLock;
 import dev.millrace.storage.DataFile;
 import dev.millrace.train.Epoch;
 import dev.millrace.train.Score;
@@ -19,6 +20,33 @@ import java.util.TreeMap;
 /// @param identity that of the [Request]
 public record RunFolder(DataFile path, String identity) {
   private static final String FORMAT = "1";
+
+  /// The key in `run.json` for the rules by which files, columns and the model were chosen. Release
+  /// 0.1.0 wrote none.
+  private static final String RULES = "rules";
+
+  private static final int PRESENT_RULES = 2;
+
+  /// Returns whether release 0.1.0 began the run in a folder, and got as far as a checkpoint or the
+  /// end.
+  public static boolean isOfFirstRelease(DataFile path) {
+    DataFile note = path.resolve("run.json");
+    DataFile metrics = path.resolve("metrics.json");
+    return note.isFile()
+        && !Json.fields(note.read()).containsKey(RULES)
+        && (metrics.isFile() || hasCheckpoint(path));
+  }
+
+  private static boolean hasCheckpoint(DataFile path) {
+    return path.resolve("checkpoints").walk().stream()
+        .anyMatch(file -> file.name().startsWith("step-"));
+  }
+
+  /// Refuses a second run. It is the lock that `fit` takes, so a bucket's lease is waited for only
+  /// once.
+  public FolderLock lock() {
+    return FolderLock.take(path.resolve("checkpoints"), "training");
+  }
 
   public static RunFolder of(DataFile path, Request request) {
     return new RunFolder(path, request.identity());
@@ -51,16 +79,13 @@ public record RunFolder(DataFile path, String identity) {
   /// Returns what was noted at the start of a run that has a checkpoint.
   private Optional<Map<String, String>> begun() {
     DataFile note = path.resolve("run.json");
-    boolean any =
-        note.isFile()
-            && path.resolve("checkpoints").walk().stream()
-                .anyMatch(file -> file.name().startsWith("step-"));
-    return any ? Optional.of(own(note)) : Optional.empty();
+    return note.isFile() && hasCheckpoint(path) ? Optional.of(own(note)) : Optional.empty();
   }
 
   private Map<String, String> own(DataFile json) {
     Map<String, String> fields = Json.fields(json.read());
-    if (!fields.getOrDefault("format", FORMAT).equals(FORMAT)) {
+    if (!fields.getOrDefault("format", FORMAT).equals(FORMAT)
+        || !fields.getOrDefault(RULES, "" + PRESENT_RULES).equals("" + PRESENT_RULES)) {
       throw new StorageException(
           json.path(),
           "a later release of Millrace began this run; use that, or choose another --out",
@@ -98,17 +123,19 @@ public record RunFolder(DataFile path, String identity) {
       return Shuffle.valueOf(noted.get().toUpperCase(Locale.ROOT));
     }
     Shuffle best = Shuffle.best(data);
-    path.resolve("run.json")
-        .write(
-            Json.pretty(
-                new TreeMap<>(
-                    Map.of(
-                        "format",
-                        Integer.valueOf(FORMAT),
-                        "run",
-                        identity,
-                        "shuffle",
-                        best.name().toLowerCase(Locale.ROOT)))));
+    var note =
+        new TreeMap<String, Object>(
+            Map.of(
+                "format",
+                Integer.valueOf(FORMAT),
+                "run",
+                identity,
+                "shuffle",
+                best.name().toLowerCase(Locale.ROOT)));
+    if (!data.options().isFirstRelease()) {
+      note.put(RULES, PRESENT_RULES);
+    }
+    path.resolve("run.json").write(Json.pretty(note));
     return best;
   }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.cli.data.Data;
 import dev.millrace.cli.data.Summary;
+import dev.millrace.cli.output.Terminal;
 import dev.millrace.error.DataException;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.DoubleTensor;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -27,6 +29,14 @@ public record Target(String name, List<String> classes, double mean, double devi
   /// Whole numbers with more different values than this are taken for amounts.
   private static final int MOST_CLASSES = 100;
 
+  /// Past this many values, whole numbers may as well be amounts, and so may texts such as `$5`.
+  private static final int FEW_CLASSES = 20;
+
+  /// A number with a currency, a unit or a separator.
+  private static final Pattern AMOUNT =
+      Pattern.compile(
+          "[-+(]?\\s?(\\p{Sc}|[A-Z]{1,3}\\p{Sc}|USD|EUR|GBP|CHF|Rs\\.?)?\\s?-?\\d[\\d.,' \\u00a0]*(\\p{Sc}|%|[kKMB]|USD|EUR|GBP|CHF|kr)?\\)?");
+
   /// What is to be predicted.
   public enum Task {
     AUTO,
@@ -34,7 +44,43 @@ public record Target(String name, List<String> classes, double mean, double devi
     REGRESS
   }
 
-  static Target of(Data data, Summary label, Task task, boolean images) {
+  static Target of(Data data, Summary label, Task task, boolean images, Terminal terminal) {
+    Target target = choose(data, label, task, images);
+    if (task == Task.AUTO
+        && label.isNumeric()
+        && target.isClassifier()
+        && label.distinct() > FEW_CLASSES) {
+      terminal.message(
+          "warning: the label '"
+              + label.name
+              + "' has "
+              + label.distinct()
+              + " different whole numbers, and each is taken for a class. If they are amounts, use --task regress");
+    }
+    return target;
+  }
+
+  /// Returns whether a text label has too many values to be classes, for its records or for values
+  /// that look like amounts.
+  private static boolean isNoClass(Data data, Summary label, List<Object> values) {
+    boolean mostlyOnce = 2L * label.distinct() > label.present();
+    if (data.options().isFirstRelease()) {
+      return mostlyOnce && label.distinct() > MOST_CLASSES / 2;
+    }
+    // Digits alone, such as `007`, are codes.
+    boolean amounts =
+        10
+                * values.stream()
+                    .map(value -> value.toString().strip())
+                    .filter(text -> AMOUNT.matcher(text).matches() && !text.matches("[\\d.]+"))
+                    .count()
+            > 8L * values.size();
+    return (label.distinct() > FEW_CLASSES && (mostlyOnce || amounts))
+        || (amounts && mostlyOnce && label.distinct() > 2)
+        || (label.distinct() == label.present() && label.distinct() >= FEW_CLASSES / 2);
+  }
+
+  private static Target choose(Data data, Summary label, Task task, boolean images) {
     if (!label.length().equals(OptionalInt.of(1))
         || label.dtype().isEmpty()
         || !(label.isNumeric() || label.isText())) {
@@ -47,7 +93,10 @@ public record Target(String name, List<String> classes, double mean, double devi
               + label.shape());
     }
     if (label.isText() && task == Task.REGRESS) {
-      throw data.failure("the label '" + label.name + "' is text, so it cannot be regressed on");
+      throw data.failure(
+          "the label '"
+              + label.name
+              + "' is text, so it cannot be regressed on; write amounts as plain numbers");
     }
     boolean counts =
         label.isWhole()
@@ -69,10 +118,7 @@ public record Target(String name, List<String> classes, double mean, double devi
     }
     List<Object> values =
         label.commonest(label.distinct()).stream().map(Map.Entry::getKey).toList();
-    if (task == Task.AUTO
-        && label.distinct() > MOST_CLASSES / 2
-        && 2L * label.distinct() > label.present()
-        && label.isText()) {
+    if (task == Task.AUTO && label.isText() && isNoClass(data, label, values)) {
       throw data.failure(
           "the label '"
               + label.name

@@ -18,8 +18,8 @@ public record TrainedModel(DataFile folder, List<String> classes, List<String> f
   /// Finds the model in a run's folder, or takes `given` for the model's own. `options` then read
   /// data as training did.
   public static TrainedModel in(DataFile given, ReadOptions options) {
-    boolean run = given.resolve("saved_model/saved_model.pb").isFile();
-    if (!run && !given.resolve("saved_model.pb").isFile()) {
+    boolean run = holdsModel(given.resolve("saved_model"));
+    if (!run && !holdsModel(given)) {
       throw new StorageException(
           given.path(),
           "there is no model here: no saved_model.pb, and no saved_model/ of a finished run",
@@ -32,6 +32,12 @@ public record TrainedModel(DataFile folder, List<String> classes, List<String> f
         model.name().equals("saved_model") && metrics.isFile() ? metrics.read() : new byte[0];
     options.inherit(json);
     return new TrainedModel(model, Json.texts(json, "classes"), Json.texts(json, "features"));
+  }
+
+  /// An export to a bucket that was killed half way leaves the whole model in a hidden folder.
+  private static boolean holdsModel(DataFile folder) {
+    return folder.resolve("saved_model.pb").isFile()
+        || folder.resolve(".millrace-new/saved_model.pb").isFile();
   }
 
   /// Returns the likeliest class. One output stands for the second of two.

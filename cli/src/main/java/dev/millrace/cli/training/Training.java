@@ -22,6 +22,7 @@ import dev.millrace.train.Trainer;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
 
 /// One worker's part in `train`: from the schema to the model and its report.
@@ -46,11 +47,20 @@ public record Training(Request request, RunFolder folder, Terminal terminal) {
     // Only the chief need see the folder, so it tells the others the order, or NONE if all is done.
     boolean chief = strategy.inputContext().worker() == 0;
     List<Shuffle> orders = List.of(Shuffle.NONE, Shuffle.GLOBAL, Shuffle.BLOCKS, Shuffle.BUFFER);
-    int own = chief && !isFinished() ? orders.indexOf(folder.begin(request.data())) : 0;
-    int told = strategy.inputContext().workers() == 1 ? own : sum(own, strategy);
-    if (told > 0) {
-      train(strategy, orders.get(told));
+    try (var _ = chief ? folder.lock() : null) {
+      int told =
+          fromChief(
+              () -> isFinished() ? 0 : orders.indexOf(folder.begin(request.data())), strategy);
+      if (told > 0) {
+        train(strategy, orders.get(told));
+      }
     }
+  }
+
+  /// Returns, on every worker, a small number that only the chief works out.
+  public static int fromChief(IntSupplier number, Strategy strategy) {
+    int own = strategy.inputContext().worker() == 0 ? number.getAsInt() : 0;
+    return strategy.inputContext().workers() == 1 ? own : sum(own, strategy);
   }
 
   private static int sum(int own, Strategy strategy) {

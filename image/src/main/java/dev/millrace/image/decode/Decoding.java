@@ -6,6 +6,7 @@ import dev.millrace.error.DataException;
 import dev.millrace.tensor.Shape;
 import java.util.HexFormat;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /// Decodes an image of any format, which is found by its content.
 ///
@@ -21,8 +22,15 @@ public record Decoding(int channels, boolean fastDct, boolean exifRotation, long
     PNG,
     GIF,
     BMP,
-    WEBP
+    WEBP,
+    TIFF,
+    PNM
   }
+
+  /// `P1` to `P6` and then the size or a comment, or `P7` and a field, so that text which starts
+  /// with `P1` is no image.
+  private static final Pattern PNM_START =
+      Pattern.compile("P[1-6](\\s*[\\r\\n]\\s*#|\\s+\\d+\\s+\\d+(\\s|$))|P7\\n(#|WIDTH|HEIGHT)");
 
   /// Returns the format that `bytes` start as.
   public static Optional<Format> formatOf(byte[] bytes) {
@@ -38,7 +46,14 @@ public record Decoding(int channels, boolean fastDct, boolean exifRotation, long
                         ? Format.BMP
                         : start.startsWith("RIFF") && start.startsWith("WEBP", 8)
                             ? Format.WEBP
-                            : null);
+                            : start.startsWith("II*\0")
+                                    || start.startsWith("MM\0*")
+                                    || start.startsWith("II+\0")
+                                    || start.startsWith("MM\0+")
+                                ? Format.TIFF
+                                : start.startsWith("P") && PNM_START.matcher(start).lookingAt()
+                                    ? Format.PNM
+                                    : null);
   }
 
   public Pixels decode(byte[] bytes) {
@@ -132,9 +147,12 @@ public record Decoding(int channels, boolean fastDct, boolean exifRotation, long
             ? "no bytes at all"
             : start.strip().startsWith("<")
                 ? "HTML or XML"
-                : "bytes that start with "
-                    + HexFormat.ofDelimiter(" ").formatHex(bytes, 0, Math.min(8, bytes.length));
-    return new DataException("expected a JPEG, PNG, GIF, BMP or WebP image, but found " + found);
+                : start.startsWith("ftyp", 4)
+                    ? "HEIF, AVIF or a video"
+                    : "bytes that start with "
+                        + HexFormat.ofDelimiter(" ").formatHex(bytes, 0, Math.min(8, bytes.length));
+    return new DataException(
+        "expected a JPEG, PNG, GIF, BMP, WebP, TIFF or PNM image, but found " + found);
   }
 
   /// Returns the name of the JPEG decoder that is in use.

@@ -14,21 +14,31 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Pattern;
 import javax.imageio.ImageIO;
 import javax.imageio.ImageReader;
 import javax.imageio.stream.MemoryCacheImageInputStream;
 
-/// GIF (its first frame), BMP and WebP, through ImageIO, whose silent failures are made loud.
+/// GIF and TIFF (their first frame), BMP, WebP and PNM, through ImageIO, whose silent failures are
+/// made loud.
 final class ImageIoFormats {
   interface Reading<T> {
     T from(ImageReader reader) throws IOException;
   }
 
+  private static final Pattern HARMLESS_IN_TIFF =
+      Pattern.compile(
+          "(?i)Missing PhotometricInterpretation|Old-style JPEG|Determining|Assuming|Ignoring|metadata");
+
   private ImageIoFormats() {}
 
   static <T> T read(byte[] bytes, Decoding.Format format, Reading<T> reading) {
     Iterator<ImageReader> readers =
-        ImageIO.getImageReadersByFormatName(format.name().toLowerCase(Locale.ROOT));
+        ImageIO.getImageReadersByFormatName(
+            format == Decoding.Format.PNM && bytes[1] == '7'
+                ? "pam"
+                : format.name().toLowerCase(Locale.ROOT));
     if (!readers.hasNext()) {
       throw new IllegalStateException(
           "no ImageIO reader for "
@@ -42,9 +52,13 @@ final class ImageIoFormats {
       reader.setInput(in, true, true);
       T result = reading.from(reader);
       for (String warning : warnings) {
-        if (!JpegDecoder.HARMLESS.matcher(warning).find()) {
+        if (!JpegDecoder.HARMLESS.matcher(warning).find()
+            && !(format == Decoding.Format.TIFF && HARMLESS_IN_TIFF.matcher(warning).find())) {
           throw new IOException(warning);
         }
+      }
+      if (format == Decoding.Format.JPEG && !warnings.isEmpty()) {
+        JpegDecoder.checkBehind("", bytes);
       }
       return result;
     } catch (DataException e) {
@@ -78,6 +92,12 @@ final class ImageIoFormats {
               decoding.checkSize(reader.getHeight(0), reader.getWidth(0));
               return reader.read(0);
             });
+    if (format == Decoding.Format.TIFF || format == Decoding.Format.PNM) {
+      Optional<Pixels> stored = StoredSamples.of(image);
+      if (stored.isPresent()) {
+        return stored.get();
+      }
+    }
     int width = image.getWidth();
     // getRGB would apply a gamma curve to grey.
     boolean grey =

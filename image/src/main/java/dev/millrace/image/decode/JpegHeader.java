@@ -11,6 +11,7 @@ import java.nio.ByteBuffer;
 /// @param adobe whether it has Adobe's marker, which means that CMYK is inverted
 /// @param luma whether its first three components are YCbCr
 /// @param heightAt the place in the file of the height's two bytes
+/// @param inOnePiece whether its data is one scan with no restart markers
 record JpegHeader(
     int height,
     int width,
@@ -18,7 +19,8 @@ record JpegHeader(
     boolean adobe,
     boolean luma,
     int orientation,
-    int heightAt) {
+    int heightAt,
+    boolean inOnePiece) {
   private static final int START_OF_SCAN = 0xda;
   private static final byte END_OF_IMAGE = (byte) 0xd9;
 
@@ -28,6 +30,8 @@ record JpegHeader(
     int transform = -1;
     int orientation = 1;
     boolean jfif = false;
+    boolean restarts = false;
+    int scanned = 0;
     int at = 2;
     try {
       for (int marker = 0; marker != START_OF_SCAN; ) {
@@ -44,6 +48,8 @@ record JpegHeader(
           orientation = Exif.orientation(bytes, at + 10, length - 8);
         }
         jfif |= marker == 0xe0 && has(bytes, at + 4, "JFIF\0");
+        restarts |= marker == 0xdd;
+        scanned = marker == START_OF_SCAN ? in.get(at + 4) : 0;
         at += 2 + length;
       }
       if (frame < 0) {
@@ -71,7 +77,8 @@ record JpegHeader(
           transform >= 0,
           luma,
           orientation,
-          frame + 1);
+          frame + 1,
+          !restarts && scanned == components && (in.get(frame - 3) & 0xff) <= 0xc1);
     } catch (IndexOutOfBoundsException _) {
       throw cutShort(bytes);
     }

@@ -6,7 +6,6 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.millrace.columns.Handles;
-import dev.millrace.error.DataException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -94,7 +93,8 @@ final class TurboJpeg implements JpegDecoder {
 
   /// The 2.x calls cannot crop. But told that the image is shorter, the decoder stops early, and
   /// only warns of the bytes that are left. A margin keeps the smoothing of the colours as it would
-  /// be.
+  /// be. In a file of several pieces that warning would hide later ones, so all of such a file is
+  /// decoded.
   Pixels decode(
       byte[] bytes,
       JpegHeader header,
@@ -103,7 +103,8 @@ final class TurboJpeg implements JpegDecoder {
       int rows,
       int divisor,
       Scratch scratch) {
-    int height = Math.min(header.height(), rows + MARGIN_ROWS);
+    int height =
+        header.inOnePiece() ? Math.min(header.height(), rows + MARGIN_ROWS) : header.height();
     boolean cmyk = header.components() == 4;
     Pixels pixels =
         Pixels.in(
@@ -175,8 +176,9 @@ final class TurboJpeg implements JpegDecoder {
             ((MemorySegment) ERROR_TEXT.invokeExact(decompressor)).reinterpret(256).getString(0);
         if ((int) ERROR_CODE.invokeExact(decompressor) != WARNING
             || !HARMLESS.matcher(problem).find()) {
-          throw new DataException("the JPEG is damaged: " + problem);
+          throw JpegBits.damaged(problem);
         }
+        JpegDecoder.checkBehind(problem, bytes);
       }
       MemorySegment.copy(buffer, JAVA_BYTE, 0, into.data(), 0, size);
     }

@@ -13,6 +13,8 @@ import dev.millrace.InputCheckpoint;
 import dev.millrace.bytes.Frames;
 import dev.millrace.csv.Csv;
 import dev.millrace.error.DataException;
+import dev.millrace.image.Images;
+import dev.millrace.image.decode.JpegScans;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.BytesTensor;
@@ -20,6 +22,7 @@ import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
+import dev.millrace.tensor.UInt8Tensor;
 import dev.millrace.tfrecord.Examples;
 import dev.millrace.tfrecord.SequenceExample;
 import dev.millrace.tfrecord.TfRecords;
@@ -56,39 +59,50 @@ public final class Fuzz {
   static final Map<String, Target> TARGETS =
       new TreeMap<>(
           Map.of(
-              "tfrecord", new Target(Fuzz::tfRecord, Fuzz::records),
-              "example", new Target(Fuzz::example, () -> Examples.toBytes(ROW)),
+              "tfrecord",
+              new Target(Fuzz::tfRecord, Fuzz::records),
+              "example",
+              new Target(Fuzz::example, () -> Examples.toBytes(ROW)),
               "csv",
-                  new Target(
-                      Fuzz::csv,
-                      () ->
-                          "A title\n\na;\"b\";c\r\n1,5;\"x\n\"\"y\";NA\r\n-2;;3\r\n"
-                              .getBytes(UTF_8)),
-              "index", new Target(Fuzz::index, () -> Memory.FILES.get(builtIndex())),
+              new Target(
+                  Fuzz::csv,
+                  () -> "A title\n\na;\"b\";c\r\n1,5;\"x\n\"\"y\";NA\r\n-2;;3\r\n".getBytes(UTF_8)),
+              "index",
+              new Target(Fuzz::index, () -> Memory.FILES.get(builtIndex())),
               "input-checkpoint",
-                  new Target(
-                      bytes -> InputCheckpoint.fromBytes(resealed(bytes, INPUT_HEADER)),
-                      () -> Dataset.range(9).shuffle(2).iterator().checkpoint().toBytes()),
+              new Target(
+                  bytes -> InputCheckpoint.fromBytes(resealed(bytes, INPUT_HEADER)),
+                  () -> Dataset.range(9).shuffle(2).iterator().checkpoint().toBytes()),
               "training-checkpoint",
-                  new Target(
-                      bytes ->
-                          PackageAccess.readCheckpoints(
-                              Memory.file("run/step-1", resealed(bytes, TRAINING_HEADER))
-                                  .sibling("")),
-                      () ->
-                          DataFile.of(
-                                  System.getProperty("millrace.root", ".")
-                                      + "/train/src/test/resources/version-1.millrace-training")
-                              .read()),
+              new Target(
+                  bytes ->
+                      PackageAccess.readCheckpoints(
+                          Memory.file("run/step-1", resealed(bytes, TRAINING_HEADER)).sibling("")),
+                  () ->
+                      DataFile.of(
+                              System.getProperty("millrace.root", ".")
+                                  + "/train/src/test/resources/version-1.millrace-training")
+                          .read()),
               "cache",
-                  new Target(
-                      bytes ->
-                          Dataset.load(
-                                  Memory.file("cache", resealed(bytes, STORED_HEADER)).path(),
-                                  Object.class)
-                              .count(),
-                      Fuzz::stored),
-              "protocol", new Target(Wire::listenTo, Wire::sample)));
+              new Target(
+                  bytes ->
+                      Dataset.load(
+                              Memory.file("cache", resealed(bytes, STORED_HEADER)).path(),
+                              Object.class)
+                          .count(),
+                  Fuzz::stored),
+              "jpeg-scans",
+              new Target(
+                  bytes -> JpegScans.requireWhole(bytes, 1 << 20),
+                  () -> Images.encodeJpeg(UInt8Tensor.wrap(new byte[20 * 20 * 3], 20, 20, 3), 90)),
+              "table",
+              new Target(
+                  Fuzz::csv,
+                  () ->
+                      "# a note\nx   y   name\n1   2.5  \"a \\\"b\\\"\"\n10  -3   c\n"
+                          .getBytes(UTF_8)),
+              "protocol",
+              new Target(Wire::listenTo, Wire::sample)));
 
   private Fuzz() {}
 

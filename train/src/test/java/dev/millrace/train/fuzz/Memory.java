@@ -7,17 +7,28 @@ import dev.millrace.storage.Storage;
 import dev.millrace.storage.StorageProvider;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 
 /// Files in memory, as `memory://`.
 public final class Memory implements Storage, StorageProvider {
   static final Map<String, byte[]> FILES = new ConcurrentSkipListMap<>();
+
+  /// How many more writes and deletions succeed.
+  public static final AtomicInteger CHANGES_LEFT = new AtomicInteger(Integer.MAX_VALUE);
+
+  private static void change() throws IOException {
+    if (CHANGES_LEFT.getAndDecrement() <= 0) {
+      throw new IOException("the connection is cut");
+    }
+  }
 
   static DataFile file(String name, byte[] bytes) {
     FILES.put("memory://" + name, bytes);
@@ -64,14 +75,16 @@ public final class Memory implements Storage, StorageProvider {
       }
 
       @Override
-      public void commit() {
+      public void commit() throws IOException {
+        change();
         FILES.put(path, bytes.toByteArray());
       }
     };
   }
 
   @Override
-  public void delete(String path) {
+  public void delete(String path) throws IOException {
+    change();
     FILES.remove(path);
   }
 }

@@ -1,4 +1,4 @@
-package dev.millrace.storage;
+package dev.millrace.paths;
 
 import dev.millrace.error.StorageException;
 import java.util.regex.Matcher;
@@ -13,11 +13,11 @@ import org.jspecify.annotations.Nullable;
 /// @param prefix the folders before the first wildcard, with the closing `/`
 /// @param rest what must match the path below the prefix
 /// @param start the fixed characters that follow the prefix
-record Glob(String prefix, Pattern rest, String start) {
+public record Glob(String prefix, Pattern rest, String start) {
   private static final Pattern WILDCARD = Pattern.compile("[*?\\[{]");
 
   /// Returns the glob, or null if `pattern` has no wildcard.
-  static @Nullable Glob parse(String pattern) {
+  public static @Nullable Glob parse(String pattern) {
     Matcher wildcard = WILDCARD.matcher(pattern);
     if (!wildcard.find()) {
       return null;
@@ -26,7 +26,7 @@ record Glob(String prefix, Pattern rest, String start) {
   }
 
   /// Returns the glob whose first `at` characters are a literal prefix.
-  static Glob split(String pattern, int at) {
+  public static Glob split(String pattern, int at) {
     String rest = pattern.substring(at).replaceFirst("/+$", "");
     try {
       return new Glob(
@@ -75,13 +75,13 @@ record Glob(String prefix, Pattern rest, String start) {
 
   /// Returns whether anything inside the folder `relative` can be covered.
   @SuppressWarnings("JdkObsolete") // hitEnd says whether a longer path could match.
-  boolean reaches(String relative) {
+  public boolean reaches(String relative) {
     Matcher matcher = rest.matcher(relative + "/");
     return matcher.matches() || matcher.hitEnd() || covers(relative);
   }
 
   /// Returns whether the pattern matches `relative`, or one of the folders that hold it.
-  boolean covers(String relative) {
+  public boolean covers(String relative) {
     Matcher matcher = rest.matcher(relative);
     for (int end = relative.length(); end > 0; end = relative.lastIndexOf('/', end - 1)) {
       if (matcher.region(0, end).matches()) {

@@ -1,0 +1,94 @@
+package dev.millrace.paths;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/// The shards that a numbered set, such as `train-00000-of-00003`, lacks.
+///
+/// @param first the paths of the first few that are missing
+public record ShardGap(List<String> first, int missing, int total) {
+  private static final Pattern SHARD =
+      Pattern.compile("((?:.*[-_./])?)(\\d{1,7})([-_]of[-_](\\d{1,7}))(?!\\d)([^/]*)");
+
+  /// Pages and photographs are numbered so too, and are no shards.
+  private static final Pattern PICTURE =
+      Pattern.compile("(?i).*\\.(jpe?g|png|gif|bmp|webp|tiff?|p[bgpn]m|pdf)");
+
+  private static final int MOST_NAMED = 10;
+
+  /// Returns the gaps among the `paths` that a folder or a glob gave. A shard that `pattern` does
+  /// not ask for is not missing, so a file that is named by itself has no gap.
+  public static List<ShardGap> among(String pattern, List<String> paths) {
+    var sets = new LinkedHashMap<String, List<MatchResult>>();
+    for (String path : paths) {
+      Matcher shard = SHARD.matcher(path);
+      if (!path.equals(pattern)
+          && path.contains("of")
+          && shard.matches()
+          && !PICTURE.matcher(path).matches()) {
+        sets.computeIfAbsent(shard.group(1) + shard.group(3), _ -> new ArrayList<>())
+            .add(shard.toMatchResult());
+      }
+    }
+    Glob names =
+        paths.stream().allMatch(path -> path.startsWith(pattern))
+            ? null
+            : Glob.parse(nameOf(pattern));
+    return sets.values().stream()
+        .map(set -> of(set, names))
+        .filter(gap -> gap.missing > 0)
+        .toList();
+  }
+
+  private static ShardGap of(List<MatchResult> set, @Nullable Glob names) {
+    MatchResult one = set.getFirst();
+    int total = Integer.parseInt(one.group(4));
+    var present = new BitSet();
+    set.forEach(shard -> present.set(Integer.parseInt(shard.group(2))));
+    // Most writers count from 0, and some from 1.
+    int start = present.get(total) && !present.get(0) ? 1 : 0;
+    var first = new ArrayList<String>();
+    int missing = 0;
+    for (int number = present.nextClearBit(start);
+        number < start + total;
+        number = present.nextClearBit(number + 1)) {
+      String digits = String.valueOf(number);
+      String path =
+          one.group(1)
+              + "0".repeat(Math.max(0, one.group(2).length() - digits.length()))
+              + digits
+              + one.group(3)
+              + one.group(5);
+      // A pattern whose last part does not match the files' names has matched their folder.
+      boolean asked =
+          names == null || !names.covers(nameOf(one.group())) || names.covers(nameOf(path));
+      if (asked && missing++ < MOST_NAMED) {
+        first.add(path);
+      }
+    }
+    return new ShardGap(first, missing, total);
+  }
+
+  private static String nameOf(String path) {
+    return path.substring(path.lastIndexOf('/') + 1);
+  }
+
+  @Override
+  public String toString() {
+    return String.join(", ", first)
+        + (missing > first.size() ? " and more" : "")
+        + ": "
+        + missing
+        + " of "
+        + total
+        + " shards "
+        + (missing == 1 ? "is" : "are")
+        + " missing";
+  }
+}

@@ -1,0 +1,108 @@
+package dev.millrace.tfrecord;
+
+import dev.millrace.Dataset;
+import dev.millrace.bridge.Datasets;
+import dev.millrace.bytes.Cutter;
+import dev.millrace.bytes.FilesPlan;
+import dev.millrace.bytes.FrameRecords;
+import dev.millrace.bytes.Limit;
+import dev.millrace.bytes.Records;
+import dev.millrace.bytes.SplitFrames;
+import dev.millrace.bytes.Window;
+import dev.millrace.engine.Source;
+import dev.millrace.storage.DataFile;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/// Settings for reading TFRecord files. It is immutable: each setting returns a new reader.
+///
+/// ```java
+/// // clicks/country=de/part-00000.tfrecord gives records with the feature "country".
+/// Dataset<byte[]> records = TfRecords.reader().partitions().read("clicks");
+/// ```
+public final class TfRecordReader {
+  private static final String SETTING = "maxRecordBytes (--max-record-bytes)";
+  static final TfRecordReader DEFAULT =
+      new TfRecordReader(Limit.withinHeap(1 << 30, SETTING), null);
+
+  private final Limit limit;
+
+  /// Gives the features to add, from the files to read. It is null if none are asked for.
+  private final @Nullable Function<List<DataFile>, FolderFeatures> folders;
+
+  private TfRecordReader(Limit limit, @Nullable Function<List<DataFile>, FolderFeatures> folders) {
+    this.limit = limit;
+    this.folders = folders;
+  }
+
+  /// Sets the most bytes in a record: by default 1 GiB, or an eighth of the heap.
+  public TfRecordReader maxRecordBytes(int bytes) {
+    return new TfRecordReader(new Limit(bytes, SETTING), folders);
+  }
+
+  /// Adds a feature to each `Example` for each key of its file's [`key=value`
+  /// folders][DataFile#partitions], as Spark and Hive write them, in place of any feature of that
+  /// name. A key is int64 or float32 if its values in all the files that are read are such numbers,
+  /// and else text.
+  public TfRecordReader partitions() {
+    return new TfRecordReader(limit, FolderFeatures::of);
+  }
+
+  /// Is [#partitions()] with the keys' types taken from all of `files`, for a reader that is given
+  /// one file at a time, as in an `interleave`.
+  public TfRecordReader partitions(List<DataFile> files) {
+    FolderFeatures known = FolderFeatures.of(listed(files));
+    return new TfRecordReader(limit, _ -> known);
+  }
+
+  /// Returns the payloads in a file, a folder or a glob, one file after another in sorted order.
+  public Dataset<byte[]> read(String pattern) {
+    return read(DataFile.of(pattern));
+  }
+
+  /// Returns the payloads in `file`.
+  public Dataset<byte[]> read(DataFile file) {
+    return read(List.of(file));
+  }
+
+  /// Returns the payloads in `files`, one file after another.
+  public Dataset<byte[]> read(List<DataFile> files) {
+    return Datasets.of(plan(files));
+  }
+
+  private static List<DataFile> listed(List<DataFile> patterns) {
+    return patterns.stream().flatMap(pattern -> pattern.list().stream()).toList();
+  }
+
+  FilesPlan<byte[]> plan(List<DataFile> patterns) {
+    List<DataFile> files = listed(patterns);
+    FolderFeatures added = folders == null ? FolderFeatures.NONE : folders.apply(files);
+    return new FilesPlan<>(
+        files,
+        (context, file, offset, record) ->
+            added.to(SplitFrames.open(context, file, offset, record, limit), file),
+        Source.Unit.RECORD,
+        "read TFRecord" + (added.types().isEmpty() ? "" : "(with " + added.types() + ")"),
+        file -> new FrameCutter(file, limit, added),
+        null);
+  }
+
+  private record FrameCutter(DataFile file, Limit limit, FolderFeatures added)
+      implements Cutter<byte[]> {
+    @Override
+    public String identity() {
+      return "TFRecord";
+    }
+
+    @Override
+    public Window open(long offset) {
+      return Window.raw(file, offset);
+    }
+
+    @Override
+    public Records<byte[]> over(Window window, long record) {
+      return added.to(new FrameRecords(window, record, limit), file);
+    }
+  }
+}
