@@ -168,7 +168,7 @@ public final class Trainer implements AutoCloseable {
   ///
   /// Its `serving_default` signature has one input for each feature, named after it: float32,
   /// float64 if its [ModelInput] says so, or string for text. Its one output is called `output`.
-
+  ///
   /// @throws ArithmeticException if a weight is not finite
   public void export(String folder) {
     if (strategy.peers.isChief()) {
