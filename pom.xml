@@ -18,12 +18,13 @@
     <module>bom</module>
     <module>core</module>
     <module>testing</module>
-    <module>image</module>
-    <module>gcs</module>
-    <module>s3</module>
-    <module>train</module>
-    <module>spark</module>
-    <module>djl</module>
+    <module>formats/image</module>
+    <module>storage/gcs</module>
+    <module>storage/s3</module>
+    <module>training/train</module>
+    <module>training/auto</module>
+    <module>ecosystems/spark</module>
+    <module>ecosystems/djl</module>
     <module>cli</module>
     <module>cli-spark</module>
     <module>examples</module>
@@ -274,7 +275,7 @@
               <quiet>true</quiet>
               <detectOfflineLinks>false</detectOfflineLinks>
               <!-- All that api/packages.txt leaves out. -->
-              <excludePackageNames>*.advice:*.local:*.lock:*.paths:*.release:*.bridge:*.bytes:*.columns:*.engine:*.index:*.operator:*.remote:*.select:*.spelling:*.stored:*.streams:*.decode:*.transform:*.cluster</excludePackageNames>
+              <excludePackageNames>*.access:*.advice:*.bridge:*.bytes:*.codec:*.columns:*.convert:*.engine:*.engine.*:*.files:*.format:*.format.*:*.index:*.local:*.lock:*.operator:*.paths:*.records:*.release:*.remote:*.select:*.spelling:*.split:*.stored:*.streams:*.image.*:*.train.*:*.auto.*</excludePackageNames>
             </configuration>
             <executions>
               <execution>

@@ -12,12 +12,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>
-      <artifactId>millrace-image</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.millrace</groupId>
-      <artifactId>millrace-train</artifactId>
+      <artifactId>millrace-auto</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
@@ -51,12 +46,7 @@
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-core</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>

@@ -17,12 +17,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>
-      <artifactId>millrace-image</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.millrace</groupId>
-      <artifactId>millrace-train</artifactId>
+      <artifactId>millrace-auto</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -11,10 +11,13 @@ maven() (
   if command -v mvn >/dev/null; then mvn -B -ntp "$@"; else ./mvnw -B -ntp "$@"; fi
 )
 
+# The folders of the modules that are published as libraries.
+libraries=(core formats/image storage/gcs storage/s3 training/train training/auto ecosystems/spark ecosystems/djl)
+
 is_built() {
   local stamp=$root/$1/target/built
   [ -f "$stamp" ] && [ "$(cat "$stamp")" = "$root${MILLRACE_GPU:+ gpu}" ] &&
-    [ -z "$(find "$root"/pom.xml "$root"/*/pom.xml "$root"/*/src/main -newer "$stamp" -print -quit)" ]
+    [ -z "$(find "$root"/pom.xml "$root"/{*,*/*}/pom.xml "$root"/{*,*/*}/src/main -newer "$stamp" -print -quit 2>/dev/null)" ]
 }
 
 # Builds a module if its sources are newer than its jar, and sets $class_path.

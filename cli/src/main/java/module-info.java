@@ -3,17 +3,15 @@ import org.jspecify.annotations.NullMarked;
 /// The `millrace` command. It exports nothing.
 @NullMarked
 module dev.millrace.cli {
+  requires dev.millrace.auto;
   requires dev.millrace.image;
-  requires dev.millrace.train;
-  requires com.fasterxml.jackson.core;
+  requires com.fasterxml.jackson.databind;
   requires info.picocli;
   requires java.desktop;
   requires java.logging;
 
-  uses dev.millrace.cli.Engine;
+  uses dev.millrace.cli.WorkerLauncher;
 
   opens dev.millrace.cli to
-      info.picocli;
-  opens dev.millrace.cli.data to
       info.picocli;
 }

@@ -15,8 +15,7 @@ module dev.millrace.core {
   exports dev.millrace.tensor;
   exports dev.millrace.text;
   exports dev.millrace.tfrecord;
-  exports dev.millrace.bytes to
-      dev.millrace.cli,
+  exports dev.millrace.records to
       dev.millrace.train;
   exports dev.millrace.streams to
       dev.millrace.gcs,
@@ -26,30 +25,55 @@ module dev.millrace.core {
   exports dev.millrace.columns to
       dev.millrace.image,
       dev.millrace.train;
-  exports dev.millrace.engine to
+  exports dev.millrace.engine.plan to
+      dev.millrace.image;
+  exports dev.millrace.engine.random to
+      dev.millrace.image,
+      dev.millrace.train;
+  exports dev.millrace.engine.threads to
       dev.millrace.image,
       dev.millrace.train;
   exports dev.millrace.operator to
       dev.millrace.image;
-  exports dev.millrace.spelling to
-      dev.millrace.cli,
-      dev.millrace.image;
   exports dev.millrace.bridge to
       dev.millrace.image,
       dev.millrace.train;
+  exports dev.millrace.remote to
+      dev.millrace.gcs,
+      dev.millrace.s3;
+  exports dev.millrace.format to
+      dev.millrace.auto,
+      dev.millrace.cli,
+      dev.millrace.image;
+  exports dev.millrace.convert to
+      dev.millrace.cli;
+  exports dev.millrace.bytes to
+      dev.millrace.auto,
+      dev.millrace.cli,
+      dev.millrace.train;
+  exports dev.millrace.spelling to
+      dev.millrace.auto,
+      dev.millrace.cli,
+      dev.millrace.image;
   exports dev.millrace.lock to
+      dev.millrace.auto,
       dev.millrace.cli,
       dev.millrace.train;
   exports dev.millrace.paths to
+      dev.millrace.auto,
       dev.millrace.cli,
       dev.millrace.image,
       dev.millrace.train;
   exports dev.millrace.release to
+      dev.millrace.auto,
       dev.millrace.cli,
       dev.millrace.image;
-  exports dev.millrace.remote to
-      dev.millrace.gcs,
-      dev.millrace.s3;
 
+  uses dev.millrace.codec.Codec;
+  uses dev.millrace.format.Format;
   uses dev.millrace.storage.StorageProvider;
+
+  provides dev.millrace.format.Format with
+      dev.millrace.format.csv.CsvFormat,
+      dev.millrace.format.tfrecord.TfRecordFormat;
 }

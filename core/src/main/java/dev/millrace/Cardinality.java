@@ -1,6 +1,6 @@
 package dev.millrace;
 
-import dev.millrace.engine.Plan;
+import dev.millrace.engine.plan.Plan;
 import java.util.OptionalLong;
 
 /// How many elements a dataset has, as far as its plan tells.

@@ -2,8 +2,10 @@ package dev.millrace;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.engine.plan.StageName;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /// Checks the arguments of [Dataset]'s methods, and finds who called them.
 final class Checks {
@@ -29,7 +31,7 @@ final class Checks {
 
   /// Names a stage after the line that added it, since its lambda has no name: `map at
   /// Job.java:42`.
-  static String here(String operator, Object function) {
+  static StageName here(String operator, Object function) {
     requireNonNull(function, () -> "the function of " + operator + " is null");
     return StackWalker.getInstance()
         .walk(frames ->
@@ -38,8 +40,17 @@ final class Checks {
                     frame.getClassName().equals(Checks.class.getName())
                         || frame.getClassName().equals(Dataset.class.getName()))
                 .findFirst()
-                .map(frame -> operator + " at " + frame.getFileName() + ":" + frame.getLineNumber())
-                .orElse(operator));
+                .map(frame -> named(operator, frame.getFileName(), frame.getLineNumber()))
+                .orElse(StageName.of(operator)));
+  }
+
+  /// The identifier leaves the place out, since it changes with every edit. Release 0.1.0 kept a
+  /// place that had no line number, or a space in its file's name, so those stay in.
+  private static StageName named(String operator, @Nullable String file, int line) {
+    String place = file + ":" + line;
+    boolean keptInId = line < 0 || place.contains(" ");
+    return new StageName(
+        keptInId ? operator + " at " + place : operator, operator + " at " + place);
   }
 
   static void fraction(double value) {

@@ -2,28 +2,33 @@ package dev.millrace;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.access.DatasetAccess;
 import dev.millrace.advice.Explanation;
-import dev.millrace.engine.Failures;
-import dev.millrace.engine.Iteration;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Settings;
+import dev.millrace.columns.Identifiers;
+import dev.millrace.engine.chunk.Failures;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Concurrency;
+import dev.millrace.engine.plan.InnerRandomness;
+import dev.millrace.engine.plan.Iteration;
+import dev.millrace.engine.plan.Order;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Settings;
+import dev.millrace.engine.plan.SplitGuard;
 import dev.millrace.error.DataException;
 import dev.millrace.operator.AuditPlan;
 import dev.millrace.operator.BatchPlan;
 import dev.millrace.operator.CachePlan;
 import dev.millrace.operator.ChoosePlan;
 import dev.millrace.operator.ConcatenatePlan;
-import dev.millrace.operator.Concurrency;
 import dev.millrace.operator.EnumeratePlan;
 import dev.millrace.operator.FilterPlan;
 import dev.millrace.operator.GeneratorPlan;
 import dev.millrace.operator.GroupPlan;
 import dev.millrace.operator.IndexedPlan;
+import dev.millrace.operator.InnerSeedPlan;
 import dev.millrace.operator.InterleavePlan;
-import dev.millrace.operator.Link;
+import dev.millrace.operator.MapFunction;
 import dev.millrace.operator.MapPlan;
-import dev.millrace.operator.Order;
 import dev.millrace.operator.PrefetchPlan;
 import dev.millrace.operator.RepeatPlan;
 import dev.millrace.operator.ResamplePlan;
@@ -31,9 +36,6 @@ import dev.millrace.operator.SamplePlan;
 import dev.millrace.operator.ScanPlan;
 import dev.millrace.operator.ShufflePlan;
 import dev.millrace.operator.SkipErrorsPlan;
-import dev.millrace.operator.SplitKeys;
-import dev.millrace.operator.SplitNames;
-import dev.millrace.operator.SplitPlan;
 import dev.millrace.operator.Step;
 import dev.millrace.operator.TakePlan;
 import dev.millrace.operator.TakeWhilePlan;
@@ -41,7 +43,10 @@ import dev.millrace.operator.UnbatchPlan;
 import dev.millrace.operator.UniquePlan;
 import dev.millrace.operator.WindowPlan;
 import dev.millrace.operator.ZipPlan;
-import dev.millrace.select.Access;
+import dev.millrace.select.IndexedAccess;
+import dev.millrace.split.SplitKeys;
+import dev.millrace.split.SplitNames;
+import dev.millrace.split.SplitPlan;
 import dev.millrace.storage.DataFile;
 import dev.millrace.stored.DiskCachePlan;
 import dev.millrace.stored.Fingerprint;
@@ -61,7 +66,6 @@ import java.util.Optional;
 import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -104,21 +108,25 @@ import org.jspecify.annotations.Nullable;
 ///
 /// @param <T> the type of the elements, which are never null
 public final class Dataset<T> implements Iterable<T> {
-  /// A constant, so that the order is the same on every machine.
+  static {
+    DatasetAccess.register(new DatasetInternals());
+  }
+
+  /// Interleave's cycle length is a constant, so that the order is the same on every machine.
   private static final int DEFAULT_CYCLE = 8;
 
   /// It changes only when a checkpoint of release 0.1.0 is restored.
   private volatile Plan<T> plan;
 
   private final Settings settings;
-  private final AtomicLong epochs;
+  private final EpochCounter epochs;
   private volatile @Nullable Signature signature;
 
   Dataset(Plan<T> plan, Settings settings) {
-    this(plan, settings, new AtomicLong());
+    this(plan, settings, EpochCounter.of(plan));
   }
 
-  private Dataset(Plan<T> plan, Settings settings, AtomicLong epochs) {
+  private Dataset(Plan<T> plan, Settings settings, EpochCounter epochs) {
     this.plan = plan;
     this.settings = settings;
     this.epochs = epochs;
@@ -128,10 +136,8 @@ public final class Dataset<T> implements Iterable<T> {
     return new Dataset<>(plan, Settings.DEFAULT);
   }
 
-  /// Shares the epoch count below a random stage, so that `shuffled.batch(8)`, built anew in each
-  /// turn of a loop, still gets a new order each time.
   <R> Dataset<R> then(Plan<R> next) {
-    return new Dataset<>(next, settings, plan.randomStages() > 0 ? epochs : new AtomicLong());
+    return new Dataset<>(next, settings, epochs.then(next));
   }
 
   /// Returns the dataset of a plan over several datasets, which takes the first settings that are
@@ -161,17 +167,23 @@ public final class Dataset<T> implements Iterable<T> {
     return new Dataset<>(
         plan,
         seeds.isEmpty() ? settings : settings.withSeed(seeds.getFirst()),
-        parts.stream()
-            .filter(part -> part.plan.randomStages() > 0)
-            .map(part -> part.epochs)
-            .findFirst()
-            .orElseGet(AtomicLong::new));
+        EpochCounter.joining(parts.stream().map(part -> part.epochs).toList(), plan));
   }
 
   /// A plan only gives elements, so it may stand for a plan of any supertype.
   @SuppressWarnings("unchecked")
   static <T> Plan<T> planOf(Dataset<? extends T> dataset) {
     return (Plan<T>) dataset.plan;
+  }
+
+  /// Returns the plan of a dataset that was made inside `flatMap` or `interleave`, with its seed if
+  /// that can matter.
+  private static <T> Plan<T> innerPlanOf(Dataset<? extends T> dataset) {
+    Plan<T> inner = planOf(dataset);
+    long seed = dataset.settings.seed();
+    return seed != 0 && (inner.randomStages() > 0 || dataset.epochs.hasInnerDatasets())
+        ? new InnerSeedPlan<>(inner, seed)
+        : inner;
   }
 
   // Sources.
@@ -219,6 +231,19 @@ public final class Dataset<T> implements Iterable<T> {
   /// afterwards. The stream may block; elements that are ready go on meanwhile.
   public static <T> Dataset<T> fromGenerator(Supplier<? extends Stream<? extends T>> generator) {
     return source(new GeneratorPlan<>(generator, false, Checks.here("fromGenerator", generator)));
+  }
+
+  /// Returns the elements of your own source, in order. It supports [#globalShuffle()], [#indexed],
+  /// sharding and resuming, and reads only the elements that are needed. `get` is called by one
+  /// thread at a time.
+  public static <T> Dataset<T> fromSource(RandomAccessSource<? extends T> source) {
+    return source(new SourceReader<T>(source).plan(Concurrency.SEQUENTIAL));
+  }
+
+  /// Is [#fromSource(RandomAccessSource)] for a source whose `get` is thread-safe.
+  public static <T> Dataset<T> fromSource(
+      RandomAccessSource<? extends T> source, Parallelism parallelism) {
+    return source(new SourceReader<T>(source).plan(parallelism.concurrency));
   }
 
   /// Returns the rows that are the slices of `tensors` along their common first dimension.
@@ -334,10 +359,10 @@ public final class Dataset<T> implements Iterable<T> {
   }
 
   private <R> Dataset<R> map(Function<? super T, ? extends R> function, Concurrency concurrency) {
-    Link link =
+    MapFunction link =
         function instanceof Step<?, ?> step
-            ? Link.of(step, plan)
-            : Link.of(Checks.here("map", function), function, function instanceof Pure);
+            ? MapFunction.of(step, plan)
+            : MapFunction.of(Checks.here("map", function), function, function instanceof Pure);
     return then(new MapPlan<>(plan, List.of(link), concurrency));
   }
 
@@ -358,7 +383,7 @@ public final class Dataset<T> implements Iterable<T> {
     return then(
         new MapPlan<>(
             plan,
-            List.of(Link.random(Checks.here("mapRandom", function), function, plan)),
+            List.of(MapFunction.random(Checks.here("mapRandom", function), function, plan)),
             concurrency));
   }
 
@@ -400,7 +425,7 @@ public final class Dataset<T> implements Iterable<T> {
   }
 
   /// Passes over at most `most` elements that fail in any stage before this one, and tells
-  /// `listener` of each. Only the bad element is lost: a reader finds the next sound record, and a
+  /// `listener` of each. Only the bad element is lost: a reader finds the next valid record, and a
   /// batch fills up with the next elements. A [dev.millrace.error.StorageException] is never
   /// skipped.
   public Dataset<T> skipErrors(long most, Consumer<? super DataException> listener) {
@@ -466,10 +491,11 @@ public final class Dataset<T> implements Iterable<T> {
     return then(
         new InterleavePlan<T, R>(
             plan,
-            element -> planOf(Failures.nonNull(function.apply(element))),
+            element -> innerPlanOf(Failures.nonNull(function.apply(element))),
             cycle,
             block,
             concurrency,
+            new InnerRandomness(),
             Checks.here(name, function)));
   }
 
@@ -513,14 +539,15 @@ public final class Dataset<T> implements Iterable<T> {
   /// Is [#globalShuffle()] with a seed of its own.
   public Dataset<T> globalShuffle(long seed) {
     return then(
-        Access.of(plan, "globalShuffle")
+        IndexedAccess.of(plan, "globalShuffle")
             .finite("globalShuffle")
             .with(new Order.Global(seed, plan.randomStages()))
             .plan());
   }
 
-  /// Is [#globalShuffle()] for storage where small reads are dear. It reads blocks of `blockSize`
-  /// neighbours in a uniform order, and mixes the records of `blocksAtOnce` of them in memory.
+  /// Is [#globalShuffle()] for storage where small reads are expensive. It reads blocks of
+  /// `blockSize` neighbours in a uniform order, and mixes the records of `blocksAtOnce` of them in
+  /// memory.
   public Dataset<T> blockShuffle(int blockSize, int blocksAtOnce) {
     return blockShuffle(blockSize, blocksAtOnce, 0);
   }
@@ -531,7 +558,7 @@ public final class Dataset<T> implements Iterable<T> {
     Checks.atLeast(1, blocksAtOnce, "the number of blocks");
     int window = Math.clamp((long) blockSize * blocksAtOnce, 1, Integer.MAX_VALUE - 8);
     return then(
-        Access.of(plan, "blockShuffle")
+        IndexedAccess.of(plan, "blockShuffle")
             .finite("blockShuffle")
             .inBlocks(blockSize, window, seed, plan.randomStages()));
   }
@@ -539,17 +566,17 @@ public final class Dataset<T> implements Iterable<T> {
   /// Gives the same elements, read through record indexes. Then [#cardinality] is known, [#skip],
   /// [#shard] and resuming take constant time, and workers read only their own rows.
   ///
-  /// It follows uncompressed TFRecord, UTF-8 CSV, image folders and data in memory, with only
-  /// `map`, `take`, `skip`, `shard`, `prefetch` and `globalShuffle` between. Indexes are built on
-  /// first need, and kept in the folder `MILLRACE_INDEX_DIR`, by default
-  /// `~/.cache/millrace/indexes`.
+  /// It follows uncompressed TFRecord, UTF-8 CSV, image folders, data in memory and your own
+  /// [RandomAccessSource], with only `map`, `take`, `skip`, `shard`, `prefetch` and `globalShuffle`
+  /// between. Indexes are built on first need, and kept in the folder `MILLRACE_INDEX_DIR`, by
+  /// default `~/.cache/millrace/indexes`.
   public Dataset<T> indexed() {
-    return then(Access.of(plan, "indexed").plan());
+    return then(IndexedAccess.of(plan, "indexed").plan());
   }
 
   /// Returns whether [#indexed] would work, and without downloading remote files to index them.
   public boolean isIndexable() {
-    return Access.isCheap(plan);
+    return IndexedAccess.isCheap(plan);
   }
 
   /// Checks that each epoch delivers every record of the sources exactly once, at two bits for
@@ -584,14 +611,14 @@ public final class Dataset<T> implements Iterable<T> {
   /// Drops the first `count` elements. To hold data out, use [#split(double)].
   public Dataset<T> skip(long count) {
     Checks.atLeast(0, count, "the count");
-    if (ShufflePlan.reshuffles(plan)) {
+    if (plan.reshuffles()) {
       System.getLogger("dev.millrace")
           .log(
               System.Logger.Level.WARNING,
-              Checks.here("skip", plan)
+              Checks.here("skip", plan).label()
                   + " follows a shuffle, so it drops other elements in each epoch. If take and skip are meant to hold data out, the parts will mix: use split");
     }
-    return then(Access.slice(plan, count, 1, "skip(" + count + ")"));
+    return then(IndexedAccess.slice(plan, count, 1, "skip(" + count + ")"));
   }
 
   /// Keeps the elements whose number leaves `index` when divided by `count`.
@@ -601,7 +628,7 @@ public final class Dataset<T> implements Iterable<T> {
       throw new IllegalArgumentException(
           "the shard must be from 0 to " + (count - 1) + ", but is " + index);
     }
-    return then(Access.slice(plan, index, count, "shard(" + count + ", " + index + ")"));
+    return then(IndexedAccess.slice(plan, index, count, "shard(" + count + ", " + index + ")"));
   }
 
   /// Holds out about `validationFraction` of the elements. See [#split(double, long)].
@@ -618,13 +645,7 @@ public final class Dataset<T> implements Iterable<T> {
   /// the data may be moved.
   public Split<T> split(double validationFraction, long seed) {
     Checks.fraction(validationFraction);
-    SplitPlan.unstableStage(plan)
-        .ifPresent(stage -> {
-          throw new IllegalStateException(
-              "'"
-                  + stage.describe()
-                  + "' joins other elements in each epoch, so the parts would mix; split before it");
-        });
+    SplitGuard.check(plan);
     SplitNames names = SplitNames.of(plan);
     return new Split<>(
         then(new SplitPlan<>(plan, names, validationFraction, seed, false)),
@@ -829,7 +850,7 @@ public final class Dataset<T> implements Iterable<T> {
 
   private static <T> Step<Batch<T>, Batch<Row>> padding(Pad[] pads) {
     Pad[] copy = pads.clone();
-    return Step.of("pad" + List.of(copy), "", false, batch -> batch.pad(copy));
+    return Step.of("pad" + Identifiers.of(copy), "", false, batch -> batch.pad(copy));
   }
 
   private Dataset<Batch<T>> group(int size, Remainder remainder, boolean dense) {
@@ -912,7 +933,8 @@ public final class Dataset<T> implements Iterable<T> {
     return then(new PrefetchPlan<>(plan, elements));
   }
 
-  /// Sets the seed of every random stage in the pipeline, before and after this call.
+  /// Sets the seed of every random stage in the pipeline, before and after this call. On a dataset
+  /// that is made inside `flatMap` or `interleave`, it is combined with the outer pipeline's seed.
   public Dataset<T> withSeed(long seed) {
     return new Dataset<>(plan, settings.withSeed(seed));
   }
@@ -945,7 +967,7 @@ public final class Dataset<T> implements Iterable<T> {
   /// Starts the next epoch.
   @Override
   public DatasetIterator<T> iterator() {
-    return iterator(epochs.getAndIncrement());
+    return iterator(epochs.take());
   }
 
   /// Starts epoch number `epoch`, counted from 0, whatever has been iterated before.
@@ -956,6 +978,10 @@ public final class Dataset<T> implements Iterable<T> {
 
   Iteration<T> open(long epoch, Position from) {
     return new Iteration<>(plan, settings, epoch, from);
+  }
+
+  boolean hasInnerDatasets() {
+    return epochs.hasInnerDatasets();
   }
 
   Signature signature() {
@@ -997,16 +1023,18 @@ public final class Dataset<T> implements Iterable<T> {
           .log(
               System.Logger.Level.WARNING,
               "the checkpoint is of Millrace 0.1.0, so this dataset goes on with the files, columns and split that it had there"
-                  + (plan.stages().anyMatch(SplitPlan.class::isInstance)
-                      ? ". The other part of the split has changed, and may now share elements with this one"
-                      : ""));
+                  + plan.stages()
+                      .flatMap(stage -> stage.firstReleaseWarning().stream())
+                      .findFirst()
+                      .map(warning -> ". " + warning)
+                      .orElse(""));
     }
     signature()
         .difference(checkpoint.signature, plan)
         .ifPresent(difference -> {
           throw new DataException("the checkpoint is " + difference);
         });
-    epochs.set(checkpoint.epoch() + 1);
+    epochs.setNext(checkpoint.epoch() + 1);
   }
 
   /// Returns element number `index` of epoch 0, without reading those before it. For many, use
@@ -1016,7 +1044,8 @@ public final class Dataset<T> implements Iterable<T> {
   public T get(long index) {
     Checks.atLeast(0, index, "the index");
     return new Dataset<>(
-            Access.of(plan, "get").with(new Order.Slice(index, 1, 1, "get")).plan(), settings)
+            IndexedAccess.of(plan, "get").with(new Order.Slice(index, 1, 1, "get")).plan(),
+            settings)
         .first();
   }
 

@@ -1,7 +1,7 @@
 package dev.millrace;
 
-import dev.millrace.engine.Iteration;
-import dev.millrace.engine.Position;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Iteration;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.util.Iterator;
@@ -38,7 +38,11 @@ public final class DatasetIterator<T> implements Iterator<T>, AutoCloseable {
   /// @throws IllegalStateException that names a stage which cannot be resumed: `fromStream`, or an
   ///   unordered one
   public InputCheckpoint checkpoint() {
-    return new InputCheckpoint(dataset.signature(), epoch, iteration.position());
+    return new InputCheckpoint(
+        dataset.signature(),
+        epoch,
+        iteration.position(),
+        dataset.hasInnerDatasets() && iteration.run().innerSeedsApply());
   }
 
   /// Moves to the checkpoint's epoch and place, from where the elements are exactly those that
@@ -53,6 +57,9 @@ public final class DatasetIterator<T> implements Iterator<T>, AutoCloseable {
     iteration.close();
     epoch = checkpoint.epoch();
     iteration = cleaned(dataset.open(epoch, checkpoint.position));
+    if (!checkpoint.innerSeeds) {
+      iteration.run().ignoreInnerSeeds();
+    }
   }
 
   /// Returns whether there is another element, and waits for it if need be.

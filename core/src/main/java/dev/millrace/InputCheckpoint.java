@@ -1,6 +1,6 @@
 package dev.millrace;
 
-import dev.millrace.engine.Position;
+import dev.millrace.engine.chunk.Position;
 import dev.millrace.select.ShardsPlan;
 import dev.millrace.stored.Envelope;
 import dev.millrace.stored.Signature;
@@ -27,7 +27,12 @@ public final class InputCheckpoint {
   final Position position;
   private final long epoch;
 
-  InputCheckpoint(Signature signature, long epoch, Position position) {
+  /// Whether `withSeed` on inner datasets counted in this epoch. Release 0.1.0 ignored it. It is
+  /// stored as one more number at the end, if it is true.
+  final boolean innerSeeds;
+
+  InputCheckpoint(Signature signature, long epoch, Position position, boolean innerSeeds) {
+    this.innerSeeds = innerSeeds;
     this.signature = signature;
     this.epoch = epoch;
     this.position = position;
@@ -50,7 +55,8 @@ public final class InputCheckpoint {
     return new InputCheckpoint(
         first.signature,
         first.epoch,
-        ShardsPlan.merge(ofWorkers.stream().map(each -> each.position).toList()));
+        ShardsPlan.merge(ofWorkers.stream().map(each -> each.position).toList()),
+        first.innerSeeds);
   }
 
   /// Returns the stored form, which every later release reads.
@@ -59,6 +65,9 @@ public final class InputCheckpoint {
     put(numbers, signature.stages());
     put(numbers, signature.files());
     put(numbers, position);
+    if (innerSeeds) {
+      numbers.add(1);
+    }
     return FORMAT.seal(LongTensor.wrap(numbers.build().toArray()));
   }
 
@@ -86,7 +95,8 @@ public final class InputCheckpoint {
           return new InputCheckpoint(
               new Signature(numbers.get(), list(numbers), list(numbers)),
               epoch,
-              position(numbers, 0));
+              position(numbers, 0),
+              numbers.hasRemaining());
         });
   }
 

@@ -1,7 +1,7 @@
 package dev.millrace;
 
-import dev.millrace.engine.Plan;
-import dev.millrace.select.Sharing;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.select.AutoShard;
 import dev.millrace.tensor.Batch;
 import java.util.function.Function;
 
@@ -42,15 +42,15 @@ public record InputContext(int worker, int workers) {
   ///
   /// @throws IllegalStateException if the policy is `FILE`, and a stage needs all the files
   public <T> Dataset<Share<T>> share(Dataset<Batch<T>> batches, ShardPolicy policy) {
-    Function<Sharing<T, Share<T>>, Plan<Share<T>>> division =
+    Function<AutoShard<T, Share<T>>, Plan<Share<T>>> division =
         switch (policy) {
-          case AUTO -> Sharing::auto;
-          case FILE -> Sharing::file;
-          case DATA -> Sharing::data;
-          case OFF -> Sharing::off;
+          case AUTO -> AutoShard::auto;
+          case FILE -> AutoShard::file;
+          case DATA -> AutoShard::data;
+          case OFF -> AutoShard::off;
         };
     return batches.then(
-        new Sharing<T, Share<T>>(Dataset.planOf(batches), worker, workers, Share::new, division)
+        new AutoShard<T, Share<T>>(Dataset.planOf(batches), worker, workers, Share::new, division)
             .plan());
   }
 }

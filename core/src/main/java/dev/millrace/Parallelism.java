@@ -1,6 +1,6 @@
 package dev.millrace;
 
-import dev.millrace.operator.Concurrency;
+import dev.millrace.engine.plan.Concurrency;
 
 /// Declares that a function is thread-safe, and says how many calls may run at once.
 ///

@@ -1,8 +1,9 @@
 package dev.millrace;
 
-import dev.millrace.engine.Stage;
+import dev.millrace.engine.stage.StageState;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.Optional;
 
 /// What one stage of a running pipeline has done so far. Stages that were fused are one stage.
 public final class StageStatistics {
@@ -13,9 +14,9 @@ public final class StageStatistics {
   private final long waiting;
   private final long mostBuffered;
   private final int parallelism;
-  final boolean oneAtATime;
+  final Optional<String> speedAdvice;
 
-  StageStatistics(Stage stage, long elapsed) {
+  StageStatistics(StageState stage, long elapsed) {
     this.name = stage.name();
     this.elements = stage.elements();
     this.elapsed = elapsed;
@@ -23,7 +24,7 @@ public final class StageStatistics {
     this.waiting = stage.waitNanos();
     this.mostBuffered = stage.mostBuffered();
     this.parallelism = stage.parallelism();
-    this.oneAtATime = stage.isOneAtATime();
+    this.speedAdvice = stage.speedAdvice();
   }
 
   /// Returns the stage's name.

@@ -2,7 +2,7 @@ package dev.millrace;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.millrace.engine.Iteration;
+import dev.millrace.engine.plan.Iteration;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -52,29 +52,18 @@ public final class Statistics {
                     stage -> (double) stage.busy().toNanos() / stage.parallelism()));
   }
 
-  /// Names the bottleneck and its cure, in a sentence or two for people.
+  /// Names the bottleneck and its fix, in a sentence or two for people.
   public String diagnosis() {
     return bottleneck()
-        .map(stage -> "The bottleneck is " + stage.name() + ". " + cure(stage))
+        .map(stage ->
+            "The bottleneck is "
+                + stage.name()
+                + ". "
+                + stage.speedAdvice.orElseGet(() -> generalAdvice(stage)))
         .orElse("The pipeline keeps up: its consumer is the bottleneck.");
   }
 
-  private String cure(StageStatistics stage) {
-    String name = stage.name();
-    if (stage.oneAtATime && name.contains(" at ")) {
-      return name.startsWith("map")
-          ? "It runs on one core; if the function is thread-safe, add AUTOTUNE."
-          : "It runs on one core; move its work into a map with AUTOTUNE before it.";
-    }
-    if (name.contains("decode '")) {
-      return "Decode less: store smaller images (millrace convert --image-size), use scaledDecoding() on large photographs, or cache resized uint8 images.";
-    }
-    if (name.startsWith("read ") && stage.parallelism() == 1) {
-      return "Read more files at once with interleave(..., AUTOTUNE), store them uncompressed, or use faster storage.";
-    }
-    if (name.contains("parse CSV")) {
-      return "Read only the columns that you need, or convert the files to TFRecord once.";
-    }
+  private String generalAdvice(StageStatistics stage) {
     if (stage.parallelism() >= cores) {
       return "It already runs on all "
           + cores

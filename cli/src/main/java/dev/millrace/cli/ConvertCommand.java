@@ -1,33 +1,22 @@
 package dev.millrace.cli;
 
-import static dev.millrace.tensor.Feature.uint8;
-
 import dev.millrace.Dataset;
-import dev.millrace.Pure;
-import dev.millrace.cli.data.Data;
-import dev.millrace.cli.data.Format;
-import dev.millrace.cli.data.ImageSize;
-import dev.millrace.cli.data.UsageException;
 import dev.millrace.cli.output.Json;
 import dev.millrace.cli.output.Meter;
 import dev.millrace.cli.output.Terminal;
-import dev.millrace.error.DataException;
-import dev.millrace.image.ImageFolder;
-import dev.millrace.image.ImageStep;
-import dev.millrace.image.Images;
+import dev.millrace.convert.DiskShuffle;
+import dev.millrace.format.Conversion;
+import dev.millrace.format.DataReader;
+import dev.millrace.format.ImageSize;
+import dev.millrace.format.UsageException;
 import dev.millrace.lock.FolderLock;
 import dev.millrace.storage.DataFile;
-import dev.millrace.tensor.BytesTensor;
-import dev.millrace.tensor.DoubleTensor;
-import dev.millrace.tensor.FloatTensor;
-import dev.millrace.tensor.Row;
-import dev.millrace.tensor.UInt8Tensor;
 import dev.millrace.tfrecord.Compression;
-import dev.millrace.tfrecord.Examples;
 import dev.millrace.tfrecord.ShardWriter;
 import dev.millrace.tfrecord.TfRecords;
 import java.util.List;
 import java.util.Locale;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.stream.Stream;
@@ -43,7 +32,6 @@ import picocli.CommandLine.Option;
     footer = "%nExample: millrace convert photos/ --out shards --image-size 256 --shuffle")
 final class ConvertCommand extends DataCommand {
   private static final int SAMPLE = 200;
-  private static final int JPEG_QUALITY = 95;
 
   @Option(
       names = "--out",
@@ -75,7 +63,7 @@ final class ConvertCommand extends DataCommand {
   @Option(
       names = "--image-size",
       paramLabel = "SIZE",
-      converter = ImageSize.Converter.class,
+      converter = ImageSizeConverter.class,
       description =
           "Resize image files to N or HEIGHTxWIDTH. JPEG stays JPEG, and the others become PNG.")
   private @Nullable ImageSize imageSize;
@@ -100,33 +88,29 @@ final class ConvertCommand extends DataCommand {
   }
 
   @Override
-  int run(Data data, Terminal terminal) {
-    if (imageSize != null && data.format() != Format.IMAGES) {
-      throw new UsageException("--image-size applies to image files, not to " + data.format());
-    }
-    Dataset<byte[]> records =
-        switch (data.format()) {
-          case TFRECORD -> data.records();
-          case CSV -> data.csv().read(data.files()).map(Pure.of(this::example));
-          case IMAGES -> images(data.images());
-        };
+  int run(DataReader data, Terminal terminal) {
+    Conversion conversion =
+        data.convert(
+            new Conversion.Options(
+                shuffle ? OptionalLong.of(seed) : OptionalLong.empty(), imageSize, rounded));
+    Dataset<byte[]> records = conversion.examples();
     DataFile folder = DataFile.of(out);
     long bytes =
         shards != null && !shuffle
             ? 0
-            : estimateBytes(data, skipping.applyQuietly(records), terminal);
+            : conversion
+                .knownBytes()
+                .orElseGet(() -> estimateBytes(data, skipping.applyQuietly(records), terminal));
     ShardWriter sharding =
         TfRecords.shards(folder.resolve(name).path())
             .count(
                 shards != null ? shards : Math.clamp(Math.ceilDiv(bytes, 128_000_000), 1, 10_000))
             .compression(compression);
     try (var _ = FolderLock.take(folder, "convert " + name);
-        var meter =
-            new Meter(
-                terminal, "records", data.format() == Format.IMAGES ? data.files().size() : 0);
+        var meter = new Meter(terminal, "records", data.knownCount().orElse(0));
         var scattered =
             new DiskShuffle(folder.resolve(".millrace-" + name + "-piles"), bytes, seed)) {
-      Dataset<byte[]> sound =
+      Dataset<byte[]> valid =
           skipping
               .apply(records, terminal)
               .map(record -> {
@@ -134,7 +118,7 @@ final class ConvertCommand extends DataCommand {
                 return record;
               });
       Dataset<byte[]> ordered =
-          shuffle && data.format() != Format.IMAGES ? scattered.of(sound) : sound.prefetch();
+          shuffle && !conversion.isShuffled() ? scattered.of(valid) : valid.prefetch();
       List<DataFile> written =
           sharding.write(
               ordered.concatenate(Dataset.fromGenerator(() -> noteClasses(data, folder))));
@@ -156,79 +140,27 @@ final class ConvertCommand extends DataCommand {
 
   /// Runs after the last record and before the shards are published, so that none is ever there
   /// without its classes.
-  private Stream<byte[]> noteClasses(Data data, DataFile folder) {
-    if (data.format() == Format.IMAGES && !data.images().classes().isEmpty()) {
-      folder.resolve(name + "-classes.json").write(Json.pretty(data.images().classes()));
+  private Stream<byte[]> noteClasses(DataReader data, DataFile folder) {
+    if (!data.classes().isEmpty()) {
+      folder.resolve(name + "-classes.json").write(Json.pretty(data.classes()));
     }
     return Stream.empty();
   }
 
-  /// Images are sampled, and other data is read once, since compression hides its size.
-  private long estimateBytes(Data data, Dataset<byte[]> records, Terminal terminal) {
-    boolean images = data.format() == Format.IMAGES;
-    if (images && imageSize == null) {
-      return data.bytes();
-    }
+  /// If the number of records is known, a sample is measured. Other data is read once, since
+  /// compression hides its size.
+  private long estimateBytes(DataReader data, Dataset<byte[]> records, Terminal terminal) {
+    OptionalLong count = data.knownCount();
     try (var meter = new Meter(terminal, "records measured", 0)) {
       long bytes =
-          (images ? records.take(SAMPLE) : records)
+          (count.isPresent() ? records.take(SAMPLE) : records)
               .reduce(
                   0L,
                   (sum, record) -> {
                     meter.add(1);
                     return sum + record.length + 16;
                   });
-      return images ? bytes / Math.max(1, meter.count()) * data.files().size() : bytes;
+      return count.isPresent() ? bytes / Math.max(1, meter.count()) * count.getAsLong() : bytes;
     }
-  }
-
-  private byte[] example(Row row) {
-    Row narrow = row;
-    for (String column : row.names()) {
-      if (row.find(column).orElse(null) instanceof DoubleTensor number) {
-        float value = (float) number.get();
-        if (Float.isInfinite(value) && Double.isFinite(number.get())) {
-          throw new DataException(
-              number.get()
-                  + " in the column '"
-                  + column
-                  + "' is too large for an Example's float32; keep it with --type "
-                  + column
-                  + "=text");
-        }
-        if (!rounded.contains(column)
-            && Double.parseDouble(Float.toString(value)) != number.get()) {
-          rounded.add(column);
-        }
-        narrow = narrow.with(column, FloatTensor.scalar(value));
-      }
-    }
-    return Examples.toBytes(narrow);
-  }
-
-  /// Every image is decoded, so that no bad one gets into a shard.
-  private Dataset<byte[]> images(ImageFolder folder) {
-    ImageStep decoder = options.decoder("image").ownChannels();
-    ImageStep step =
-        imageSize == null
-            ? decoder
-            : decoder.resizeAntialiased(imageSize.height(), imageSize.width()).toUint8();
-    return (shuffle ? folder.files().shuffleAll().withSeed(seed) : folder.files())
-        .map(folder.reader())
-        .map(
-            Pure.of(row -> {
-              UInt8Tensor pixels = step.apply(row).get(uint8("image"));
-              if (imageSize == null) {
-                return Examples.toBytes(row);
-              }
-              boolean jpeg = row.get(ImageFolder.IMAGE).get()[0] == (byte) 0xff;
-              return Examples.toBytes(
-                  row.with(
-                      ImageFolder.IMAGE,
-                      BytesTensor.scalar(
-                          jpeg
-                              ? Images.encodeJpeg(pixels, JPEG_QUALITY)
-                              : Images.encodePng(pixels))));
-            }));
   }
 }

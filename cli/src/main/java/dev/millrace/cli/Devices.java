@@ -1,7 +1,8 @@
 package dev.millrace.cli;
 
 import dev.millrace.ShardPolicy;
-import dev.millrace.cli.data.UsageException;
+import dev.millrace.cli.process.QuietStart;
+import dev.millrace.format.UsageException;
 import dev.millrace.train.MirroredStrategy;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +45,7 @@ final class Devices {
     }
   }
 
-  boolean needsEngine() {
+  boolean needsLauncher() {
     return workers != null && (workers > 1 || master != null);
   }
 
@@ -54,6 +55,7 @@ final class Devices {
 
   /// Returns this process's replicas, which form the same batches as any number of workers.
   MirroredStrategy local() {
+    QuietStart.startTensorFlow();
     int gpus = MirroredStrategy.gpus();
     boolean wanted = gpus > 0 || !System.getenv().getOrDefault("MILLRACE_GPU", "").isEmpty();
     try {

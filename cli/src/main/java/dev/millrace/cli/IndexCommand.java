@@ -1,12 +1,9 @@
 package dev.millrace.cli;
 
-import dev.millrace.Dataset;
-import dev.millrace.cli.data.Data;
-import dev.millrace.cli.data.Format;
-import dev.millrace.cli.data.UsageException;
 import dev.millrace.cli.output.Terminal;
+import dev.millrace.format.DataReader;
+import dev.millrace.format.UsageException;
 import dev.millrace.storage.DataFile;
-import dev.millrace.tfrecord.TfRecords;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -25,34 +22,22 @@ final class IndexCommand extends DataCommand {
   private @Nullable String dali;
 
   @Override
-  int run(Data data, Terminal terminal) {
-    if (dali != null
-        && (dali.isEmpty()
-            || data.format() != Format.TFRECORD
-            || data.files().stream().map(DataFile::name).distinct().count()
-                < data.files().size())) {
-      throw new UsageException("--dali needs a folder, and TFRecord files whose names differ");
-    }
-    Dataset<?> records =
-        switch (data.format()) {
-          case TFRECORD -> data.records();
-          case CSV -> options.csvLayout().allText().read(data.files());
-          case IMAGES -> data.images().files();
-        };
-    long count = records.indexed().cardinality().count().orElseThrow();
+  int run(DataReader data, Terminal terminal) {
     if (dali != null) {
-      DataFile folder = DataFile.of(dali);
-      data.files()
-          .forEach(file -> TfRecords.writeDaliIndex(file, folder.resolve(file.name() + ".idx")));
+      if (dali.isEmpty()) {
+        throw new UsageException("--dali needs a folder");
+      }
+      data.exportIndexes(DataFile.of(dali));
     }
+    long count = data.records().indexed().cardinality().count().orElseThrow();
     terminal.result(
         String.format(
             Locale.ROOT,
             "%s %,d records in %,d %s file(s)",
-            data.format() == Format.IMAGES ? "no index is needed for" : "indexed",
+            data.knownCount().isPresent() ? "no index is needed for" : "indexed",
             count,
             data.files().size(),
-            data.format()));
+            data.format().name()));
     return 0;
   }
 }

@@ -2,22 +2,22 @@ package dev.millrace.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.millrace.cli.data.Data;
-import dev.millrace.cli.data.Format;
-import dev.millrace.cli.data.ImageSample;
-import dev.millrace.cli.data.Summary;
-import dev.millrace.cli.data.Survey;
+import dev.millrace.auto.survey.FeatureSummary;
+import dev.millrace.auto.survey.Survey;
 import dev.millrace.cli.output.Json;
+import dev.millrace.cli.output.Meter;
 import dev.millrace.cli.output.Terminal;
 import dev.millrace.cli.output.TextTable;
-import dev.millrace.error.DataException;
-import dev.millrace.image.ImageFolder;
+import dev.millrace.format.DataReader;
+import dev.millrace.format.FolderOverview;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -40,15 +40,19 @@ final class InspectCommand extends DataCommand {
       new TextTable("feature", "type", "shape", "missing", "range", "commonest");
 
   @Override
-  int run(Data data, Terminal terminal) {
-    report.put("format", data.format());
+  int run(DataReader data, Terminal terminal) {
+    report.put("format", data.format().name());
     report.put("files", data.files().size());
-    report.put("bytes", data.bytes());
+    report.put("bytes", data.fileSet().bytes());
     var notes = new ArrayList<String>();
-    if (data.format() == Format.IMAGES) {
-      describeImages(data, notes);
+    Optional<FolderOverview> overview = data.overview();
+    if (overview.isPresent()) {
+      describeFolder(data, overview.get(), notes);
     } else {
-      Survey survey = Survey.of(data, false, terminal);
+      Survey survey;
+      try (var meter = new Meter(terminal, "records surveyed", 0)) {
+        survey = Survey.of(data, data.surveyRows(), () -> meter.add(1));
+      }
       report.put("records", survey.records());
       survey
           .features()
@@ -68,10 +72,10 @@ final class InspectCommand extends DataCommand {
         String.format(
             Locale.ROOT,
             "%s: %,d records in %,d file(s), %,d bytes",
-            data.format(),
+            data.format().name(),
             (Long) report.get("records"),
             data.files().size(),
-            data.bytes()));
+            data.fileSet().bytes()));
     if (!features.isEmpty()) {
       terminal.result("");
       table.lines().forEach(terminal::result);
@@ -80,7 +84,7 @@ final class InspectCommand extends DataCommand {
     return 0;
   }
 
-  private void describe(Summary summary, long records) {
+  private void describe(FeatureSummary summary, long records) {
     List<Map.Entry<Object, Long>> commonest =
         summary.commonest(COMMONEST).stream()
             .filter(entry ->
@@ -148,27 +152,14 @@ final class InspectCommand extends DataCommand {
     };
   }
 
-  private void describeImages(Data data, List<String> notes) {
-    ImageFolder folder = data.images();
-    var counts = new TreeMap<String, Long>();
-    data.files()
-        .forEach(file -> folder.classOf(file).ifPresent(name -> counts.merge(name, 1L, Long::sum)));
+  private void describeFolder(DataReader data, FolderOverview overview, List<String> notes) {
+    SortedMap<String, Long> counts = overview.classCounts();
     report.put("records", (long) data.files().size());
-    report.put("classes", folder.classes());
+    report.put("classes", data.classes());
     report.put("class_counts", counts);
-    String shape = "?";
-    try {
-      ImageSample sample = ImageSample.of(folder, options);
-      shape = sample.toString();
-      notes.add(
-          "The shape is that of "
-              + sample.shapes().size()
-              + " sampled image(s); 'verify' decodes them all.");
-    } catch (DataException e) {
-      notes.add("No sampled image decodes: " + Skipping.describe(e));
-    }
-    LongSummaryStatistics sizes =
-        data.files().stream().mapToLong(file -> file.stat().size()).summaryStatistics();
+    notes.add(overview.note());
+    String shape = overview.shape();
+    LongSummaryStatistics sizes = overview.fileBytes();
     feature("image", "image", shape, 0)
         .putAll(new TreeMap<>(Map.of("min_bytes", sizes.getMin(), "max_bytes", sizes.getMax())));
     table.add(
@@ -180,11 +171,10 @@ final class InspectCommand extends DataCommand {
           .putAll(new TreeMap<>(Map.of("min", 0, "max", counts.size() - 1)));
       table.add("label", "int64", "[]", String.valueOf(missing), "0 to " + (counts.size() - 1), "");
       var classes = new TextTable("label", "class", "images");
-      folder
-          .classes()
+      data.classes()
           .forEach(name ->
               classes.add(
-                  String.valueOf(folder.classes().indexOf(name)),
+                  String.valueOf(data.classes().indexOf(name)),
                   name,
                   String.valueOf(counts.get(name))));
       notes.add("");

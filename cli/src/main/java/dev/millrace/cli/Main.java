@@ -1,9 +1,11 @@
 package dev.millrace.cli;
 
-import dev.millrace.cli.data.UsageException;
 import dev.millrace.cli.output.Terminal;
+import dev.millrace.cli.process.HeapTrimmer;
+import dev.millrace.cli.process.QuietStart;
 import dev.millrace.error.DataException;
 import dev.millrace.error.PeerException;
+import dev.millrace.format.UsageException;
 import dev.millrace.spelling.Names;
 import dev.millrace.train.Cluster;
 import java.io.UncheckedIOException;
@@ -61,7 +63,7 @@ public final class Main {
 
   final List<String> args;
 
-  /// The cluster in which an engine has placed this worker, and the driver's working folder.
+  /// The cluster in which a launcher has placed this worker, and the driver's working folder.
   @Nullable Cluster cluster;
 
   private String directory = "";
@@ -96,8 +98,14 @@ public final class Main {
 
   /// Runs the command, and exits with its status.
   public static void main(String[] args) {
-    System.setProperty("millrace.quietStart", "true");
+    QuietStart.allow();
+    prepareJvm();
     System.exit(run(Terminal.ofProcess(), args));
+  }
+
+  private static void prepareJvm() {
+    QuietStart.loadVectorApi();
+    HeapTrimmer.startIfAsked();
   }
 
   static int run(Terminal terminal, String... args) {
@@ -122,8 +130,9 @@ public final class Main {
         .orElse(unmatched.getSuggestions().getFirst());
   }
 
-  /// Runs a command inside an engine's worker, and throws what it fails with.
+  /// Runs a command inside a launched worker, and throws what it fails with.
   static void work(Terminal terminal, WorkerTask task, Cluster cluster) {
+    prepareJvm();
     var main = new Main(terminal, task.args());
     main.cluster = cluster;
     main.directory = task.directory();
@@ -173,8 +182,7 @@ public final class Main {
               case DataException known ->
                   String.valueOf(known.getMessage())
                       .replaceFirst(" \\[\\w+ at \\w+\\.java:\\d+]$", "");
-              case UsageException _,
-                  IllegalArgumentException _,
+              case IllegalArgumentException _,
                   ArithmeticException _,
                   PeerException _,
                   CancellationException _ ->

@@ -1,13 +1,15 @@
 package dev.millrace.cli;
 
-import dev.millrace.cli.data.Data;
-import dev.millrace.cli.data.UsageException;
+import dev.millrace.auto.run.ModelRows;
+import dev.millrace.auto.run.TrainedModel;
 import dev.millrace.cli.output.CsvLine;
 import dev.millrace.cli.output.Json;
 import dev.millrace.cli.output.Meter;
 import dev.millrace.cli.output.Terminal;
-import dev.millrace.cli.training.ModelRows;
-import dev.millrace.cli.training.TrainedModel;
+import dev.millrace.cli.process.QuietStart;
+import dev.millrace.format.DataReader;
+import dev.millrace.format.RowToPredict;
+import dev.millrace.format.UsageException;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.FloatTensor;
@@ -79,8 +81,16 @@ final class PredictCommand extends ReadingCommand {
   }
 
   @Override
-  int run(Data data, Terminal terminal) {
-    TrainedModel trained = TrainedModel.in(DataFile.of(model), options);
+  int openAndRun() {
+    // The data must be opened with the options that the model was trained with.
+    options.inherit(TrainedModel.in(DataFile.of(model)));
+    return super.openAndRun();
+  }
+
+  @Override
+  int run(DataReader data, Terminal terminal) {
+    TrainedModel trained = TrainedModel.in(DataFile.of(model));
+    QuietStart.startTensorFlow();
     try (Predictor predictor = Predictor.load(trained.folder().path());
         var meter = new Meter(terminal, "records", 0);
         var batches =
@@ -90,9 +100,9 @@ final class PredictCommand extends ReadingCommand {
                 .prefetch()
                 .iterator()) {
       while (batches.hasNext()) {
-        Batch<ModelRows.Example> batch = batches.next();
+        Batch<RowToPredict> batch = batches.next();
         FloatTensor outputs =
-            predictor.predict(Batch.of(batch.stream().map(ModelRows.Example::inputs).toList()));
+            predictor.predict(Batch.of(batch.stream().map(RowToPredict::inputs).toList()));
         for (int i = 0; i < batch.size(); i++) {
           var line = new LinkedHashMap<>(batch.get(i).kept());
           trained.describe(outputs.slice(i), output == Output.CSV, line);

@@ -5,21 +5,22 @@ import static dev.millrace.tensor.Feature.uint8;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.Dataset;
-import dev.millrace.cli.data.Data;
-import dev.millrace.cli.data.UsageException;
 import dev.millrace.cli.output.ContactSheet;
 import dev.millrace.cli.output.Json;
 import dev.millrace.cli.output.Terminal;
 import dev.millrace.error.DataException;
+import dev.millrace.format.DataReader;
+import dev.millrace.format.UsageException;
 import dev.millrace.image.ImageFolder;
 import dev.millrace.image.ImageStep;
 import dev.millrace.image.Images;
+import dev.millrace.image.format.ImageFormat;
 import dev.millrace.spelling.Names;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
-import dev.millrace.tfrecord.SequenceExample;
+import dev.millrace.tensor.Tensor;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -67,23 +68,17 @@ final class PreviewCommand extends DataCommand {
   }
 
   @Override
-  int run(Data data, Terminal terminal) {
+  int run(DataReader data, Terminal terminal) {
     if (data.files().contains(DataFile.of(out))) {
       throw new UsageException("--out would replace " + out + ", which is part of the data");
     }
-    Dataset<ContactSheet.Tile> tiles =
-        switch (data.format()) {
-          case CSV -> throw data.failure("CSV holds no images; 'inspect' and 'cat' show it");
-          case TFRECORD ->
-              data.records().map(record -> tile(SequenceExample.parse(record).context()), AUTOTUNE);
-          case IMAGES -> {
-            ImageFolder folder = data.images();
-            yield folder
-                .files()
-                .shuffleAll()
-                .map(file -> tile(file.read(), folder.classOf(file).orElse(file.name())), AUTOTUNE);
-          }
-        };
+    if (!data.mayHoldImages()) {
+      throw data.failure(
+          data.format().name().toUpperCase(Locale.ROOT)
+              + " holds no images; 'inspect' and 'cat' show it");
+    }
+    ImageStep decoder = ImageFormat.decoder(data.settings(), "image");
+    Dataset<ContactSheet.Tile> tiles = data.previewRows().map(row -> tile(row, decoder), AUTOTUNE);
     List<ContactSheet.Tile> chosen = skipping.apply(tiles, terminal).take(count).toList();
     if (chosen.isEmpty()) {
       throw data.failure("there are no images");
@@ -94,7 +89,7 @@ final class PreviewCommand extends DataCommand {
     return 0;
   }
 
-  private ContactSheet.Tile tile(Row row) {
+  private ContactSheet.Tile tile(Row row, ImageStep decoder) {
     byte[] image =
         row.names().stream()
             .flatMap(name ->
@@ -103,6 +98,11 @@ final class PreviewCommand extends DataCommand {
                     : Stream.<byte[]>empty())
             .filter(Images::isImage)
             .findFirst()
+            // The decoder says best what is wrong with a feature that should have been an image.
+            .or(() ->
+                row.find("image").orElse(null) instanceof BytesTensor named
+                    ? named.toList().stream().findFirst()
+                    : Optional.empty())
             .orElseThrow(() ->
                 new DataException("no feature holds an image; the record has " + row.names()));
     if (label != null && !row.names().contains(label)) {
@@ -119,16 +119,17 @@ final class PreviewCommand extends DataCommand {
                     .filter(name -> name.endsWith("label"))
                     .min(Comparator.comparingInt(String::length)));
     return tile(
-        image,
-        caption
-            .flatMap(row::find)
-            .map(values -> new String(Json.line(values), UTF_8).replaceAll("^\\[\"?|\"?]$", ""))
-            .orElse(""));
+        decoder.apply(Row.of(ImageFolder.IMAGE, BytesTensor.scalar(image))),
+        caption.flatMap(row::find).map(PreviewCommand::text).orElse(""));
   }
 
-  private ContactSheet.Tile tile(byte[] encoded, String caption) {
-    Row row =
-        options.decoder("image").apply(Row.of(ImageFolder.IMAGE, BytesTensor.scalar(encoded)));
+  private static String text(Tensor values) {
+    return values instanceof BytesTensor strings && values.shape().rank() == 0
+        ? new String(strings.get(), UTF_8)
+        : new String(Json.line(values), UTF_8).replaceAll("^\\[\"?|\"?]$", "");
+  }
+
+  private static ContactSheet.Tile tile(Row row, String caption) {
     Shape shape = row.get("image").shape();
     double scale = (double) ContactSheet.SIDE / Math.max(shape.dim(0), shape.dim(1));
     ImageStep fit =

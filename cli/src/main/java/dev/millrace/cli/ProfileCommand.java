@@ -3,13 +3,13 @@ package dev.millrace.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.Dataset;
-import dev.millrace.cli.data.Data;
-import dev.millrace.cli.data.ImageSize;
-import dev.millrace.cli.data.UsageException;
+import dev.millrace.auto.infer.UsualPipeline;
 import dev.millrace.cli.output.Meter;
 import dev.millrace.cli.output.ProfileReport;
 import dev.millrace.cli.output.Terminal;
-import dev.millrace.cli.training.UsualPipeline;
+import dev.millrace.format.DataReader;
+import dev.millrace.format.ImageSize;
+import dev.millrace.format.UsageException;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
 import java.time.Duration;
@@ -21,7 +21,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "profile",
     description =
-        "Runs the usual input pipeline on the data, and names its bottleneck and the cure.",
+        "Runs the usual input pipeline on the data, and names its bottleneck and the fix.",
     footer = "%nExample: millrace profile 'shards/*.tfrecord' --html profile.html")
 final class ProfileCommand extends DataCommand {
   @Option(
@@ -39,7 +39,7 @@ final class ProfileCommand extends DataCommand {
   @Option(
       names = "--image-size",
       paramLabel = "SIZE",
-      converter = ImageSize.Converter.class,
+      converter = ImageSizeConverter.class,
       description = "The size to resize images to. Default: as train chooses it.")
   private @Nullable ImageSize imageSize;
 
@@ -59,7 +59,7 @@ final class ProfileCommand extends DataCommand {
   }
 
   @Override
-  int run(Data data, Terminal terminal) {
+  int run(DataReader data, Terminal terminal) {
     Dataset<? extends Batch<?>> once = new UsualPipeline(data, batchSize, imageSize).build();
     if (once.take(1).count() == 0) {
       throw data.failure("there are no records");

@@ -2,9 +2,9 @@ package dev.millrace.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.cli.data.Data;
-import dev.millrace.cli.data.ReadOptions;
 import dev.millrace.cli.output.Terminal;
+import dev.millrace.format.DataReader;
+import dev.millrace.format.Formats;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -23,15 +23,15 @@ abstract class ReadingCommand implements Callable<Integer> {
     return requireNonNull(main);
   }
 
-  final Data open(List<String> given) {
-    return Data.open(given.stream().map(main()::resolve).toList(), options, main().terminal);
+  final DataReader open(List<String> given) {
+    return Formats.open(given.stream().map(main()::resolve).toList(), options.settings());
   }
 
   /// Checks the command's own options, before any file is opened.
   void check() {}
 
   /// Does the work, and returns the exit status.
-  abstract int run(Data data, Terminal terminal);
+  abstract int run(DataReader data, Terminal terminal);
 
   @Override
   public final Integer call() {

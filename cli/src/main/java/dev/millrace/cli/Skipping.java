@@ -1,9 +1,9 @@
 package dev.millrace.cli;
 
 import dev.millrace.Dataset;
-import dev.millrace.cli.data.UsageException;
 import dev.millrace.cli.output.Terminal;
 import dev.millrace.error.DataException;
+import dev.millrace.format.UsageException;
 import java.util.concurrent.atomic.AtomicLong;
 import picocli.CommandLine.Option;
 

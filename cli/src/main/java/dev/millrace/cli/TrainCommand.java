@@ -4,23 +4,20 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.ShardPolicy;
-import dev.millrace.cli.data.Data;
-import dev.millrace.cli.data.Format;
-import dev.millrace.cli.data.ImageSize;
-import dev.millrace.cli.data.UsageException;
+import dev.millrace.auto.infer.Choices;
+import dev.millrace.auto.infer.LabelTables;
+import dev.millrace.auto.infer.Target;
+import dev.millrace.auto.run.HeldOutChecks;
+import dev.millrace.auto.run.ModelChoice;
+import dev.millrace.auto.run.RunFolder;
+import dev.millrace.auto.run.TrainingRequest;
+import dev.millrace.auto.run.TrainingRun;
 import dev.millrace.cli.output.Terminal;
-import dev.millrace.cli.training.HeldOutChecks;
-import dev.millrace.cli.training.ModelChoice;
-import dev.millrace.cli.training.Problem;
-import dev.millrace.cli.training.Request;
-import dev.millrace.cli.training.RunFolder;
-import dev.millrace.cli.training.Target;
-import dev.millrace.cli.training.Training;
-import dev.millrace.error.DataException;
-import dev.millrace.error.Origin;
-import dev.millrace.spelling.Names;
+import dev.millrace.cli.output.TrainingDisplay;
+import dev.millrace.format.DataReader;
+import dev.millrace.format.ImageSize;
+import dev.millrace.format.UsageException;
 import dev.millrace.storage.DataFile;
-import dev.millrace.tensor.Feature;
 import dev.millrace.train.Cluster;
 import dev.millrace.train.MultiWorkerMirroredStrategy;
 import java.nio.file.Path;
@@ -28,7 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
-import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -64,7 +61,7 @@ final class TrainCommand extends DataCommand {
   @Option(
       names = "--validation",
       paramLabel = "DATA",
-      description = "Data to evaluate on after each epoch. May be repeated.")
+      description = "DataReader to evaluate on after each epoch. May be repeated.")
   private List<String> validation = new ArrayList<>();
 
   @Option(
@@ -98,7 +95,7 @@ final class TrainCommand extends DataCommand {
   @Option(
       names = "--image-size",
       paramLabel = "SIZE",
-      converter = ImageSize.Converter.class,
+      converter = ImageSizeConverter.class,
       description =
           "N or HEIGHTxWIDTH. Default: the images' own if they agree and are at most 256, else at most 128.")
   private @Nullable ImageSize imageSize;
@@ -167,34 +164,14 @@ final class TrainCommand extends DataCommand {
                     known.withTimeout(devices.timeout()), devices.local(), ShardPolicy.AUTO))
             .orElse(null)) {
       workers = joined;
-      IntSupplier begunEarlier = () -> RunFolder.isOfFirstRelease(outFolder()) ? 1 : 0;
-      if ((joined == null ? begunEarlier.getAsInt() : Training.fromChief(begunEarlier, joined))
-          == 1) {
+      Supplier<Boolean> begunEarlier = () -> RunFolder.isOfFirstRelease(outFolder());
+      if (joined == null
+          ? begunEarlier.get()
+          : TrainingRun.fromChief(List.of(false, true), begunEarlier, joined)) {
         options.readAsFirstRelease();
       }
       return super.openAndRun();
     }
-  }
-
-  private Data labelled(Data images, List<DataFile> table) {
-    if (images.format() != Format.IMAGES) {
-      throw new UsageException("--labels applies to image files, not to " + images.format());
-    }
-    List<String> columns =
-        options.csvLayout().allText().schema(table).stream().map(Feature::name).toList();
-    String name = label != null ? label : "label";
-    if (!columns.contains(name)) {
-      throw new DataException(
-          "there is no column "
-              + Names.withGuess(name, columns)
-              + "; there are "
-              + columns
-              + "; name the label with --label",
-          Origin.ofFile(table.getFirst().path()),
-          null,
-          null);
-    }
-    return images.labelledBy(table, fileColumn, name);
   }
 
   private ModelChoice model() {
@@ -202,53 +179,56 @@ final class TrainCommand extends DataCommand {
   }
 
   @Override
-  int run(Data given, Terminal terminal) {
-    Data data = given;
-    Optional<Data> heldOut =
+  int run(DataReader given, Terminal terminal) {
+    DataReader data = given;
+    Optional<DataReader> heldOut =
         validation.isEmpty() ? Optional.empty() : Optional.of(open(validation));
     if (labels != null) {
       List<DataFile> table = DataFile.of(main().resolve(labels)).list();
-      data = labelled(given, table);
-      heldOut =
-          heldOut.map(other ->
-              other.format() == Format.CSV
-                  ? labelled(given, other.files())
-                  : labelled(other, table));
+      var tables = new LabelTables(fileColumn, label != null ? label : "label");
+      data = tables.apply(given, table);
+      heldOut = heldOut.map(other -> tables.validation(other, given, table));
     }
-    if (!options.isFirstRelease()) {
-      new HeldOutChecks(data, heldOut, terminal).run();
+    if (!data.settings().firstRelease()) {
+      new HeldOutChecks(data, heldOut).run();
     }
     var request =
-        new Request(
+        new TrainingRequest(
             data,
             heldOut,
-            new Problem.Choices(label, task, excluded, imageSize),
+            new Choices(label, task, excluded, imageSize),
             model(),
             batchSize,
             seed,
             epochs != null ? epochs : steps == Long.MAX_VALUE ? DEFAULT_EPOCHS : Integer.MAX_VALUE,
             steps,
-            checkpointEvery);
-    var training = new Training(request, RunFolder.of(outFolder(), request), terminal);
-    if (workers != null) {
-      training.run(workers);
-    } else if (!training.isFinished()) {
-      if (devices.needsEngine()) {
-        training
-            .folder()
-            .lock()
-            .close(); // The chief takes it. A second run is refused before it starts any worker.
-        runOnEngine(training.folder().log(), terminal);
-      } else {
-        training.run(devices.local());
-      }
+            checkpointEvery,
+            options.missingTexts());
+    RunFolder folder = RunFolder.of(outFolder(), request);
+    try (var display = new TrainingDisplay(request, folder, terminal)) {
+      run(new TrainingRun(request, folder, display), terminal);
     }
     return 0;
   }
 
-  private void runOnEngine(String log, Terminal terminal) {
-    Engine engine =
-        ServiceLoader.load(Engine.class)
+  private void run(TrainingRun training, Terminal terminal) {
+    if (workers != null) {
+      training.run(workers);
+    } else if (!training.isFinished()) {
+      if (devices.needsLauncher()) {
+        // The chief takes the lock for good. Taking it once here refuses a second run before it
+        // starts any worker.
+        training.folder().lock().close();
+        launchWorkers(training.folder().log(), terminal);
+      } else {
+        training.run(devices.local());
+      }
+    }
+  }
+
+  private void launchWorkers(String log, Terminal terminal) {
+    WorkerLauncher launcher =
+        ServiceLoader.load(WorkerLauncher.class)
             .findFirst()
             .orElseThrow(() ->
                 new UsageException(
@@ -259,7 +239,7 @@ final class TrainCommand extends DataCommand {
             log.contains("://") ? log : Path.of(log).toAbsolutePath().toString())
         .drive(
             task ->
-                engine.run(
+                launcher.run(
                     task, requireNonNull(devices.workers), devices.master, devices.timeout()),
             terminal)
         .lines()

@@ -17,7 +17,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 
 /// Runs a `train` command as one worker. The chief's messages reach the driver through a file.
-record WorkerTask(List<String> args, String directory, String log) implements Engine.Task {
+record WorkerTask(List<String> args, String directory, String log) implements WorkerLauncher.Task {
   private static final long POLL_MILLIS = 1000;
 
   @Override

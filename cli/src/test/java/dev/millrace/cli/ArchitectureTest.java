@@ -2,10 +2,15 @@ package dev.millrace.cli;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.millrace.storage.DataFile;
+import java.util.List;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -24,12 +29,13 @@ class ArchitectureTest {
     noClasses()
         .that()
         .resideOutsideOfPackages(
-            "..image..", "..train..", "..cli..", "..gcs..", "..s3..", "..testing..")
+            "..image..", "..train..", "..auto..", "..cli..", "..gcs..", "..s3..", "..testing..")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(
             "..image..",
             "..train..",
+            "..auto..",
             "..cli..",
             "..gcs..",
             "..s3..",
@@ -42,15 +48,86 @@ class ArchitectureTest {
         .resideInAPackage("dev.millrace.image..")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("dev.millrace.train..", "..cli..")
+        .resideInAnyPackage("dev.millrace.train..", "..auto..", "..cli..")
         .check(ALL);
     noClasses()
         .that()
         .resideInAPackage("dev.millrace.train..")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("dev.millrace.image..", "..cli..")
+        .resideInAnyPackage("dev.millrace.image..", "..auto..", "..cli..")
         .check(ALL);
+    noClasses()
+        .that()
+        .resideInAPackage("..auto..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("..cli..", "picocli..")
+        .check(ALL);
+  }
+
+  @Test
+  void trainingHasThreeLayers() {
+    noClasses()
+        .that()
+        .resideInAPackage("..train.loop..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "..engine.graph..", "..engine.keras..", "..engine.layers..", "org.tensorflow..")
+        .check(ALL);
+    noClasses()
+        .that()
+        .resideInAnyPackage("..train.engine..", "..train.storage..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("..train.loop..")
+        .check(ALL);
+    noClasses()
+        .that()
+        .resideInAPackage("..train.storage..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("..train.engine..")
+        .check(ALL);
+  }
+
+  /// Returns the name of the file for each match of `pattern` in the main source.
+  private static List<String> filesWith(String pattern) {
+    return DataFile.of(
+            Run.ROOT
+                + "/{core,cli,cli-spark,formats/*,storage/*,training/*,ecosystems/*}/src/main/java/**/*.java")
+        .list()
+        .stream()
+        .flatMap(file ->
+            Pattern.compile(pattern)
+                .matcher(new String(file.read(), UTF_8))
+                .results()
+                .map(_ -> file.name()))
+        .toList();
+  }
+
+  @Test
+  void onlyRewritesTestTheClassOfAPlan() {
+    assertThat(
+            filesWith(
+                "(instanceof|case)\\s+\\w+Plan\\b|Plan\\.class|\\(\\w+Plan<[^()]*>\\)\\s*\\w"))
+        .containsExactlyInAnyOrder(
+            "BatchPlan.java", "MapPlan.java", "SequencePlan.java", "ShufflePlan.java");
+  }
+
+  @Test
+  void fewPlacesKnowAParticularFormat() {
+    assertThat(
+            filesWith(
+                "instanceof\\s+(Image|Csv|TfRecord)(Data|Format)\\b|format\\(\\)\\s*\\.name\\(\\)\\s*\\.equals|Formats\\.named\\([\"A-Z]"))
+        .hasSizeBetween(1, 5);
+  }
+
+  @Test
+  void onlyOnePackageOfTheCommandLineReachesIntoTheJvmOrTheProcess() {
+    assertThat(filesWith("jdk\\.internal|privateLookupIn|dup2|System\\.gc\\(|sun\\.misc\\.Unsafe"))
+        .containsOnly("QuietStart.java", "HeapTrimmer.java");
   }
 
   @Test
@@ -62,6 +139,7 @@ class ArchitectureTest {
         .dependOnClassesThat()
         .resideInAnyPackage(
             "..engine..",
+            "..loop..",
             "..operator..",
             "..columns..",
             "..bridge..",

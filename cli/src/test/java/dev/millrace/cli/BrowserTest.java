@@ -65,7 +65,16 @@ class BrowserTest {
         Files.writeString(
             folder.resolve(FEATURE + ".csv"),
             FEATURE + ",label\n" + ("1," + CLASS + "\n2,plain\n").repeat(50));
-    Run.of("train", csv, "--validation", csv, "--epochs", 3, "--out", folder + "/run").ok();
+    Run.of(
+            "train",
+            csv,
+            "--validation",
+            Files.copy(csv, folder.resolve("held-out.csv")),
+            "--epochs",
+            3,
+            "--out",
+            folder + "/run")
+        .ok();
     JsonNode report = open(folder.resolve("run/report.html"));
     assertThat(report.get("title").asText()).isEqualTo("Millrace training report");
     assertThat(report.get("text").asText())

@@ -2,12 +2,6 @@ package dev.millrace.cli;
 
 import static dev.millrace.tensor.Feature.floats;
 import static dev.millrace.tensor.Feature.int64;
-import static dev.millrace.train.Activation.RELU;
-import static dev.millrace.train.Layer.conv2D;
-import static dev.millrace.train.Layer.dense;
-import static dev.millrace.train.Layer.dropout;
-import static dev.millrace.train.Layer.globalAveragePooling2D;
-import static dev.millrace.train.Layer.maxPooling2D;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.Dataset;
@@ -17,15 +11,11 @@ import dev.millrace.image.Images;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Row;
 import dev.millrace.tfrecord.Examples;
-import dev.millrace.train.Layer;
-import dev.millrace.train.Optimizer;
-import dev.millrace.train.Schedule;
-import dev.millrace.train.Sequential;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/// Checkpoints know parsers, image steps and models by their descriptions. If one of these changes,
-/// stored checkpoints are refused as another pipeline's or model's.
+/// Checkpoints know parsers and image steps by their identifiers. If one changes, stored
+/// checkpoints are refused as another pipeline's.
 class StoredNamesTest {
 
   @Test
@@ -71,34 +61,5 @@ class StoredNamesTest {
           .isEqualTo(
               "AU1JTExSQUNFLUlOUFVUegAAAAAAAAATiYZ4dAMAAAABAAAADgAAAAAAAAAAAAAAAAAAAAAHAAAAAAAAAEQXYAX44xhi+dy2svv8/pDdhjLpY9QHiVi6E4yN/Axufp0F3lCzykoqN2hgimp/5H6dBd5Qs8pKAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAOsRKL");
     }
-  }
-
-  @Test
-  void aTrainingCheckpointOfVersionOneKnowsEveryLayerAndOptimizer() {
-    assertThat(
-            Sequential.of(
-                conv2D(2, 3),
-                maxPooling2D(2),
-                Layer.batchNormalization(),
-                Layer.activation(RELU),
-                globalAveragePooling2D(),
-                Layer.embedding(9, 2),
-                Layer.globalAveragePooling1D(),
-                Layer.flatten(),
-                dropout(0.5),
-                Layer.rescaling(2, 1),
-                dense(2)))
-        .hasToString(
-            "conv2D(2, 3, 1, VALID, LINEAR) -> maxPooling2D(2) -> batchNormalization -> activation(RELU) -> globalAveragePooling2D -> embedding(9, 2) -> globalAveragePooling1D -> flatten -> dropout(0.5) -> rescaling(2.0, 1.0) -> dense(2, LINEAR)");
-    assertThat(
-            List.of(
-                Optimizer.adamW(0.1, 0.5)
-                    .withClipNorm(1)
-                    .withSchedule(Schedule.cosineDecay(0.1, 9).withWarmup(2)),
-                Optimizer.sgd(0.1, 0.5)
-                    .withClipValue(2)
-                    .withSchedule(Schedule.exponentialDecay(0.1, 9, 0.5))))
-        .hasToString(
-            "[adam(cosineDecay(0.1, 9) after 2, decay 0.5, norm 1.0), sgd(exponentialDecay(0.1, 9, 0.5), momentum 0.5, value 2.0)]");
   }
 }

@@ -117,7 +117,7 @@ class TrainCommandTest {
   @Test
   void doubtfulLabelsAndNamesAreRefused() throws IOException {
     train(csv("x,label", i -> i + ",$" + i)).fails("600 different values", "--task classify");
-    train(csv("a b,a_b,label", i -> i + ",1," + i % 2)).fails("'a b' and 'a_b'");
+    train(csv("a b,a_b,label", i -> i % 7 + ",1," + i % 2)).fails("'a b' and 'a_b'");
     train(csv("x,label", i -> i + "," + (i == 7 ? "" : i % 2)))
         .fails("line 9", "needs one value here, and has 0");
   }
@@ -126,7 +126,15 @@ class TrainCommandTest {
   void classFoldersNeedNoLabel() throws IOException {
     Path photos = CommandsTest.photos(folder);
     JsonNode metrics =
-        train(photos, "--validation", photos, "--steps", 30, "--batch-size", 5).json();
+        train(
+                photos,
+                "--validation",
+                CommandsTest.photos(Files.createDirectory(folder.resolve("other"))),
+                "--steps",
+                30,
+                "--batch-size",
+                5)
+            .json();
     assertThat(metrics.toString())
         .contains(
             "\"steps\":30,\"examples\":120", "\"validation_accuracy\":1.0", "[\"dark\",\"light\"]");

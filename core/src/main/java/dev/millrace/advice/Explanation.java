@@ -1,7 +1,7 @@
 package dev.millrace.advice;
 
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Settings;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Settings;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -27,6 +27,6 @@ public record Explanation(Plan<?> plan, Settings settings) {
         indent
             + stage.describe()
             + (stage.files().isEmpty() ? "" : " [" + stage.files().size() + " file(s)]")
-            + (stage.isParallel() ? " [parallel]" : ""));
+            + (stage.concurrency().parallel() ? " [parallel]" : ""));
   }
 }

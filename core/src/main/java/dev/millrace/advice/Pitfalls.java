@@ -2,16 +2,9 @@ package dev.millrace.advice;
 
 import dev.millrace.bytes.Content;
 import dev.millrace.bytes.Frames;
-import dev.millrace.engine.Plan;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.traits.Output;
 import dev.millrace.error.DataException;
-import dev.millrace.operator.BatchPlan;
-import dev.millrace.operator.IndexedPlan;
-import dev.millrace.operator.InterleavePlan;
-import dev.millrace.operator.MapPlan;
-import dev.millrace.operator.PrefetchPlan;
-import dev.millrace.operator.ShufflePlan;
-import dev.millrace.operator.TakePlan;
-import dev.millrace.operator.ZipPlan;
 import dev.millrace.storage.DataFile;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -19,20 +12,18 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
 
-/// The known mistakes in a plan, each with its cure.
+/// Finds the known mistakes in a plan, and says how to fix each. Every stage reports its own; this
+/// adds those that concern the files or the plan as a whole.
 record Pitfalls(Plan<?> plan, int cores) {
   private static final long GIANT_BYTES = 256_000_000;
   private static final long TINY_BYTES = 1_000_000;
   private static final int MANY_FILES = 100;
 
-  /// A buffer that holds less than this share of the data mixes sorted data poorly.
-  private static final double SMALL_SHARE = 0.01;
-
   private static final int HEAD_BYTES = 1 << 16;
 
   List<String> all() {
     var advice = new ArrayList<String>();
-    if (!(plan instanceof PrefetchPlan)) {
+    if (plan.traits().output() != Output.UNCHANGED) {
       advice.add(
           "There is no prefetch at the end, so the last stages run only while the consumer waits. Add prefetch().");
     }
@@ -50,46 +41,9 @@ record Pitfalls(Plan<?> plan, int cores) {
   }
 
   private void check(Plan<?> stage, List<String> advice) {
-    String name = stage.describe();
-    if (stage instanceof ShufflePlan<?> shuffle) {
-      long count = estimateCount(shuffle.input());
-      if (shuffle.size() < SMALL_SHARE * count) {
-        advice.add(
-            String.format(
-                Locale.ROOT,
-                "%s holds under 1%% of about %,d elements, so data that is sorted stays nearly sorted. Use globalShuffle, enlarge it, or store the data shuffled (millrace convert --shuffle).",
-                name,
-                count));
-      }
-    }
-    if ((stage instanceof TakePlan || name.startsWith("skip("))
-        && ShufflePlan.reshuffles(stage)
-        && !stage.inputs().getFirst().isEndless()) {
-      advice.add(
-          name
-              + " follows a shuffle, so it picks other elements in each epoch. To hold data out, use split.");
-    }
-    if (name.equals("cache") || name.startsWith("cache(")) {
-      stage
-          .stages()
-          .filter(before ->
-              before.isRandom() && !(before instanceof ShufflePlan<?> once && !once.reshuffle()))
-          .forEach(before ->
-              advice.add(
-                  before.describe()
-                      + " comes before the cache, which repeats its first epoch for ever. Move it after the cache."));
-    }
-    if (stage instanceof ZipPlan<?, ?, ?> zip
-        && !zip.independent()
-        && zip.inputs().stream().allMatch(side -> side.randomStages() > 0)) {
-      advice.add(
-          "Both sides of zip draw the same random numbers, so the same random step gives the same result on each. For two different views of each element, use zip(first, second, Draws.INDEPENDENT). For two different orders, give the shuffles different seeds.");
-    }
-    if (stage instanceof MapPlan<?, ?> map && !map.isParallel()) {
-      advice.add(name + " runs on one core. If the function is thread-safe, add AUTOTUNE.");
-    }
-    if (stage instanceof InterleavePlan
-        || !(stage instanceof IndexedPlan || stage.files().isEmpty())) {
+    advice.addAll(stage.pitfalls(Pitfalls::estimateCount));
+    Output output = stage.traits().output();
+    if (output == Output.INNER_DATASETS || output == Output.FROM_FILES) {
       checkShards(filesOf(stage), advice);
     }
   }
@@ -134,7 +88,7 @@ record Pitfalls(Plan<?> plan, int cores) {
       return input.cardinality();
     }
     List<DataFile> files = filesOf(input);
-    if (files.isEmpty() || input.stages().anyMatch(BatchPlan.class::isInstance)) {
+    if (files.isEmpty() || input.stages().anyMatch(stage -> stage.batching().isPresent())) {
       return 0;
     }
     byte[] head;

@@ -2,63 +2,52 @@ package dev.millrace.bridge;
 
 import dev.millrace.Dataset;
 import dev.millrace.InputCheckpoint;
-import dev.millrace.columns.Handles;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Settings;
-import java.lang.invoke.MethodHandle;
+import dev.millrace.access.DatasetAccess;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Settings;
+import java.util.function.Function;
 
-/// Converts between a [Dataset] and its plan.
+/// Converts between a [Dataset] and its plan, for readers and operators outside `Dataset`'s own
+/// package.
+@SuppressWarnings("unchecked") // A dataset and its plan have the same element type.
 public final class Datasets {
-  private static final MethodHandle CREATE =
-      Handles.constructor(Dataset.class, Plan.class, Settings.class);
-  private static final MethodHandle PLAN = Handles.getter(Dataset.class, "plan", Plan.class);
-
-  private static final MethodHandle OLD =
-      Handles.method(Dataset.class, "asFirstRelease", Dataset.class);
-  private static final MethodHandle ADOPT =
-      Handles.method(Dataset.class, "adoptFirstRelease", boolean.class, InputCheckpoint.class);
+  private static final DatasetAccess<Dataset<?>, Plan<?>, Settings, InputCheckpoint> ACCESS =
+      access();
 
   private Datasets() {}
+
+  private static DatasetAccess<Dataset<?>, Plan<?>, Settings, InputCheckpoint> access() {
+    var _ = Dataset.range(0); // Initialising Dataset registers the accessor.
+    return (DatasetAccess<Dataset<?>, Plan<?>, Settings, InputCheckpoint>)
+        DatasetAccess.registered();
+  }
 
   public static <T> Dataset<T> of(Plan<T> plan) {
     return of(plan, Settings.DEFAULT);
   }
 
-  @SuppressWarnings("unchecked")
   public static <T> Dataset<T> of(Plan<T> plan, Settings settings) {
-    try {
-      return (Dataset<T>) CREATE.invokeExact(plan, settings);
-    } catch (Throwable e) {
-      throw Handles.unchecked(e);
-    }
+    return (Dataset<T>) ACCESS.create(plan, settings);
   }
 
-  @SuppressWarnings("unchecked")
   public static <T> Plan<T> plan(Dataset<T> dataset) {
-    try {
-      return (Plan<T>) PLAN.invokeExact(dataset);
-    } catch (Throwable e) {
-      throw Handles.unchecked(e);
-    }
+    return (Plan<T>) ACCESS.plan(dataset);
+  }
+
+  /// Returns `dataset` with the stage that `operator` makes of its plan. The seed and the count of
+  /// epochs carry over.
+  public static <T, R> Dataset<R> then(Dataset<T> dataset, Function<Plan<T>, Plan<R>> operator) {
+    return (Dataset<R>) ACCESS.then(dataset, operator.apply(plan(dataset)));
   }
 
   /// Returns the dataset that release 0.1.0 would have built from the same calls.
-  @SuppressWarnings("unchecked")
   public static <T> Dataset<T> asFirstRelease(Dataset<T> dataset) {
-    try {
-      return (Dataset<T>) OLD.invokeExact(dataset);
-    } catch (Throwable e) {
-      throw Handles.unchecked(e);
-    }
+    return (Dataset<T>) ACCESS.asFirstRelease(dataset);
   }
 
-  /// Makes `dataset` what release 0.1.0 would have built, if only that fits `checkpoint`. Returns
-  /// whether it did.
+  /// Changes `dataset` to what release 0.1.0 would have built, if only that fits `checkpoint`.
+  /// Returns whether it did.
   public static boolean adoptFirstRelease(Dataset<?> dataset, InputCheckpoint checkpoint) {
-    try {
-      return (boolean) ADOPT.invokeExact(dataset, checkpoint);
-    } catch (Throwable e) {
-      throw Handles.unchecked(e);
-    }
+    return ACCESS.adoptFirstRelease(dataset, checkpoint);
   }
 }

@@ -1,8 +1,10 @@
 package dev.millrace.bytes;
 
+import dev.millrace.codec.Codec;
+import dev.millrace.codec.Codecs;
+import dev.millrace.error.StorageException;
 import dev.millrace.storage.DataFile;
 import dev.millrace.streams.DamagedStreamException;
-import dev.millrace.streams.Inflating;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -10,21 +12,19 @@ import java.io.PushbackInputStream;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import java.util.zip.DataFormatException;
-import java.util.zip.Inflater;
 
 /// Opens a file's content, decompressed if its first bytes say that it is compressed.
 ///
 /// @param length the content's length, or -1 if it is compressed
 public record Content(InputStream stream, long length) {
-  private static final int HEAD = 64;
 
   /// Opens `file` at an offset into its content.
   public static Content open(DataFile file, long offset) throws IOException {
     return open(file, offset, false);
   }
 
-  /// Opens a file that may start with any bytes, so that only gzip's three are taken as a sign.
+  /// Opens a file that may start with any bytes, so that only a codec with a strong signature is
+  /// trusted.
   public static Content openBinary(DataFile file, long offset) throws IOException {
     return open(file, offset, true);
   }
@@ -35,13 +35,12 @@ public record Content(InputStream stream, long length) {
       var stream = new PushbackInputStream(raw, ForeignFormats.HEAD);
       byte[] start = stream.readNBytes(ForeignFormats.HEAD);
       stream.unread(start);
-      byte[] head = Arrays.copyOf(start, Math.min(start.length, HEAD));
+      byte[] head = Arrays.copyOf(start, Math.min(start.length, Codecs.HEAD));
       // A TFRecord's first length may look like any magic number, but its checksum cannot.
       boolean framed = Frames.startsWithHeader(head);
-      boolean gzip =
-          !framed && head.length >= 3 && head[0] == 0x1f && head[1] == (byte) 0x8b && head[2] == 8;
-      if (gzip || (!framed && !anyBytes && isZlib(head))) {
-        raw = new Inflating(stream, gzip);
+      Codec codec = framed ? null : Codecs.of(head).orElse(null);
+      if (codec != null && !(anyBytes && codec.hasWeakSignature())) {
+        raw = codec.decompress(stream);
         raw.skipNBytes(offset);
         return new Content(raw, -1);
       }
@@ -58,7 +57,7 @@ public record Content(InputStream stream, long length) {
     }
   }
 
-  /// Returns whether the file is gzip or zlib.
+  /// Returns whether the file is compressed.
   public static boolean isCompressed(DataFile file) throws IOException {
     Content content = open(file, 0);
     content.stream.close();
@@ -84,24 +83,13 @@ public record Content(InputStream stream, long length) {
     return head.toByteArray();
   }
 
-  /// Text can begin with a valid zlib header (`x^`, `80`, `HK`), so it must also hold binary bytes.
-  private static boolean isZlib(byte[] head) {
-    if (head.length < 6
-        || (head[0] & 0x8f) != 8
-        || (head[1] & 0x20) != 0
-        || ((head[0] & 0xff) << 8 | (head[1] & 0xff)) % 31 != 0) {
-      return false;
-    }
-    if (head[1] >= ' '
-        && IntStream.range(0, head.length).noneMatch(i -> head[i] >= 0 && head[i] < '\t')) {
-      return false;
-    }
-    try (var inflater = new Inflater()) {
-      inflater.setInput(head);
-      inflater.inflate(new byte[HEAD]);
-      return head[0] == 0x78 || inflater.getBytesRead() > 2;
-    } catch (DataFormatException _) {
-      return false;
+  /// Is [#head], but gives no bytes for a file that cannot be read. Whoever reads the records
+  /// reports that.
+  public static byte[] headIfReadable(DataFile file, int count) {
+    try {
+      return head(file, count);
+    } catch (IOException | StorageException _) {
+      return new byte[0];
     }
   }
 

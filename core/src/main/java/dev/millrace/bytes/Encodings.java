@@ -22,7 +22,7 @@ import java.util.Optional;
 
 /// Finds a text file's encoding, and opens it as UTF-8.
 public final class Encodings {
-  public static final String CURE = "name the file's encoding (encoding(...), or --encoding)";
+  public static final String FIX = "name the file's encoding (encoding(...), or --encoding)";
 
   private static final VarHandle LONG =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
@@ -70,24 +70,24 @@ public final class Encodings {
       run = b < 0 ? run + 1 : 0;
       if (run > 3) {
         throw new DamagedStreamException(
-            "the text is not UTF-8, and its encoding cannot be told; " + CURE);
+            "the text is not UTF-8, and its encoding cannot be told; " + FIX);
       }
     }
     System.getLogger("dev.millrace")
         .log(
             System.Logger.Level.WARNING,
-            file + " is not UTF-8, and is read as Windows-1252; if that is wrong, " + CURE);
+            file + " is not UTF-8, and is read as Windows-1252; if that is wrong, " + FIX);
     return WINDOWS_1252;
   }
 
   /// Opens a window on `file` as UTF-8, at an offset into that form, past any byte order mark.
-  public static Window open(DataFile file, Charset charset, long offset) throws IOException {
+  public static ReadBuffer open(DataFile file, Charset charset, long offset) throws IOException {
     boolean plain = charset.equals(UTF_8);
     Content content = Content.open(file, plain ? offset : 0);
     var window =
         plain
-            ? new Window(content, offset)
-            : new Window(new Content(new Transcoding(content.stream(), charset), -1), 0);
+            ? new ReadBuffer(content, offset)
+            : new ReadBuffer(new Content(new Transcoding(content.stream(), charset), -1), 0);
     try {
       window.skip(plain ? 0 : offset);
       if (offset == 0 && window.fill(3) && certain(window.copy(0, 3)).equals(Optional.of(UTF_8))) {
@@ -139,7 +139,7 @@ public final class Encodings {
       while (!ready.hasRemaining()) {
         if (malformed) {
           throw new DamagedStreamException(
-              "the text is not valid " + decoder.charset() + "; " + CURE);
+              "the text is not valid " + decoder.charset() + "; " + FIX);
         }
         if (ended) {
           return -1;

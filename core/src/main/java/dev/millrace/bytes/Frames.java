@@ -43,11 +43,11 @@ public final class Frames {
 
   /// Returns whether a length and its checksum are at `at`.
   public static boolean isHeader(byte[] bytes, int at) {
-    return isSound(bytes, at, Long.BYTES);
+    return hasValidChecksum(bytes, at, Long.BYTES);
   }
 
   /// Returns whether `length` bytes from `at` are followed by their checksum.
-  public static boolean isSound(byte[] bytes, int at, int length) {
+  public static boolean hasValidChecksum(byte[] bytes, int at, int length) {
     return checksum(bytes, at, length) == intAt(bytes, at + length);
   }
 

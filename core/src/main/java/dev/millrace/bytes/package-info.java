@@ -1,4 +1,4 @@
-/// From a file's bytes to its records: decompression, buffering and framing. Internal.
+/// Opens a file's content: decompressed, buffered and, for text, in UTF-8.
 @NullMarked
 package dev.millrace.bytes;
 

@@ -1,11 +1,6 @@
 package dev.millrace.columns;
 
-import static java.util.stream.Collectors.joining;
-
-import dev.millrace.tensor.Feature;
-import java.util.Arrays;
-
-/// Stores whole numbers in narrower types, and describes features in full.
+/// Stores whole numbers in narrower types.
 public final class Numbers {
   private Numbers() {}
 
@@ -21,17 +16,5 @@ public final class Numbers {
       }
     }
     return true;
-  }
-
-  /// Describes features with their defaults, for a fingerprint.
-  public static String describe(Feature<?>[] features) {
-    return Arrays.stream(features)
-        .map(feature ->
-            feature
-                + feature
-                    .defaultValue()
-                    .map(value -> " or " + Arrays.deepToString(new Object[] {Raw.data(value)}))
-                    .orElse(""))
-        .collect(joining(", "));
   }
 }

@@ -1,77 +1,50 @@
 package dev.millrace.columns;
 
+import dev.millrace.access.TensorAccess;
 import dev.millrace.error.Origin;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.Pad;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
-import java.lang.invoke.MethodHandle;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.function.IntFunction;
 
-/// The private parts of the immutable tensor classes, for code that promises not to change them.
+/// The arrays behind the immutable tensor classes, with no copy. A caller must not change one that
+/// anybody else can see.
 public final class Raw {
-  private static final MethodHandle DATA = getter(Tensor.class, "data", Object.class);
-  private static final MethodHandle KEYS = getter(Row.class, "keys", Feature[].class);
-  private static final MethodHandle VALUES = getter(Row.class, "values", Tensor[].class);
-  private static final MethodHandle ROW =
-      Handles.constructor(Row.class, Feature[].class, Tensor[].class);
-  private static final MethodHandle BATCH =
-      Handles.constructor(Batch.class, int.class, Feature[].class, Object[].class);
-  private static final MethodHandle BATCH_KEYS = getter(Batch.class, "keys", Feature[].class);
-  private static final MethodHandle COLUMNS = getter(Batch.class, "columns", Object[].class);
-  private static final MethodHandle NEW_ARRAY =
-      Handles.method(DType.class, "newArray", Object.class, int.class);
-  private static final MethodHandle WRAP =
-      Handles.method(DType.class, "wrap", Tensor.class, Object.class, Shape.class);
-
-  private static final MethodHandle SET_ORIGINS =
-      Handles.method(Batch.class, "setOrigins", void.class, IntFunction.class);
-  private static final MethodHandle ORIGIN =
-      Handles.method(Batch.class, "origin", Optional.class, int.class);
+  private static final TensorAccess<Tensor, Row, Batch<?>, Feature<?>, DType, Shape, Pad> ACCESS =
+      access();
 
   private Raw() {}
 
-  private static MethodHandle getter(Class<?> owner, String name, Class<?> type) {
-    return Handles.getter(owner, name, type);
+  @SuppressWarnings("unchecked")
+  private static TensorAccess<Tensor, Row, Batch<?>, Feature<?>, DType, Shape, Pad> access() {
+    var _ = Row.empty(); // Initialising Row registers the accessor.
+    return (TensorAccess<Tensor, Row, Batch<?>, Feature<?>, DType, Shape, Pad>)
+        TensorAccess.registered();
   }
 
   /// Returns the array behind a tensor: `float[]`, `byte[][]` and so on.
   public static Object data(Tensor tensor) {
-    try {
-      return (Object) DATA.invokeExact(tensor);
-    } catch (Throwable e) {
-      throw Handles.unchecked(e);
-    }
+    return ACCESS.data(tensor);
   }
 
   public static Feature<?>[] keys(Row row) {
-    try {
-      return (Feature<?>[]) KEYS.invokeExact(row);
-    } catch (Throwable e) {
-      throw Handles.unchecked(e);
-    }
+    return ACCESS.rowKeys(row);
   }
 
   /// Returns the keys of a batch's columns. A batch that is a plain list has none.
   public static Feature<?>[] keys(Batch<?> batch) {
-    try {
-      return (Feature<?>[]) BATCH_KEYS.invokeExact(batch);
-    } catch (Throwable e) {
-      throw Handles.unchecked(e);
-    }
+    return ACCESS.batchKeys(batch);
   }
 
   /// Returns a row's tensors, with null for a missing one.
   public static Tensor[] values(Row row) {
-    try {
-      return (Tensor[]) VALUES.invokeExact(row);
-    } catch (Throwable e) {
-      throw Handles.unchecked(e);
-    }
+    return ACCESS.rowValues(row);
   }
 
   /// Makes a value missing in a row that nobody has seen yet.
@@ -81,61 +54,37 @@ public final class Raw {
 
   /// Returns a batch's columns, each a stacked `Tensor` or a `Tensor[]`.
   public static Object[] columns(Batch<?> batch) {
-    try {
-      return (Object[]) COLUMNS.invokeExact(batch);
-    } catch (Throwable e) {
-      throw Handles.unchecked(e);
-    }
+    return ACCESS.batchColumns(batch);
   }
 
   public static Row row(Feature<?>[] keys, Tensor[] values) {
-    try {
-      return (Row) ROW.invokeExact(keys, values);
-    } catch (Throwable e) {
-      throw Handles.unchecked(e);
-    }
+    return ACCESS.row(keys, values);
   }
 
   @SuppressWarnings("unchecked")
   public static Batch<Row> batch(int size, Feature<?>[] keys, Object[] columns) {
-    try {
-      return (Batch<Row>) BATCH.invokeExact(size, keys, columns);
-    } catch (Throwable e) {
-      throw Handles.unchecked(e);
-    }
+    return (Batch<Row>) ACCESS.batch(size, keys, columns);
   }
 
+  /// Returns an array of zeros, or of empty strings.
   public static Object newArray(DType dtype, int length) {
-    try {
-      return (Object) NEW_ARRAY.invokeExact(dtype, length);
-    } catch (Throwable e) {
-      throw Handles.unchecked(e);
-    }
+    return ACCESS.newArray(dtype, length);
   }
 
   public static Tensor wrap(DType dtype, Object array, Shape shape) {
-    try {
-      return (Tensor) WRAP.invokeExact(dtype, array, shape);
-    } catch (Throwable e) {
-      throw Handles.unchecked(e);
-    }
+    return ACCESS.wrap(dtype, array, shape);
   }
 
   public static void setOrigins(Batch<?> batch, IntFunction<Origin> origins) {
-    try {
-      SET_ORIGINS.invokeExact(batch, origins);
-    } catch (Throwable e) {
-      throw Handles.unchecked(e);
-    }
+    ACCESS.setOrigins(batch, origins);
   }
 
   /// Returns where a row of a batch came from, if the pipeline kept that.
-  @SuppressWarnings("unchecked")
   public static Optional<Origin> origin(Batch<?> batch, int row) {
-    try {
-      return (Optional<Origin>) ORIGIN.invokeExact(batch, row);
-    } catch (Throwable e) {
-      throw Handles.unchecked(e);
-    }
+    return ACCESS.origin(batch, row);
+  }
+
+  static String id(Pad pad) {
+    return ACCESS.padId(pad);
   }
 }

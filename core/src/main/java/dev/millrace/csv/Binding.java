@@ -3,8 +3,8 @@ package dev.millrace.csv;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Weigher;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.SizeEstimator;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
@@ -69,7 +69,7 @@ final class Binding {
   }
 
   /// One row as it is typed, with its file's binding.
-  static final class Line extends Chunk.Touchable implements Weigher.Weighed {
+  static final class Line extends Chunk.Touchable implements SizeEstimator.Weighed {
     final byte[] text;
     final Binding binding;
 

@@ -23,7 +23,7 @@ record CellParser(Options options) {
         strings[index] = Arrays.copyOfRange(cell.text, cell.from, cell.to);
         if (!Encodings.isUtf8(strings[index])) {
           throw new DataException(
-              "the text in the column '" + name + "' is not UTF-8; " + Encodings.CURE);
+              "the text in the column '" + name + "' is not UTF-8; " + Encodings.FIX);
         }
         return true;
       }

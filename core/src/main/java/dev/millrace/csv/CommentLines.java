@@ -2,9 +2,9 @@ package dev.millrace.csv;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.bytes.Limit;
-import dev.millrace.bytes.LineRecords;
-import dev.millrace.bytes.Window;
+import dev.millrace.bytes.ReadBuffer;
+import dev.millrace.records.LineRecords;
+import dev.millrace.records.RecordLimit;
 import dev.millrace.storage.DataFile;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -39,7 +39,7 @@ final class CommentLines {
     this.file = file;
     this.text = text;
     var ended = new AtomicBoolean();
-    new LineRecords<Void>(new Window(text), 1, null, new Limit(text.length + 1, "")) {
+    new LineRecords<Void>(new ReadBuffer(text), 1, null, new RecordLimit(text.length + 1, "")) {
       @Override
       protected void accept(byte[] row, long line, long offset, Sink<Void> sink) {
         if (row.length > 0 && row[0] == '#') {

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.Dataset;
 import dev.millrace.bridge.Datasets;
-import dev.millrace.bytes.Limit;
 import dev.millrace.operator.MapPlan;
 import dev.millrace.operator.Step;
+import dev.millrace.records.RecordLimit;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Feature;
@@ -193,7 +193,7 @@ public final class CsvReader {
 
   /// Sets the most bytes in a row, and so in a field: by default 64 MiB, or an eighth of the heap.
   public CsvReader maxRowBytes(int bytes) {
-    return with(next -> next.limit = new Limit(bytes, Options.LIMIT_SETTING));
+    return with(next -> next.limit = new RecordLimit(bytes, Options.LIMIT_SETTING));
   }
 
   /// Returns the rows in a file, a folder or a glob, one file after another in sorted order.
@@ -241,8 +241,8 @@ public final class CsvReader {
             options.typed);
     var parser = new RowParser(options.typed, options, null);
     return Step.of(
-        parser.describe(),
-        parser.identity(),
+        parser.id(),
+        parser.fingerprint(),
         false,
         text -> parser.apply(new Binding.Line(dialect.trimmed(text.getBytes(UTF_8)), binding)));
   }

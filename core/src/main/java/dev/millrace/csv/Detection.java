@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.bytes.Content;
 import dev.millrace.bytes.Encodings;
-import dev.millrace.bytes.Window;
+import dev.millrace.bytes.ReadBuffer;
 import dev.millrace.storage.DataFile;
 import dev.millrace.streams.DamagedStreamException;
 import java.io.IOException;
@@ -47,7 +47,7 @@ final class Detection {
     String start = new String(text, 0, Math.min(text.length, 1024), UTF_8);
     if (start.indexOf(0) >= 0) {
       throw new DamagedStreamException(
-          "this is not a CSV file: it holds zero bytes. If it is text, " + Encodings.CURE);
+          "this is not a CSV file: it holds zero bytes. If it is text, " + Encodings.FIX);
     }
     // Excel reads, and some programs write, a first line that names the separator.
     Matcher hint = Pattern.compile("\"?sep=([!-~\t])\"?[\r\n]").matcher(start);
@@ -184,7 +184,7 @@ final class Detection {
 
   /// Returns the first whole lines as UTF-8: enough of them, even if they are long.
   private byte[] head(Charset charset) throws IOException {
-    try (Window window = Encodings.open(file, charset, 0)) {
+    try (ReadBuffer window = Encodings.open(file, charset, 0)) {
       for (long size = HEAD_BYTES; ; size *= 4) {
         boolean more;
         try {
@@ -217,7 +217,7 @@ final class Detection {
           first,
           first.cells() == null
               ? "the quotes in this row are wrong" + Cells.QUOTES_AS_TEXT
-              : "the text is not UTF-8; " + Encodings.CURE);
+              : "the text is not UTF-8; " + Encodings.FIX);
     }
     int used =
         Math.max(

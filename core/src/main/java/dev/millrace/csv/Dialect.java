@@ -1,6 +1,6 @@
 package dev.millrace.csv;
 
-import dev.millrace.bytes.QuoteRules;
+import dev.millrace.records.QuoteRules;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

@@ -2,8 +2,8 @@ package dev.millrace.csv;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.bytes.LineRecords;
-import dev.millrace.bytes.Window;
+import dev.millrace.bytes.ReadBuffer;
+import dev.millrace.records.LineRecords;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongConsumer;
@@ -23,7 +23,7 @@ final class FileRows extends LineRecords<Binding.Line> {
   private long dropped;
 
   /// Opens the rows. `onDropped` is told at the end how many empty ones there were, if any.
-  FileRows(Window window, Binding binding, long line, Options options, LongConsumer onDropped) {
+  FileRows(ReadBuffer window, Binding binding, long line, Options options, LongConsumer onDropped) {
     super(window, Math.max(1, line), binding.layout.dialect(), options.limit);
     this.binding = binding;
     this.header = binding.layout.names().size() > 1 ? binding.layout.header() : new byte[0];

@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 /// Finds the header below any title rows.
 record HeaderSearch(DataFile file, Sample sample) {
   private static final int MOST_TITLE_ROWS = 30;
-  private static final String CURE =
+  private static final String FIX =
       "Say how many rows stand above the header (titleRows(...), or --title-rows)";
 
   static final String HEADER_ADVICE =
@@ -82,7 +82,7 @@ record HeaderSearch(DataFile file, Sample sample) {
             + " name(s), and the rows below it have "
             + header.used()
             + " values. "
-            + CURE
+            + FIX
             + ", or set the separator or the decimal mark"
             + (above.width() + 1 == header.width()
                 ? ". If the first column holds row names, as from R, say so (rowNames(true), or --row-names)"
@@ -100,7 +100,7 @@ record HeaderSearch(DataFile file, Sample sample) {
       return rows.get(1);
     }
     throw failure(
-        file, rows.getFirst(), "the header is ambiguous: this row may be it, or a title. " + CURE);
+        file, rows.getFirst(), "the header is ambiguous: this row may be it, or a title. " + FIX);
   }
 
   private boolean followsBlank(Sample.Line row) {

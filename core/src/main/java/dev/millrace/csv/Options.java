@@ -1,6 +1,7 @@
 package dev.millrace.csv;
 
-import dev.millrace.bytes.Limit;
+import dev.millrace.columns.Identifiers;
+import dev.millrace.records.RecordLimit;
 import dev.millrace.release.FirstRelease;
 import dev.millrace.tensor.Feature;
 import java.nio.charset.Charset;
@@ -17,7 +18,20 @@ final class Options {
   /// One feature of the output, and the columns that fill it.
   ///
   /// @param optional whether a missing value with no default is absent from its row, or an error
-  record Target(Feature<?> feature, List<String> columns, boolean inferred, boolean optional) {}
+  record Target(Feature<?> feature, List<String> columns, boolean inferred, boolean optional) {
+    /// Returns the frozen text that a fingerprint holds for this target.
+    String id() {
+      return "Target[feature="
+          + Identifiers.of(feature)
+          + ", columns="
+          + columns
+          + ", inferred="
+          + inferred
+          + ", optional="
+          + optional
+          + "]";
+    }
+  }
 
   @Nullable Character separator;
   @Nullable Character decimalMark;
@@ -44,7 +58,7 @@ final class Options {
   boolean onlyTyped;
   boolean allText;
   long sampleRows = 100_000;
-  Limit limit = Limit.withinHeap(64 << 20, LIMIT_SETTING);
+  RecordLimit limit = RecordLimit.withinHeap(64 << 20, LIMIT_SETTING);
 
   Options copy() {
     var copy = new Options();

@@ -3,7 +3,7 @@ package dev.millrace.csv;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.columns.Columns;
-import dev.millrace.columns.Numbers;
+import dev.millrace.columns.Identifiers;
 import dev.millrace.columns.Raw;
 import dev.millrace.error.DataException;
 import dev.millrace.operator.RowStep;
@@ -13,6 +13,7 @@ import dev.millrace.tensor.Row;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /// Parses CSV rows, straight into a batch's arrays where there is one.
@@ -47,13 +48,21 @@ final class RowParser implements RowStep<Binding.Line> {
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "parse CSV";
   }
 
   @Override
-  public String identity() {
-    return options.identity() + Numbers.describe(keys) + targets;
+  public String fingerprint() {
+    return options.identity()
+        + Identifiers.of(keys)
+        + targets.stream().map(Options.Target::id).toList();
+  }
+
+  @Override
+  public Optional<String> speedAdvice() {
+    return Optional.of(
+        "Read only the columns that you need, or convert the files to TFRecord once.");
   }
 
   @Override

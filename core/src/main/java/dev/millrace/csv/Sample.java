@@ -2,9 +2,9 @@ package dev.millrace.csv;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.bytes.Limit;
-import dev.millrace.bytes.LineRecords;
-import dev.millrace.bytes.Window;
+import dev.millrace.bytes.ReadBuffer;
+import dev.millrace.records.LineRecords;
+import dev.millrace.records.RecordLimit;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,7 +56,8 @@ record Sample(Dialect dialect, List<Line> rows) {
   static Sample of(byte[] text, Dialect dialect, int above, int most) throws IOException {
     var rows = new ArrayList<Line>();
     var lines =
-        new LineRecords<Line>(new Window(text), 1, dialect, new Limit(text.length + 1, "")) {
+        new LineRecords<Line>(
+            new ReadBuffer(text), 1, dialect, new RecordLimit(text.length + 1, "")) {
           @Override
           protected void accept(byte[] typed, long line, long offset, Sink<Line> sink) {
             byte[] row = dialect.isComment(typed, 0) ? new byte[0] : dialect.trimmed(typed);

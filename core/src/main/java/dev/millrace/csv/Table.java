@@ -2,17 +2,17 @@ package dev.millrace.csv;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.bytes.Cutter;
 import dev.millrace.bytes.Encodings;
-import dev.millrace.bytes.FilesPlan;
-import dev.millrace.bytes.Limit;
-import dev.millrace.bytes.Records;
-import dev.millrace.bytes.Window;
-import dev.millrace.engine.Allowance;
-import dev.millrace.engine.Source;
+import dev.millrace.bytes.ReadBuffer;
+import dev.millrace.engine.chunk.Source;
+import dev.millrace.engine.memory.Allowance;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
+import dev.millrace.files.FilesPlan;
+import dev.millrace.records.RecordLimit;
+import dev.millrace.records.RecordSplitter;
+import dev.millrace.records.Records;
 import dev.millrace.spelling.Names;
 import dev.millrace.storage.DataFile;
 import dev.millrace.streams.DamagedStreamException;
@@ -257,16 +257,17 @@ final class Table {
         (_, file, offset, line) -> open(file, offset, line),
         Source.Unit.LINE,
         "read CSV",
-        this::cutter,
+        this::splitter,
         () -> asFirstRelease().lines());
   }
 
-  private Cutter<Binding.Line> cutter(DataFile file) {
+  private RecordSplitter<Binding.Line> splitter(DataFile file) {
     Binding binding = bind(file);
     if (binding != null && !binding.layout.charset().equals(UTF_8)) {
-      throw Cutter.refusal(file, "the file is in " + binding.layout.charset() + " and not UTF-8");
+      throw RecordSplitter.refusal(
+          file, "the file is in " + binding.layout.charset() + " and not UTF-8");
     }
-    return new Cutter<>() {
+    return new RecordSplitter<>() {
       @Override
       public String identity() {
         return binding == null
@@ -280,17 +281,17 @@ final class Table {
       }
 
       @Override
-      public Limit limit() {
+      public RecordLimit limit() {
         return options.limit;
       }
 
       @Override
-      public Window open(long offset) throws IOException {
+      public ReadBuffer open(long offset) throws IOException {
         return Encodings.open(file, UTF_8, offset);
       }
 
       @Override
-      public Records<Binding.Line> over(Window window, long line) {
+      public Records<Binding.Line> over(ReadBuffer window, long line) {
         return binding == null
             ? none(window)
             : new FileRows(window, binding, line, options, _ -> {});
@@ -298,7 +299,7 @@ final class Table {
     };
   }
 
-  private static Records<Binding.Line> none(Window window) {
+  private static Records<Binding.Line> none(ReadBuffer window) {
     return new Records<>(window, 0) {
       @Override
       public boolean read(Sink<Binding.Line> sink) {
@@ -334,7 +335,7 @@ final class Table {
   private Records<Binding.Line> open(DataFile file, long offset, long line) throws IOException {
     Binding binding = bind(file);
     if (binding == null) {
-      return none(new Window(new byte[0]));
+      return none(new ReadBuffer(new byte[0]));
     }
     return new FileRows(
         Encodings.open(file, binding.layout.charset(), offset),

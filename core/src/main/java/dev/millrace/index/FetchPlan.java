@@ -1,28 +1,35 @@
 package dev.millrace.index;
 
-import dev.millrace.engine.Ahead;
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Job;
-import dev.millrace.engine.Pace;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.UnaryPlan;
-import dev.millrace.operator.Concurrency;
+import dev.millrace.engine.async.AsyncCursor;
+import dev.millrace.engine.async.Job;
+import dev.millrace.engine.async.TaskPolicy;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Concurrency;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
+import dev.millrace.engine.tuning.ChunkSizer;
 import org.jspecify.annotations.Nullable;
 
 /// Reads the records that [Reference]s stand for, in parallel, and neighbours in one request.
 /// Exact, since its positions are its input's.
-public record FetchPlan<T>(Plan<Reference<T>> input, String describe)
+public record FetchPlan<T>(Plan<Reference<T>> input, String id)
     implements UnaryPlan<Reference<T>, T> {
   /// About a millisecond of reads from the page cache.
   private static final int READS_IN_A_JOB = 512;
 
   @Override
   public Plan<T> withInput(Plan<Reference<T>> other) {
-    return new FetchPlan<>(other, describe);
+    return new FetchPlan<>(other, id);
   }
 
   @Override
@@ -31,16 +38,22 @@ public record FetchPlan<T>(Plan<Reference<T>> input, String describe)
   }
 
   @Override
-  public boolean isParallel() {
-    return true;
+  public Concurrency concurrency() {
+    return Concurrency.TUNED;
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.FETCHED, Randomness.NONE, Sharding.PARTS_OF_INPUT, Origins.TRACKED, Effects.NONE);
   }
 
   @Override
   public Cursor<T> open(Context context, Position from) {
     var in = new Input<>(context, 0, input, from);
-    var fetcher = new Fetcher<T>(context, describe);
+    var fetcher = new Fetcher<T>(context, describe());
     var feed =
-        new Ahead.Feed<T>() {
+        new AsyncCursor.Feed<T>() {
           @Override
           public @Nullable Job<T> next() {
             if (!in.advance()) {
@@ -53,7 +66,7 @@ public record FetchPlan<T>(Plan<Reference<T>> input, String describe)
             // Across a network each request is a job of its own, so that all wait at once.
             int most = chunk.get(first).index.file().isRemote() ? 1 : READS_IN_A_JOB;
             for (int reads = 0;
-                reads < most && end < chunk.size() && bytes < Pace.CHUNK_BYTES;
+                reads < most && end < chunk.size() && bytes < ChunkSizer.CHUNK_BYTES;
                 reads++) {
               int next = Fetcher.endOfRun(chunk, end);
               bytes += Fetcher.bytes(chunk, end, next);
@@ -69,10 +82,6 @@ public record FetchPlan<T>(Plan<Reference<T>> input, String describe)
             fetcher.close();
           }
         };
-    return Ahead.start(
-        context,
-        feed,
-        Concurrency.TUNED.width(context, true),
-        Concurrency.TUNED.workers(context, true));
+    return AsyncCursor.start(context, feed, TaskPolicy.of(context, Concurrency.TUNED, true));
   }
 }

@@ -1,14 +1,14 @@
 package dev.millrace.index;
 
-import dev.millrace.bytes.Cutter;
-import dev.millrace.bytes.Records;
-import dev.millrace.bytes.Window;
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Pace;
+import dev.millrace.bytes.ReadBuffer;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.tuning.ChunkSizer;
 import dev.millrace.error.DataException;
 import dev.millrace.error.StorageException;
 import dev.millrace.local.WatchedReader;
+import dev.millrace.records.RecordSplitter;
+import dev.millrace.records.Records;
 import dev.millrace.storage.DataFile;
 import dev.millrace.storage.RandomReader;
 import java.io.IOException;
@@ -36,7 +36,7 @@ final class Fetcher<T> implements AutoCloseable {
     while (end < chunk.size()
         && chunk.source(end) == chunk.source(first)
         && chunk.offset(end) == chunk.offset(end - 1) + chunk.get(end - 1).length
-        && bytes(chunk, first, end + 1) <= Pace.CHUNK_BYTES) {
+        && bytes(chunk, first, end + 1) <= ChunkSizer.CHUNK_BYTES) {
       end++;
     }
     return end;
@@ -62,7 +62,7 @@ final class Fetcher<T> implements AutoCloseable {
           long start = references.offset(i);
           long length = bytes(references, i, end);
           byte[] bytes =
-              length > index.cutter().limit().bytes() + Pace.CHUNK_BYTES
+              length > index.splitter().limit().bytes() + ChunkSizer.CHUNK_BYTES
                   ? null
                   : read(index.file(), start, (int) length);
           for (; i < end; i++) {
@@ -109,20 +109,20 @@ final class Fetcher<T> implements AutoCloseable {
   private Object cut(Chunk<Reference<T>> references, int i, byte @Nullable [] bytes, int at)
       throws IOException {
     Reference<T> reference = references.get(i);
-    Cutter<T> cutter = reference.index.cutter();
+    RecordSplitter<T> splitter = reference.index.splitter();
     var found = new Found<T>(2);
     if (bytes != null) {
-      var window = new Window(bytes);
+      var window = new ReadBuffer(bytes);
       window.position = at;
       window.limit = at + (int) reference.length;
-      found.take(cutter.over(window, references.record(i)));
+      found.take(splitter.over(window, references.record(i)));
       if (found.count == 1 && found.value != null) {
         return found.value;
       }
     }
     var first = new Found<T>(1);
     try (Records<T> records =
-        cutter.over(cutter.open(references.offset(i)), references.record(i))) {
+        splitter.over(splitter.open(references.offset(i)), references.record(i))) {
       first.take(records);
     }
     if (first.problem != null) {

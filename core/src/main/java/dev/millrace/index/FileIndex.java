@@ -1,12 +1,12 @@
 package dev.millrace.index;
 
-import dev.millrace.bytes.Cutter;
-import dev.millrace.engine.Source;
+import dev.millrace.engine.chunk.Source;
 import dev.millrace.error.StorageException;
+import dev.millrace.records.RecordSplitter;
 import dev.millrace.storage.DataFile;
 
 /// One file with its offsets.
-record FileIndex<T>(DataFile file, Source source, Cutter<T> cutter, Offsets offsets) {
+record FileIndex<T>(DataFile file, Source source, RecordSplitter<T> splitter, Offsets offsets) {
   /// Returns the bytes from a record's start to the next one's.
   long length(long index) {
     long start = offsets.offset(index);

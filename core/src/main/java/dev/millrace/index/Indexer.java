@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.bytes.Content;
-import dev.millrace.bytes.Cutter;
-import dev.millrace.bytes.Records;
-import dev.millrace.engine.Source;
+import dev.millrace.engine.chunk.Source;
 import dev.millrace.error.DataException;
 import dev.millrace.error.StorageException;
 import dev.millrace.paths.PathNames;
+import dev.millrace.records.RecordSplitter;
+import dev.millrace.records.Records;
 import dev.millrace.remote.Refusal;
 import dev.millrace.storage.DataFile;
 import dev.millrace.storage.PendingFile;
@@ -28,7 +28,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /// Finds one file's index in the cache folder, or builds it there.
-record Indexer<T>(DataFile file, Source.Unit unit, Cutter<T> cutter) {
+record Indexer<T>(DataFile file, Source.Unit unit, RecordSplitter<T> splitter) {
   /// A process may have only some 65,000 mappings, so smaller indexes are copied.
   private static final long SMALLEST_MAPPED = 1 << 20;
 
@@ -39,13 +39,13 @@ record Indexer<T>(DataFile file, Source.Unit unit, Cutter<T> cutter) {
   }
 
   private UUID stamp() {
-    return hash(file.stat().size(), file.stat().version(), cutter.identity());
+    return hash(file.stat().size(), file.stat().version(), splitter.identity());
   }
 
   /// The name leaves the version out, so that a changed file's index replaces the old one.
   private DataFile stored() {
     String path = PathNames.absolute(file.path());
-    return IndexFolder.current().resolve(hash(path, cutter.identity()) + ".millrace-index");
+    return IndexFolder.current().resolve(hash(path, splitter.identity()) + ".millrace-index");
   }
 
   private Optional<DataFile> dali() {
@@ -59,7 +59,7 @@ record Indexer<T>(DataFile file, Source.Unit unit, Cutter<T> cutter) {
 
   void refuseCompressed() throws IOException {
     if (Content.isCompressed(file)) {
-      throw Cutter.refusal(file, "the file is compressed");
+      throw RecordSplitter.refusal(file, "the file is compressed");
     }
   }
 
@@ -70,7 +70,7 @@ record Indexer<T>(DataFile file, Source.Unit unit, Cutter<T> cutter) {
       refuseCompressed();
       offsets = build(stored);
     }
-    return new FileIndex<>(file, new Source(file, unit), cutter, offsets);
+    return new FileIndex<>(file, new Source(file, unit), splitter, offsets);
   }
 
   /// Builds the index in a temporary file, so that it serves even if it cannot be kept, or another
@@ -128,7 +128,7 @@ record Indexer<T>(DataFile file, Source.Unit unit, Cutter<T> cutter) {
         return null;
       }
     }
-    return Offsets.open(bytes, stamp(), cutter.limit().bytes());
+    return Offsets.open(bytes, stamp(), splitter.limit().bytes());
   }
 
   private boolean copyDali(Path target) throws IOException {
@@ -180,12 +180,12 @@ record Indexer<T>(DataFile file, Source.Unit unit, Cutter<T> cutter) {
             return false;
           }
         };
-    try (Records<T> records = cutter.over(cutter.open(0), 0)) {
+    try (Records<T> records = splitter.over(splitter.open(0), 0)) {
       boolean more = true;
       while (more) {
         more = records.read(sink);
       }
     }
-    writer.finish(sink.damaged ? cutter.limit().bytes() : 0);
+    writer.finish(sink.damaged ? splitter.limit().bytes() : 0);
   }
 }

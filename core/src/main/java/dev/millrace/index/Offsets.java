@@ -3,7 +3,7 @@ package dev.millrace.index;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.millrace.bytes.Cutter;
+import dev.millrace.records.RecordSplitter;
 import dev.millrace.storage.DataFile;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -103,7 +103,8 @@ final class Offsets {
     void add(long record, long offset) throws IOException {
       long extraLines = record - count++;
       if (extraLines >>> (Byte.SIZE * width - offsetBits) != 0) {
-        throw Cutter.refusal(file, "the file has too many lines that start no row for its size");
+        throw RecordSplitter.refusal(
+            file, "the file has too many lines that start no row for its size");
       }
       block
           .putLong(block.position(), (extraLines << offsetBits) | offset)

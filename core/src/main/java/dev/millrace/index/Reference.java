@@ -1,9 +1,9 @@
 package dev.millrace.index;
 
-import dev.millrace.engine.Weigher;
+import dev.millrace.engine.chunk.SizeEstimator;
 
 /// Stands for a record that has not been read yet. Its origin says where it starts.
-public final class Reference<T> implements Weigher.Weighed {
+public final class Reference<T> implements SizeEstimator.Weighed {
   final FileIndex<T> index;
   final long length;
 

@@ -1,18 +1,23 @@
 package dev.millrace.index;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.bytes.Content;
-import dev.millrace.bytes.Cutter;
-import dev.millrace.bytes.FilesPlan;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Futures;
-import dev.millrace.engine.Keys;
-import dev.millrace.engine.Numbered;
-import dev.millrace.engine.Plan;
+import dev.millrace.engine.chunk.Source;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.FileVersions;
+import dev.millrace.engine.plan.NumberedPlan;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.random.Keys;
+import dev.millrace.engine.threads.Futures;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
+import dev.millrace.records.RecordSplitter;
 import dev.millrace.storage.DataFile;
 import dev.millrace.streams.DamagedStreamException;
 import java.io.IOException;
@@ -23,15 +28,19 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /// The records of some files as [Reference]s, which can be reordered and divided before any is
 /// read. The indexes are found or built on first need.
-public final class ReferencesPlan<T> implements Numbered<Reference<T>> {
+public final class ReferencesPlan<T> implements NumberedPlan<Reference<T>> {
   /// Enough to keep the cores busy, and to hide a network's latency.
   private static final int FILES_AT_ONCE = Math.max(8, Runtime.getRuntime().availableProcessors());
 
-  private final FilesPlan<T> reader;
-  private final Function<DataFile, Cutter<T>> cutters;
+  private final List<DataFile> files;
+  private final Source.Unit unit;
+  private final @Nullable Supplier<ReferencesPlan<T>> inFirstRelease;
+  private final Function<DataFile, RecordSplitter<T>> splitters;
   private final ReentrantLock building = new ReentrantLock();
   private List<FileIndex<T>> indexes = List.of();
 
@@ -43,12 +52,18 @@ public final class ReferencesPlan<T> implements Numbered<Reference<T>> {
   }
 
   /// Makes the plan, and refuses now if the first file cannot be indexed.
-  public ReferencesPlan(FilesPlan<T> reader) {
-    this.reader = reader;
-    this.cutters = requireNonNull(reader.cutters());
+  public ReferencesPlan(
+      List<DataFile> files,
+      Source.Unit unit,
+      Function<DataFile, RecordSplitter<T>> splitters,
+      @Nullable Supplier<ReferencesPlan<T>> inFirstRelease) {
+    this.files = files;
+    this.unit = unit;
+    this.splitters = splitters;
+    this.inFirstRelease = inFirstRelease;
     var _ =
         apply(
-            reader.files().getFirst(),
+            files.getFirst(),
             indexer -> {
               indexer.refuseCompressed();
               return true;
@@ -57,7 +72,7 @@ public final class ReferencesPlan<T> implements Numbered<Reference<T>> {
 
   private <R> R apply(DataFile file, Work<T, R> work) {
     try {
-      return work.on(new Indexer<>(file, reader.unit(), cutters.apply(file)));
+      return work.on(new Indexer<>(file, unit, splitters.apply(file)));
     } catch (DamagedStreamException e) {
       throw new DataException(String.valueOf(e.getMessage()), Origin.ofFile(file.path()), null, e);
     } catch (IOException e) {
@@ -73,7 +88,7 @@ public final class ReferencesPlan<T> implements Numbered<Reference<T>> {
     try {
       var results = new ArrayList<R>();
       for (Future<R> result :
-          reader.files().stream().map(file -> threads.submit(() -> apply(file, work))).toList()) {
+          files.stream().map(file -> threads.submit(() -> apply(file, work))).toList()) {
         results.add(Futures.await(result, "indexing"));
       }
       return results;
@@ -83,8 +98,8 @@ public final class ReferencesPlan<T> implements Numbered<Reference<T>> {
     }
   }
 
-  /// Returns whether every file can be indexed, and none would have to be downloaded for that.
-  public boolean isCheap() {
+  @Override
+  public boolean hasCheapIndex() {
     return !each(indexer ->
             !Content.isCompressed(indexer.file())
                 && (!indexer.file().isRemote() || indexer.isAtHand()))
@@ -116,23 +131,29 @@ public final class ReferencesPlan<T> implements Numbered<Reference<T>> {
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "index";
   }
 
   @Override
-  public Optional<String> identity() {
-    return reader.identity();
+  public Optional<String> fingerprint() {
+    return FileVersions.of(files);
   }
 
   @Override
   public Plan<Reference<T>> asFirstRelease() {
-    return reader.inFirstRelease() == null ? this : new ReferencesPlan<>(reader.asFirstRelease());
+    return inFirstRelease == null ? this : inFirstRelease.get();
   }
 
   @Override
   public List<DataFile> files() {
-    return reader.files();
+    return files;
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.FROM_FILES, Randomness.NONE, Sharding.NONE, Origins.TRACKED, Effects.NONE);
   }
 
   @Override

@@ -1,46 +1,31 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Ledger;
-import dev.millrace.engine.Numbered;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Producer;
-import dev.millrace.engine.UnaryPlan;
-import dev.millrace.error.DataException;
-import dev.millrace.error.Origin;
-import dev.millrace.storage.DataFile;
+import dev.millrace.engine.audit.Audit;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.NumberedPlan;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
+import java.util.List;
 
-/// `audit`. Replayed from its start, since it must see the whole epoch.
+/// `audit`. Resuming reads the epoch again from its start, since the audit must see all of it.
 ///
-/// What should come is found apart from the stages under audit: a numbered source is listed in its
-/// own order, and readers note each record as they cut it from its file.
+/// The expected records come from the sources themselves, and not through the stages under audit: a
+/// numbered source is listed in its own order, and a reader notes each record as it cuts it from
+/// its file.
 public record AuditPlan<T>(Plan<T> input) implements UnaryPlan<T, T> {
   public AuditPlan {
-    input
-        .stages()
-        .filter(stage ->
-            stage instanceof BatchPlan
-                || stage instanceof WindowPlan
-                || stage instanceof GroupPlan
-                || stage instanceof ZipPlan
-                || stage instanceof CachePlan
-                || stage instanceof AuditPlan
-                || stage.loops()
-                || stage.describe().startsWith("cache(")
-                || (stage.inputs().isEmpty()
-                    && stage.files().isEmpty()
-                    && !(stage instanceof Numbered)))
-        .findFirst()
-        .ifPresent(stage -> {
-          throw new IllegalStateException(
-              "an audit cannot follow the records through '"
-                  + stage.describe()
-                  + "'; put it before that stage");
-        });
+    refuseUntracked(stagesOf(input));
   }
 
   @Override
@@ -49,8 +34,14 @@ public record AuditPlan<T>(Plan<T> input) implements UnaryPlan<T, T> {
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "audit";
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.OTHER, Randomness.NONE, Sharding.NONE, Origins.UNTRACKED, Effects.NONE);
   }
 
   @Override
@@ -60,74 +51,80 @@ public record AuditPlan<T>(Plan<T> input) implements UnaryPlan<T, T> {
 
   @Override
   public Cursor<T> open(Context context, Position from) {
-    var expected = new Ledger();
-    var delivered = new Ledger();
+    List<Plan<?>> sources = sourcesAmong(stagesOf(input));
+    Audit audit = new Audit().withSources(sources);
+    Context audited = context.withAudit(audit);
     return new Producer<>(context, from) {
-      private final Input<T> in =
-          own(new Input<>(context.withLedger(expected), 0, input, Position.START));
+      private final Input<T> in = own(new Input<>(audited, 0, input, Position.START));
 
       @Override
       protected boolean fill(Chunk<T> out) {
         if (!in.advance()) {
-          conclude(context, expected, delivered);
+          sources.forEach(source -> expect(source, audited, audit));
+          audit.requireComplete();
           return false;
         }
         Chunk<T> chunk = in.take(Integer.MAX_VALUE);
-        int repeated = delivered.add(chunk);
-        out.addAll(chunk, 0, repeated < 0 ? chunk.size() : repeated);
-        if (repeated >= 0) {
-          throw new DataException(
-              "this record is delivered twice in one epoch",
-              chunk.origin(repeated),
-              describe(),
-              null);
+        for (int i = 0; i < chunk.size(); i++) {
+          audit.deliver(chunk, i);
+          out.add(chunk, i);
         }
         return true;
       }
     };
   }
 
-  private void conclude(Context context, Ledger expected, Ledger delivered) {
-    for (Plan<?> source : input.stages().filter(stage -> stage.inputs().isEmpty()).toList()) {
-      if (source instanceof Numbered<?> numbered) {
-        list(numbered, context, expected);
-      } else {
-        source.files().forEach(file -> expected.reading(file, false));
-      }
+  /// Expects the records of `inner` in place of the element `outer` that it was made from. Returns
+  /// the context in which to open it.
+  static Context expectInner(Plan<?> inner, Chunk<?> outer, Context context, Audit outerAudit) {
+    List<Plan<?>> stages = stagesOf(inner);
+    List<Plan<?>> sources = sourcesAmong(stages);
+    Audit audit = outerAudit.withSources(sources);
+    Context audited = context.withAudit(audit);
+    if (sources.stream().anyMatch(source -> !source.files().isEmpty())) {
+      refuseUntracked(
+          stages.stream().filter(stage -> stage.traits().output() == Output.JOINED).toList());
     }
-    expected
-        .notIn(delivered)
-        .ifPresent(missing -> {
-          throw new DataException(
-              "this is the first of "
-                  + missing.count()
-                  + " record(s) that were not delivered in this epoch",
-              missing.first(),
-              describe(),
-              null);
-        });
-    expected
-        .unfinished()
-        .ifPresent(file -> {
-          throw new DataException(
-              "this file was not read to its end in this epoch",
-              Origin.ofFile(file.path()),
-              describe(),
-              null);
-        });
+    audit.replace(outer, 0);
+    // Behind an untracked stage, such as a cache, only repeated records can be found.
+    if (stages.stream().allMatch(stage -> stage.traits().origins() == Origins.TRACKED)) {
+      sources.forEach(source -> expect(source, audited, audit));
+    }
+    return audited;
   }
 
-  /// A listed file that a reader has opened stands for its records, and is not itself expected.
-  private static <S> void list(Numbered<S> source, Context context, Ledger expected) {
-    Numbered.Maker<S> maker = source.maker(context);
-    long count = source.cardinality();
+  private static List<Plan<?>> stagesOf(Plan<?> plan) {
+    return plan.stages(Plan::elementInputs).toList();
+  }
+
+  private static List<Plan<?>> sourcesAmong(List<Plan<?>> stages) {
+    return stages.stream().filter(stage -> stage.inputs().isEmpty()).toList();
+  }
+
+  private static void refuseUntracked(List<Plan<?>> stages) {
+    for (Plan<?> stage : stages) {
+      if (stage.traits().origins() == Origins.UNTRACKED) {
+        throw new IllegalStateException(
+            "an audit cannot follow the records through '"
+                + stage.describe()
+                + "'; put it before that stage");
+      }
+    }
+  }
+
+  private static <S> void expect(Plan<S> source, Context context, Audit audit) {
+    NumberedPlan<S> numbered = source.numbered().orElse(null);
+    if (numbered == null) {
+      source.files().forEach(file -> audit.expect(file, false));
+      return;
+    }
+    NumberedPlan.Maker<S> maker = numbered.maker(context);
+    long count = numbered.cardinality();
     for (long number = 0; number < count; number++) {
       context.run().checkOpen();
       var one = new Chunk<S>(1);
       maker.add(number, one);
-      if (!(one.raw(0) instanceof DataFile file && expected.isOpened(file))) {
-        expected.add(one);
-      }
+      audit.expect(one);
     }
   }
 }

@@ -1,16 +1,24 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Producer;
-import dev.millrace.engine.UnaryPlan;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Batching;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import dev.millrace.tensor.Batch;
+import java.util.Optional;
 
-/// `batch`. Exact: a snapshot is the input's position at the start of a batch.
+/// `batch`. It resumes exactly: a snapshot is the input's position at the start of a batch.
 ///
 /// @param dense whether rows are stacked now, and must agree in shape
 public record BatchPlan<T>(Plan<T> input, int size, boolean dropRemainder, boolean dense)
@@ -21,7 +29,7 @@ public record BatchPlan<T>(Plan<T> input, int size, boolean dropRemainder, boole
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return (dense ? "batch(" : "raggedBatch(") + size + (dropRemainder ? ", DROP)" : ")");
   }
 
@@ -32,6 +40,11 @@ public record BatchPlan<T>(Plan<T> input, int size, boolean dropRemainder, boole
   }
 
   @Override
+  public Optional<Batching> batching() {
+    return Optional.of(new Batching(size, dropRemainder, dense));
+  }
+
+  @Override
   public Plan<Batch<T>> rewritten() {
     if (input.rewritten() instanceof MapPlan<?, T> map
         && map.concurrency().parallel()
@@ -39,6 +52,12 @@ public record BatchPlan<T>(Plan<T> input, int size, boolean dropRemainder, boole
       return new MapBatchPlan<>(map, this);
     }
     return this;
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.JOINED, Randomness.NONE, Sharding.NONE, Origins.UNTRACKED, Effects.NONE);
   }
 
   @Override
@@ -64,7 +83,7 @@ public record BatchPlan<T>(Plan<T> input, int size, boolean dropRemainder, boole
           return false;
         }
         while (in.available() > 0) {
-          if (!context.tolerant()) {
+          if (!context.skipsErrors()) {
             in.moveTo(pending, size - pending.size());
           } else {
             gatherPassingFaults(out);
@@ -76,7 +95,7 @@ public record BatchPlan<T>(Plan<T> input, int size, boolean dropRemainder, boole
         return true;
       }
 
-      // A fault goes on by itself, and the batch fills up with sound elements.
+      // A fault goes on by itself, and the batch fills up with valid elements.
       private void gatherPassingFaults(Chunk<Batch<T>> out) {
         int index = in.consume(1);
         if (in.chunk().isFault(index)) {
@@ -87,7 +106,7 @@ public record BatchPlan<T>(Plan<T> input, int size, boolean dropRemainder, boole
         }
       }
 
-      // Rows that do not fit together are never skipped: that would lose the sound ones too.
+      // Rows that do not fit together are never skipped: that would lose the valid ones too.
       private void emit(Chunk<Batch<T>> out) {
         out.addFor(
             context

@@ -1,19 +1,27 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Budget;
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Keys;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Producer;
-import dev.millrace.engine.UnaryPlan;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.memory.Budget;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.InnerRandomness;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.random.Keys;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,13 +44,31 @@ public record CachePlan<T>(Plan<T> input, AtomicReference<@Nullable Content<T>> 
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "cache";
   }
 
   @Override
   public long cardinality() {
     return input.cardinality();
+  }
+
+  @Override
+  public List<String> pitfalls(ToLongFunction<Plan<?>> estimatedCount) {
+    return frozenStages(input);
+  }
+
+  /// Warns of each random stage in `cached`, since a cache stops it from changing between epochs.
+  public static List<String> frozenStages(Plan<?> cached) {
+    return cached
+        .stages()
+        .filter(stage ->
+            (stage.isRandom() && stage.traits().randomness() != Randomness.FIXED_ORDER)
+                || stage.innerRandomness().filter(InnerRandomness::reshuffles).isPresent())
+        .map(stage ->
+            stage.describe()
+                + " comes before the cache, which repeats its first epoch for ever. Move it after the cache.")
+        .toList();
   }
 
   /// Adds `chunk` to `out` with the keys of this epoch, as elements `first` and on.
@@ -61,12 +87,18 @@ public record CachePlan<T>(Plan<T> input, AtomicReference<@Nullable Content<T>> 
   }
 
   @Override
+  public Traits traits() {
+    return new Traits(
+        Output.OTHER, Randomness.NONE, Sharding.NONE, Origins.UNTRACKED, Effects.NONE);
+  }
+
+  @Override
   public Cursor<T> open(Context context, Position from) {
     Content<T> content = store.get();
     boolean usable =
         content != null
-            && content.seed == context.settings().seed()
-            && (context.tolerant() || !content.hasFaults);
+            && content.seed == context.seed()
+            && (context.skipsErrors() || !content.hasFaults);
     return content != null && usable ? replay(context, from, content) : record(context, from);
   }
 
@@ -106,14 +138,14 @@ public record CachePlan<T>(Plan<T> input, AtomicReference<@Nullable Content<T>> 
       @Override
       protected boolean fill(Chunk<T> out) {
         if (!in.advance()) {
-          store.set(new Content<>(chunks, context.settings().seed(), hasFaults));
+          store.set(new Content<>(chunks, context.seed(), hasFaults));
           return false;
         }
         Chunk<T> chunk = in.take(Integer.MAX_VALUE);
         bytes += chunk.bytes();
         holding.set(bytes, count + chunk.size());
         hasFaults |=
-            context.tolerant() && IntStream.range(0, chunk.size()).anyMatch(chunk::isFault);
+            context.skipsErrors() && IntStream.range(0, chunk.size()).anyMatch(chunk::isFault);
         chunks.add(chunk);
         rekey(context, chunk, count, out);
         count += chunk.size();

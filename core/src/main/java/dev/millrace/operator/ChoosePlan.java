@@ -1,26 +1,37 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import dev.millrace.error.DataException;
 import java.util.List;
 import java.util.stream.Stream;
 
-/// `chooseFrom`. Exact.
+/// `chooseFrom`. It resumes exactly.
 public record ChoosePlan<T>(
     List<Plan<T>> sources, Plan<? extends Number> choices, boolean stopOnEmpty) implements Plan<T> {
   @Override
-  public String describe() {
+  public String id() {
     return "chooseFrom" + (stopOnEmpty ? "(STOP)" : "");
   }
 
   @Override
   public List<Plan<?>> inputs() {
     return Stream.<Plan<?>>concat(sources.stream(), Stream.of(choices)).toList();
+  }
+
+  @Override
+  public List<Plan<?>> elementInputs() {
+    return List.copyOf(sources);
   }
 
   @Override
@@ -32,11 +43,21 @@ public record ChoosePlan<T>(
   }
 
   @Override
+  public Traits traits() {
+    return new Traits(Output.OTHER, Randomness.NONE, Sharding.NONE, Origins.TRACKED, Effects.NONE);
+  }
+
+  @Override
   public Cursor<T> open(Context context, Position from) {
     int count = sources.size();
-    return new Mixer<>(context, from, sources, stopOnEmpty) {
+    return new MixingCursor<>(context, from, sources, stopOnEmpty) {
       private final Input<? extends Number> turns =
-          own(new Input<>(context.withTolerance(false), count, choices, from.input(count)));
+          own(
+              new Input<>(
+                  context.withSkipsErrors(false).withAudit(null),
+                  count,
+                  choices,
+                  from.input(count)));
 
       @Override
       protected Position position() {

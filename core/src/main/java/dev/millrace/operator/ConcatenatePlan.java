@@ -1,17 +1,38 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
-/// `concatenate`. Exact.
-public record ConcatenatePlan<T>(Plan<T> first, Plan<T> second) implements Plan<T> {
+/// `concatenate`. It resumes exactly.
+///
+/// A loop that joins many datasets builds a tree of these, thousands deep. So nothing here uses
+/// recursion: the tree runs as one flat [SequencePlan].
+public final class ConcatenatePlan<T> implements Plan<T> {
+  private final Plan<T> first;
+  private final Plan<T> second;
+
+  public ConcatenatePlan(Plan<T> first, Plan<T> second) {
+    this.first = first;
+    this.second = second;
+  }
+
   @Override
-  public String describe() {
+  public String id() {
     return "concatenate";
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(Output.OTHER, Randomness.NONE, Sharding.NONE, Origins.TRACKED, Effects.NONE);
   }
 
   @Override
@@ -26,20 +47,24 @@ public record ConcatenatePlan<T>(Plan<T> first, Plan<T> second) implements Plan<
 
   @Override
   public long cardinality() {
-    long a = first.cardinality();
-    long b = second.cardinality();
-    return a == INFINITE || b == INFINITE
-        ? INFINITE
-        : a == UNKNOWN || b == UNKNOWN || a + b < 0 ? UNKNOWN : a + b;
+    return rewritten().cardinality();
+  }
+
+  @Override
+  @SuppressWarnings("ReferenceEquality") // An unchanged plan is the same object.
+  public Plan<T> asFirstRelease() {
+    return rewritten().inputs().stream().allMatch(part -> part.asFirstRelease() == part)
+        ? this
+        : Plan.super.asFirstRelease();
+  }
+
+  @Override
+  public Plan<T> rewritten() {
+    return new SequencePlan<>(this);
   }
 
   @Override
   public Cursor<T> open(Context context, Position from) {
-    return new Succession<>(context, from, from.number(0) == 0 ? first : second) {
-      @Override
-      @Nullable Plan<T> input(long next, boolean lastGaveAny) {
-        return next == 1 ? second : null;
-      }
-    };
+    return rewritten().open(context, from);
   }
 }

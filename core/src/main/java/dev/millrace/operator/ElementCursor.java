@@ -1,35 +1,36 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Failures;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Pace;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Producer;
-import dev.millrace.engine.UnaryPlan;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Failures;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.tuning.ChunkSizer;
 
 /// A cursor that hands its input to a user's function one element at a time, in order.
 ///
 /// It passes faults on, and gives whatever the function throws its element's origin.
-abstract class ElementCursor<A, B> extends Producer<B> {
+public abstract class ElementCursor<A, B> extends Producer<B> {
   protected final Input<A> in;
   private final String stage;
   private boolean stopped;
 
-  ElementCursor(Context context, UnaryPlan<A, B> plan, Position from) {
+  @SuppressWarnings("this-escape") // The input is only registered here, to be closed later.
+  protected ElementCursor(Context context, UnaryPlan<A, B> plan, Position from) {
     super(context, from);
     this.in = input(plan.input(), from.input(0));
     this.stage = plan.describe();
   }
 
   /// Adds to `out` whatever element `index` of `chunk` gives.
-  abstract void accept(Chunk<A> chunk, int index, Chunk<B> out);
+  protected abstract void accept(Chunk<A> chunk, int index, Chunk<B> out);
 
   /// Adds what is left when the input has ended.
   void finish(Chunk<B> out) {}
 
-  /// Is told of each chunk's worth of elements, outside the reach of error skipping.
+  /// Is called after each chunk of input. What it throws is never skipped.
   void afterChunk() {}
 
   /// Ends the output without reading further.
@@ -43,16 +44,16 @@ abstract class ElementCursor<A, B> extends Producer<B> {
       finish(out);
       return false;
     }
-    boolean more = context.stage().alone(() -> acceptSome(out));
+    boolean more = context.stage().oneAtATime(() -> acceptSome(out));
     afterChunk();
     return more;
   }
 
   private boolean acceptSome(Chunk<B> out) {
-    Pace pace = context.stage().pace();
-    long began = System.nanoTime();
+    ChunkSizer sizer = context.stage().chunkSizer();
+    long began = context.settings().clock().nanoTime();
     Chunk<A> chunk = in.chunk();
-    int count = Math.min(pace.size(), in.available());
+    int count = Math.min(sizer.size(), in.available());
     out.reserve(count);
     for (int i = 0; i < count && !stopped; i++) {
       context.run().checkOpen();
@@ -67,7 +68,7 @@ abstract class ElementCursor<A, B> extends Producer<B> {
         out.addFor(context.fault(Failures.locate(e, chunk.origin(index), stage)), chunk, index);
       }
     }
-    pace.record(count, System.nanoTime() - began, out.bytes());
+    sizer.record(count, context.settings().clock().nanoTime() - began, out.bytes());
     return !stopped;
   }
 }

@@ -1,14 +1,20 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.UnaryPlan;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import java.util.function.BiFunction;
 
-/// `enumerate`. Exact.
+/// `enumerate`. It resumes exactly.
 public record EnumeratePlan<T, R>(Plan<T> input, long start, BiFunction<Long, T, R> pair)
     implements UnaryPlan<T, R> {
   @Override
@@ -17,13 +23,18 @@ public record EnumeratePlan<T, R>(Plan<T> input, long start, BiFunction<Long, T,
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "enumerate(" + start + ")";
   }
 
   @Override
   public long cardinality() {
     return input.cardinality();
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(Output.OTHER, Randomness.NONE, Sharding.NONE, Origins.TRACKED, Effects.NONE);
   }
 
   @Override
@@ -37,7 +48,7 @@ public record EnumeratePlan<T, R>(Plan<T> input, long start, BiFunction<Long, T,
       }
 
       @Override
-      void accept(Chunk<T> chunk, int index, Chunk<R> out) {
+      protected void accept(Chunk<T> chunk, int index, Chunk<R> out) {
         out.addFor(pair.apply(start + count++, chunk.get(index)), chunk, index);
       }
     };

@@ -1,18 +1,31 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.StageName;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import java.util.function.Predicate;
 
-/// `filter`. Exact.
-public record FilterPlan<T>(Plan<T> input, Predicate<? super T> predicate, String describe)
-    implements UserCode<T, T> {
+/// `filter`. It resumes exactly.
+public record FilterPlan<T>(Plan<T> input, Predicate<? super T> predicate, StageName name)
+    implements UserCodePlan<T, T> {
   @Override
   public Plan<T> withInput(Plan<T> other) {
-    return new FilterPlan<>(other, predicate, describe);
+    return new FilterPlan<>(other, predicate, name);
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.OTHER, Randomness.NONE, Sharding.PARTS_OF_INPUT, Origins.TRACKED, Effects.POSSIBLE);
   }
 
   @Override
@@ -24,7 +37,7 @@ public record FilterPlan<T>(Plan<T> input, Predicate<? super T> predicate, Strin
       }
 
       @Override
-      void accept(Chunk<T> chunk, int index, Chunk<T> out) {
+      protected void accept(Chunk<T> chunk, int index, Chunk<T> out) {
         if (predicate.test(chunk.get(index))) {
           out.add(chunk, index);
         }

@@ -1,16 +1,23 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Ahead;
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Failures;
-import dev.millrace.engine.Job;
-import dev.millrace.engine.Pace;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Width;
-import dev.millrace.engine.Workers;
+import dev.millrace.engine.async.AsyncCursor;
+import dev.millrace.engine.async.Job;
+import dev.millrace.engine.async.TaskPolicy;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Failures;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.StageName;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
+import dev.millrace.engine.tuning.ChunkSizer;
+import dev.millrace.engine.tuning.InFlightLimit;
 import dev.millrace.error.Origin;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
@@ -20,32 +27,48 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/// A source over a user's iterator, which may block at any call. Replayed from its start, or
-/// refused if it can be read only once.
+/// A source that reads a user's stream, which may block at any element. Resuming replays it from
+/// its start. A stream that can be read only once cannot be resumed.
 ///
 /// A virtual thread runs the iterator and publishes into a ring without locks. The cursor takes
 /// whatever is there, so an element that is ready never waits for the next one.
 ///
 /// @param opener gives the elements of one pass; the stream is closed afterwards
 public record GeneratorPlan<T>(
-    Supplier<? extends Stream<? extends T>> opener, boolean oneShot, String describe)
+    Supplier<? extends Stream<? extends T>> opener, boolean oneShot, StageName name)
     implements Plan<T> {
   @Override
-  public Optional<String> identity() {
+  public String id() {
+    return name.id();
+  }
+
+  @Override
+  public String describe() {
+    return name.label();
+  }
+
+  @Override
+  public Optional<String> fingerprint() {
     return Optional.empty();
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.FROM_MEMORY, Randomness.NONE, Sharding.NONE, Origins.UNTRACKED, Effects.POSSIBLE);
   }
 
   @Override
   public Cursor<T> open(Context context, Position from) {
     if (oneShot) {
-      context.run().refuseResume(describe);
+      context.run().refuseResume(describe());
     }
     var feed = new Generator<>(context, this, from);
     Thread.ofVirtual().name("millrace-generator").start(feed::generate);
-    return Ahead.start(context, feed, Width.fixed(1), Workers.NONE);
+    return AsyncCursor.start(context, feed, TaskPolicy.queueOnly(InFlightLimit.fixed(1)));
   }
 
-  private static final class Generator<T> implements Ahead.Feed<T> {
+  private static final class Generator<T> implements AsyncCursor.Feed<T> {
     private static final int RING = 1024;
 
     private final Context context;
@@ -77,7 +100,7 @@ public record GeneratorPlan<T>(
       } catch (CancellationException | Error e) {
         failure = e;
       } catch (Throwable e) {
-        failure = Failures.locate(e, Origin.ofElement(skip + written), plan.describe);
+        failure = Failures.locate(e, Origin.ofElement(skip + written), plan.describe());
       } finally {
         ended.countDown();
         wake();
@@ -126,17 +149,17 @@ public record GeneratorPlan<T>(
       int count = (int) Math.min(written - first, context.settings().maxChunk());
       if (count == 0) {
         if (failure != null) {
-          throw Failures.unchecked(failure, plan.describe);
+          throw Failures.unchecked(failure, plan.describe());
         }
         return null;
       }
       var out = new Chunk<T>(count).startAt(Position.START.plus(skip + first));
       for (long i = first; i < first + count; i++) {
-        context.addMade(out, ring[(int) (i % RING)], skip + i);
+        context.addMade(plan, out, ring[(int) (i % RING)], skip + i);
         ring[(int) (i % RING)] = this;
       }
       Job<T> job = Job.ready(out, 1);
-      room = Math.clamp(Math.min(4L * room, Pace.CHUNK_BYTES * count / job.bytes()), 1, RING);
+      room = Math.clamp(Math.min(4L * room, ChunkSizer.CHUNK_BYTES * count / job.bytes()), 1, RING);
       taken = first + count;
       LockSupport.unpark(producer);
       return job;

@@ -1,11 +1,18 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Budget;
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.memory.Budget;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.StageName;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import dev.millrace.error.DataException;
 import dev.millrace.tensor.Batch;
 import java.util.SortedMap;
@@ -13,27 +20,33 @@ import java.util.TreeMap;
 import java.util.function.LongToIntFunction;
 import java.util.function.ToLongFunction;
 
-/// `groupByWindow`. Replayed from its start. What is left at the end comes in the order of the
-/// keys.
+/// `groupByWindow`. Resuming replays it from its start. What is left at the end comes in the order
+/// of the keys.
 public record GroupPlan<T>(
-    Plan<T> input, ToLongFunction<? super T> key, LongToIntFunction size, String describe)
-    implements UserCode<T, Batch<T>> {
+    Plan<T> input, ToLongFunction<? super T> key, LongToIntFunction size, StageName name)
+    implements UserCodePlan<T, Batch<T>> {
   @Override
   public Plan<Batch<T>> withInput(Plan<T> other) {
-    return new GroupPlan<>(other, key, size, describe);
+    return new GroupPlan<>(other, key, size, name);
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.JOINED, Randomness.NONE, Sharding.NONE, Origins.UNTRACKED, Effects.POSSIBLE);
   }
 
   @Override
   public Cursor<Batch<T>> open(Context context, Position from) {
     return new ElementCursor<>(context, this, from) {
       private final Budget.Holding holding =
-          own(context.holding(describe, "Use fewer keys or smaller windows"));
+          own(context.holding(describe(), "Use fewer keys or smaller windows"));
       private final SortedMap<Long, Chunk<T>> groups = new TreeMap<>();
       private long waiting;
       private long bytesEach;
 
       @Override
-      void accept(Chunk<T> chunk, int index, Chunk<Batch<T>> out) {
+      protected void accept(Chunk<T> chunk, int index, Chunk<Batch<T>> out) {
         long group = key.applyAsLong(chunk.get(index));
         int full = size.applyAsInt(group);
         if (full < 1) {
@@ -62,7 +75,7 @@ public record GroupPlan<T>(
 
       private void emit(Chunk<T> members, Chunk<Batch<T>> out) {
         waiting -= members.size();
-        out.addFor(Stacking.stack(members, 0, members.size(), false, describe), members, 0);
+        out.addFor(Stacking.stack(members, 0, members.size(), false, describe()), members, 0);
       }
     };
   }

@@ -1,11 +1,18 @@
 package dev.millrace.operator;
 
-import dev.millrace.bytes.FilesPlan;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Keys;
-import dev.millrace.engine.Numbered;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Source;
+import dev.millrace.engine.chunk.Source;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.FileVersions;
+import dev.millrace.engine.plan.NumberedPlan;
+import dev.millrace.engine.plan.Part;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.random.Keys;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import dev.millrace.storage.DataFile;
 import java.util.List;
 import java.util.Optional;
@@ -16,21 +23,21 @@ import org.jspecify.annotations.Nullable;
 
 /// A source whose element `i` is a function of `i`: a range, a list, tensor slices or files. Exact.
 ///
-/// @param contents gives the source's [Plan#identity]
+/// @param contents gives the source's [Plan#fingerprint]
 public record IndexedPlan<T>(
     long count,
     LongFunction<? extends T> element,
-    String describe,
+    String id,
     Supplier<Optional<String>> contents,
     List<DataFile> files,
     @Nullable Plan<T> inFirstRelease)
-    implements Numbered<T> {
+    implements NumberedPlan<T> {
   public IndexedPlan(
       long count,
       LongFunction<? extends T> element,
-      String describe,
+      String id,
       Supplier<Optional<String>> contents) {
-    this(count, element, describe, contents, List.of(), null);
+    this(count, element, id, contents, List.of(), null);
   }
 
   @Override
@@ -60,8 +67,18 @@ public record IndexedPlan<T>(
   }
 
   @Override
-  public Optional<String> identity() {
+  public Optional<String> fingerprint() {
     return contents.get();
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.FROM_MEMORY,
+        Randomness.NONE,
+        files.isEmpty() ? Sharding.NONE : Sharding.OWN_PARTS,
+        loops() ? Origins.UNTRACKED : Origins.TRACKED,
+        Effects.NONE);
   }
 
   @Override
@@ -71,9 +88,14 @@ public record IndexedPlan<T>(
       if (value instanceof DataFile file) {
         out.add(file, new Source(file, Source.Unit.FILE), 0, 0, Keys.mix(context.key(), number));
       } else {
-        context.addMade(out, value, number);
+        context.addMade(this, out, value, number);
       }
     };
+  }
+
+  @Override
+  public Plan<T> part(Part part) {
+    return Plan.cast(ofFiles(part.of(files)));
   }
 
   /// Returns the source of `listFiles`.
@@ -88,7 +110,7 @@ public record IndexedPlan<T>(
         files.size(),
         i -> files.get((int) i),
         "listFiles",
-        () -> FilesPlan.identityOf(files),
+        () -> FileVersions.of(files),
         files,
         inFirstRelease);
   }

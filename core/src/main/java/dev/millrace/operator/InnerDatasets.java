@@ -1,18 +1,19 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Ahead;
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Failures;
-import dev.millrace.engine.Fault;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Job;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Producer;
-import dev.millrace.engine.Width;
-import dev.millrace.engine.Workers;
+import dev.millrace.engine.async.AsyncCursor;
+import dev.millrace.engine.async.Job;
+import dev.millrace.engine.async.TaskPolicy;
+import dev.millrace.engine.audit.Audit;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Failures;
+import dev.millrace.engine.chunk.Fault;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.tuning.InFlightLimit;
 import dev.millrace.error.DataException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -23,7 +24,8 @@ import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/// Opens the inner datasets of an interleave, in order, and in parallel form ahead of their turn.
+/// Opens the inner datasets of an interleave, in order. A parallel interleave opens and reads them
+/// before their turn.
 final class InnerDatasets<A, B> implements AutoCloseable {
   /// The dataset of outer element `number`, which came at the position `outer`.
   record Inner<B>(long number, Position outer, Input<B> input) {}
@@ -43,15 +45,18 @@ final class InnerDatasets<A, B> implements AutoCloseable {
       Context context, InterleavePlan<A, B> plan, Position from, long firstNumber, long count) {
     this.context = context;
     this.plan = plan;
-    this.permits = plan.concurrency().permits();
+    this.permits =
+        plan.concurrency().parallel() && plan.concurrency().calls() > 0
+            ? context.stage().limits().parallelCalls(plan.concurrency().calls())
+            : null;
     this.read = firstNumber;
     if (plan.concurrency().parallel()) {
 
-      int lanes = (int) Math.min(plan.cycle(), count < 0 ? Long.MAX_VALUE : count);
-      context.declareLanes(lanes);
+      int atOnce = (int) Math.min(plan.cycle(), count < 0 ? Long.MAX_VALUE : count);
+      context.stage().readsInnerDatasets(atOnce);
       context
           .stage()
-          .ranAtOnce(permits == null ? lanes : Math.min(lanes, plan.concurrency().calls()));
+          .ranAtOnce(permits == null ? atOnce : Math.min(atOnce, plan.concurrency().calls()));
     }
     // Behind a prefetch, the outer dataset can say whether an element is ready to be opened early.
     this.outer =
@@ -125,39 +130,55 @@ final class InnerDatasets<A, B> implements AutoCloseable {
   private Inner<B> start(Position from) {
     Position at = outer.position();
     Chunk<A> element = outer.take(1);
-    Context inside = context.inside(element);
-    var input = new Input<B>(() -> inside.open(1, planOf(element), from), from);
+    var input = new Input<B>(() -> openInner(element, from), from);
     if (plan.concurrency().parallel()) {
-      Ahead.Feed<B> feed =
-          limited(Ahead.feed(input, source -> Job.ready(source.take(Integer.MAX_VALUE), 1)));
-      Width width = context.stage().width(() -> Width.tuned(1, MOST_CHUNKS_AHEAD));
+      AsyncCursor.Feed<B> feed =
+          limited(AsyncCursor.feed(input, source -> Job.ready(source.take(Integer.MAX_VALUE), 1)));
+      TaskPolicy policy =
+          TaskPolicy.queueOnly(
+              context.stage().inFlightLimit(() -> InFlightLimit.tuned(1, MOST_CHUNKS_AHEAD)));
       Runnable onReady = plan.concurrency().ordered() ? () -> {} : progress::release;
-      input = new Input<>(() -> Ahead.start(context, feed, width, Workers.NONE, onReady), from);
+      input = new Input<>(() -> AsyncCursor.start(context, feed, policy, onReady), from);
     }
     open.add(input);
     input.open();
     return new Inner<>(read++, at, input);
   }
 
-  /// Returns the element's dataset. If it has none, the result holds the fault or throws the
-  /// failure when it is read, which is in its place.
-  private Plan<B> planOf(Chunk<A> element) {
+  /// Opens the element's dataset. If the element or the user's function has failed, the cursor
+  /// reports that when it is read, so that the failure keeps its place.
+  private Cursor<B> openInner(Chunk<A> element, Position from) {
     if (element.raw(0) instanceof Fault fault) {
-      return new FailedPlan<>(fault.failure());
+      return openFailed(element, fault.failure(), from);
     }
+    Plan<B> inner;
     try {
       Supplier<Plan<B>> call = () -> plan.function().apply(element.get(0));
-      return plan.concurrency().parallel() ? call.get() : context.stage().alone(call);
+      inner = plan.concurrency().parallel() ? call.get() : context.stage().oneAtATime(call);
     } catch (Throwable e) {
-      return new FailedPlan<>(Failures.locate(e, element.origin(0), plan.describe()));
+      return openFailed(element, Failures.locate(e, element.origin(0), plan.describe()), from);
     }
+    Context inside = context.inside(element, inner, plan.seen());
+    Audit audit = context.audit();
+    return (audit == null ? inside : AuditPlan.expectInner(inner, element, inside, audit))
+        .open(1, inner, from);
   }
 
-  private Ahead.Feed<B> limited(Ahead.Feed<B> feed) {
+  private Cursor<B> openFailed(Chunk<A> element, DataException failure, Position from) {
+    return new Producer<>(context, from) {
+      @Override
+      protected boolean fill(Chunk<B> out) {
+        out.addFor(context.fault(failure), element, 0);
+        return false;
+      }
+    };
+  }
+
+  private AsyncCursor.Feed<B> limited(AsyncCursor.Feed<B> feed) {
     Semaphore limit = permits;
     return limit == null
         ? feed
-        : new Ahead.Feed<>() {
+        : new AsyncCursor.Feed<>() {
           @Override
           public @Nullable Job<B> next() {
             acquire(limit);
@@ -201,28 +222,9 @@ final class InnerDatasets<A, B> implements AutoCloseable {
   public void close() {
     // All are flagged first, or one might wait for a lock that another holds while it blocks.
     if (plan.concurrency().parallel()) {
-      open.forEach(input -> ((Ahead<B>) input.open()).stop());
+      open.forEach(input -> ((AsyncCursor<B>) input.open()).stop());
     }
     open.forEach(Input::close);
     outer.close();
-  }
-
-  /// The dataset of an element for which the user's function failed.
-  private record FailedPlan<B>(DataException failure) implements Plan<B> {
-    @Override
-    public String describe() {
-      return "failure";
-    }
-
-    @Override
-    public Cursor<B> open(Context context, Position from) {
-      return new Producer<>(context, from) {
-        @Override
-        protected boolean fill(Chunk<B> out) {
-          context.addMade(out, context.fault(failure), 0);
-          return false;
-        }
-      };
-    }
   }
 }

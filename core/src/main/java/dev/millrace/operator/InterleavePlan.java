@@ -1,20 +1,31 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Pace;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Producer;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Concurrency;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.InnerRandomness;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.plan.StageName;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
+import dev.millrace.engine.tuning.ChunkSizer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/// `interleave`, and `flatMap`, which is a cycle of one. Exact; refused when unordered.
+/// `interleave`, and `flatMap`, which is a cycle of one. It resumes exactly, unless it is
+/// unordered.
 ///
 /// The order is tf.data's. Slots take turns, a block each. A slot finds that its dataset has ended
 /// only by a failed read; it then passes the turn, and takes the next input on its next turn.
@@ -25,31 +36,43 @@ public record InterleavePlan<A, B>(
     int cycle,
     int block,
     Concurrency concurrency,
-    String describe)
-    implements UserCode<A, B> {
+    InnerRandomness seen,
+    StageName name)
+    implements UserCodePlan<A, B> {
   @Override
   public Plan<B> withInput(Plan<A> other) {
-    return new InterleavePlan<>(other, function, cycle, block, concurrency, describe);
+    return new InterleavePlan<>(other, function, cycle, block, concurrency, seen, name);
   }
 
   @Override
-  public boolean isParallel() {
-    return concurrency.parallel();
+  public Optional<InnerRandomness> innerRandomness() {
+    return Optional.of(seen);
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.INNER_DATASETS,
+        Randomness.NONE,
+        Sharding.PARTS_OF_INPUT,
+        Origins.TRACKED,
+        Effects.POSSIBLE);
   }
 
   @Override
   public Cursor<B> open(Context context, Position from) {
     if (!concurrency.ordered()) {
-      context.run().refuseResume(describe);
+      context.run().refuseResume(describe());
     }
-    // Counting may build indexes, and so fail, which a cursor's constructor must not.
+    // Counting may build indexes and fail, so it is done before the cursor exists.
     return new Interleaver<>(
         context, this, from, concurrency.parallel() ? input.cardinality() : UNKNOWN);
   }
 
-  /// A snapshot's numbers are the turn, the elements taken in it, the count of inputs given to
-  /// slots, and for each slot the number of its input plus one, or 0. Its inputs are the outer
-  /// position of the oldest input in a slot, and each slot's inner position.
+  /// The cursor. A position holds these numbers: whose turn it is, how many elements were taken in
+  /// this turn, how many inputs were given to slots, and for each slot the number of its input plus
+  /// one, or 0 if the slot is empty. It also holds the outer position of the oldest input in a
+  /// slot, and then each slot's inner position.
   private static final class Interleaver<A, B> extends Producer<B> {
     private static final int HEADER = 3;
 
@@ -125,7 +148,7 @@ public record InterleavePlan<A, B>(
       int most = context.settings().maxChunk();
       long bytes = 0;
       int unready = 0;
-      for (int pulls = 0; out.size() < most && pulls < most && bytes < Pace.CHUNK_BYTES; ) {
+      for (int pulls = 0; out.size() < most && pulls < most && bytes < ChunkSizer.CHUNK_BYTES; ) {
         InnerDatasets.Inner<B> inner = slots.get(turn);
         if (inner == null) {
           if (inputEnded && open == 0) {
@@ -179,7 +202,8 @@ public record InterleavePlan<A, B>(
 
     private void take(Input<B> in, Chunk<B> out, int most) {
       if (plan.cycle == 1 || !plan.concurrency.ordered() || (inputEnded && open == 1)) {
-        // Nothing else can come between this slot's blocks, or nobody minds.
+        // Either no other slot comes between this slot's blocks, or the order is free. So take all
+        // that is ready.
         takenInTurn = (int) ((takenInTurn + (long) in.moveTo(out, most - out.size())) % plan.block);
       } else if (takenInTurn > 0 || plan.block > 1 || !takeRounds(out, most)) {
         takenInTurn =

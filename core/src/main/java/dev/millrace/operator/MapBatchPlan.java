@@ -1,17 +1,25 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Ahead;
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Failures;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Job;
-import dev.millrace.engine.Pace;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.UnaryPlan;
+import dev.millrace.engine.async.AsyncCursor;
+import dev.millrace.engine.async.Job;
+import dev.millrace.engine.async.TaskPolicy;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Failures;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Concurrency;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.stage.StageState;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
+import dev.millrace.engine.tuning.ChunkSizer;
 import dev.millrace.tensor.Batch;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /// A parallel `map` fused with the `batch` after it, so that stacking runs in parallel too and the
@@ -29,8 +37,18 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements Unar
   }
 
   @Override
-  public boolean isParallel() {
-    return true;
+  public Concurrency concurrency() {
+    return map.concurrency();
+  }
+
+  @Override
+  public Object limitOwner() {
+    return map.limitOwner();
+  }
+
+  @Override
+  public Optional<String> speedAdvice(StageState measured) {
+    return map.speedAdvice(measured);
   }
 
   @Override
@@ -39,30 +57,44 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements Unar
   }
 
   @Override
+  public String id() {
+    return map.id() + " + " + batch.id();
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.JOINED,
+        map.traits().randomness(),
+        Sharding.NONE,
+        Origins.UNTRACKED,
+        map.traits().effects());
+  }
+
+  @Override
   public Cursor<Batch<T>> open(Context context, Position from) {
-    if (context.tolerant()) {
-      // Which elements share a batch is then known only after they have been mapped.
+    if (context.skipsErrors()) {
+      // When errors are skipped, the members of a batch are not known until they have been mapped.
       return batch.open(context, from);
     }
-    var chain = new Chain(map.links(), context);
-    Concurrency concurrency = map.concurrency();
-    return Ahead.start(
+    var chain = new FunctionChain(map.functions(), context);
+
+    return AsyncCursor.start(
         context,
         new Gatherer(context, chain, from),
-        concurrency.width(context, chain.mayBlock()),
-        concurrency.workers(context, chain.mayBlock()));
+        TaskPolicy.of(context, concurrency(), chain.mayBlock()));
   }
 
   /// Gathers the inputs of whole batches into jobs.
-  private final class Gatherer implements Ahead.Feed<Batch<T>> {
+  private final class Gatherer implements AsyncCursor.Feed<Batch<T>> {
     private final Context context;
-    private final Chain chain;
+    private final FunctionChain chain;
     private final Input<A> in;
     private final String stage = batch.describe();
     private long toSkip;
     private @Nullable Throwable failure;
 
-    Gatherer(Context context, Chain chain, Position from) {
+    Gatherer(Context context, FunctionChain chain, Position from) {
       this.context = context;
       this.chain = chain;
       this.in = new Input<>(context, 0, map.input(), from.input(0));
@@ -78,9 +110,9 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements Unar
         throw Failures.unchecked(failure, stage);
       }
       int size = batch.size();
-      Pace pace = context.stage().pace();
+      ChunkSizer sizer = context.stage().chunkSizer();
       var inputs = new Chunk<A>(0).startAt(Position.of(in.position()));
-      long wanted = (long) Math.max(1, pace.size() / size) * size;
+      long wanted = (long) Math.max(1, sizer.size() / size) * size;
       inputs.reserve((int) Math.min(wanted, context.settings().maxChunk()));
       try {
         // Past the first batch, another is begun only if its inputs are at hand.
@@ -102,7 +134,7 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements Unar
       }
       // The inputs of an unfinished batch are still mapped, since one of them may fail first.
       boolean keepRemainder = failure == null && !batch.dropRemainder();
-      return new Filling<A, T>(
+      return new BatchAssembler<A, T>(
               context,
               chain,
               batch.dense() ? rowStep() : null,
@@ -114,9 +146,10 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements Unar
           .job();
     }
 
-    @SuppressWarnings("unchecked") // The link before it gives what it takes.
+    @SuppressWarnings(
+        "unchecked") // The function before the step gives the type that the step takes.
     private @Nullable RowStep<Object> rowStep() {
-      return map.isPure() && map.links().getLast().library() instanceof RowStep<?> step
+      return map.isPure() && map.functions().getLast().step() instanceof RowStep<?> step
           ? (RowStep<Object>) step
           : null;
     }

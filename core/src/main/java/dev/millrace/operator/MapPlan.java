@@ -2,53 +2,99 @@ package dev.millrace.operator;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.millrace.engine.Ahead;
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Job;
-import dev.millrace.engine.Pace;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Stage;
-import dev.millrace.engine.UnaryPlan;
+import dev.millrace.engine.async.AsyncCursor;
+import dev.millrace.engine.async.Job;
+import dev.millrace.engine.async.TaskPolicy;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Concurrency;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.StageName;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.stage.StageState;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
+import dev.millrace.engine.tuning.ChunkSizer;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/// `map`, or several fused. Exact, since its positions are its input's; refused when unordered.
-public record MapPlan<A, B>(Plan<A> input, List<Link> links, Concurrency concurrency)
+/// `map`, or several maps that were fused. Its positions are those of its input, so it resumes
+/// exactly unless it is unordered.
+public record MapPlan<A, B>(Plan<A> input, List<MapFunction> functions, Concurrency concurrency)
     implements UnaryPlan<A, B> {
   public static <A, B> MapPlan<A, B> of(Plan<A> input, Step<? super A, ? extends B> step) {
-    return new MapPlan<>(input, List.of(Link.of(step, input)), Concurrency.TUNED);
+    return new MapPlan<>(input, List.of(MapFunction.of(step, input)), Concurrency.TUNED);
   }
 
   @Override
   public Plan<B> withInput(Plan<A> other) {
-    return new MapPlan<>(other, links, concurrency);
+    return new MapPlan<>(other, functions, concurrency);
+  }
+
+  @Override
+  public String id() {
+    return joined(StageName::id);
   }
 
   @Override
   public String describe() {
-    return links.stream().map(Link::name).collect(joining(" + ")) + concurrency.suffix();
+    return joined(StageName::label);
+  }
+
+  private String joined(Function<StageName, String> text) {
+    return functions.stream().map(MapFunction::name).map(text).collect(joining(" + "))
+        + (concurrency.ordered() ? "" : " unordered");
   }
 
   @Override
-  public Optional<String> identity() {
-    List<Step<?, ?>> steps =
-        links.stream().<Step<?, ?>>flatMap(link -> Stream.ofNullable(link.library())).toList();
-    return steps.size() < links.size()
+  public Object limitOwner() {
+    return functions.getFirst();
+  }
+
+  @Override
+  public List<String> pitfalls(ToLongFunction<Plan<?>> estimatedCount) {
+    return concurrency.parallel()
+        ? List.of()
+        : List.of(describe() + " runs on one core. If the function is thread-safe, add AUTOTUNE.");
+  }
+
+  @Override
+  public Optional<String> speedAdvice(StageState measured) {
+    return concurrency.parallel()
+        ? steps().stream().flatMap(step -> step.speedAdvice().stream()).findFirst()
+        : Optional.of("It runs on one core; if the function is thread-safe, add AUTOTUNE.");
+  }
+
+  private List<Step<?, ?>> steps() {
+    return functions.stream()
+        .<Step<?, ?>>flatMap(function -> Stream.ofNullable(function.step()))
+        .toList();
+  }
+
+  @Override
+  public Optional<String> fingerprint() {
+    List<Step<?, ?>> steps = steps();
+    return steps.size() < functions.size()
         ? Optional.empty()
-        : Optional.of(steps.stream().map(Step::identity).collect(joining("\n")));
+        : Optional.of(steps.stream().map(Step::fingerprint).collect(joining("\n")));
   }
 
   @Override
   public Plan<B> asFirstRelease() {
-    List<Link> old = links.stream().map(link -> link.asFirstRelease(input)).toList();
-    return old.equals(links)
+    List<MapFunction> old =
+        functions.stream().map(function -> function.asFirstRelease(input)).toList();
+    return old.equals(functions)
         ? UnaryPlan.super.asFirstRelease()
         : new MapPlan<>(input.asFirstRelease(), old, concurrency);
   }
@@ -58,18 +104,8 @@ public record MapPlan<A, B>(Plan<A> input, List<Link> links, Concurrency concurr
     return input.cardinality();
   }
 
-  @Override
-  public boolean isRandom() {
-    return links.stream().anyMatch(link -> link.seed() != null);
-  }
-
-  @Override
-  public boolean isParallel() {
-    return concurrency.parallel();
-  }
-
   public boolean isPure() {
-    return links.stream().allMatch(Link::pure);
+    return functions.stream().allMatch(MapFunction::pure);
   }
 
   /// Fuses with the map before this one, if both run alike.
@@ -77,18 +113,29 @@ public record MapPlan<A, B>(Plan<A> input, List<Link> links, Concurrency concurr
   public Plan<B> rewritten() {
     if (input.rewritten() instanceof MapPlan<?, ?> before
         && before.concurrency.equals(concurrency)) {
-      return before.then(links);
+      return before.then(functions);
     }
     return this;
   }
 
-  <C> MapPlan<A, C> then(List<Link> more) {
-    return new MapPlan<>(input, Stream.concat(links.stream(), more.stream()).toList(), concurrency);
+  <C> MapPlan<A, C> then(List<MapFunction> more) {
+    return new MapPlan<>(
+        input, Stream.concat(functions.stream(), more.stream()).toList(), concurrency);
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        functions.getFirst().fetches() ? Output.FETCHED : Output.MAPPED,
+        functions.stream().anyMatch(MapFunction::isRandom) ? Randomness.VALUES : Randomness.NONE,
+        Sharding.PARTS_OF_INPUT,
+        Origins.TRACKED,
+        isPure() ? Effects.NONE : Effects.POSSIBLE);
   }
 
   @Override
   public Cursor<B> open(Context context, Position from) {
-    var chain = new Chain(links, context);
+    var chain = new FunctionChain(functions, context);
     var in = new Input<>(context, 0, input, from);
     if (concurrency.parallel()) {
       return parallel(context, in, chain, chain::apply);
@@ -98,31 +145,27 @@ public record MapPlan<A, B>(Plan<A> input, List<Link> links, Concurrency concurr
 
       @Override
       protected @Nullable Chunk<B> pull() {
-        Stage stage = context.stage();
+        StageState stage = context.stage();
         return source.advance()
-            ? stage.alone(() -> chain.<B>apply(source.take(stage.pace().size())))
+            ? stage.oneAtATime(() -> chain.<B>apply(source.take(stage.chunkSizer().size())))
             : null;
       }
     };
   }
 
   <R> Cursor<R> parallel(
-      Context context, Input<A> in, Chain chain, Function<Chunk<A>, Chunk<R>> work) {
-    Pace pace = context.stage().pace();
+      Context context, Input<A> in, FunctionChain chain, Function<Chunk<A>, Chunk<R>> work) {
+    ChunkSizer sizer = context.stage().chunkSizer();
     if (!concurrency.ordered()) {
       context.run().refuseResume(describe());
     }
-    Ahead.Feed<R> feed =
-        Ahead.feed(
+    AsyncCursor.Feed<R> feed =
+        AsyncCursor.feed(
             in,
             source -> {
-              Chunk<A> slice = source.take(pace.size());
-              return Job.of(() -> work.apply(slice), slice.size() * pace.bytesEach());
+              Chunk<A> slice = source.take(sizer.size());
+              return Job.of(() -> work.apply(slice), slice.size() * sizer.bytesEach());
             });
-    return Ahead.start(
-        context,
-        feed,
-        concurrency.width(context, chain.mayBlock()),
-        concurrency.workers(context, chain.mayBlock()));
+    return AsyncCursor.start(context, feed, TaskPolicy.of(context, concurrency, chain.mayBlock()));
   }
 }

@@ -1,18 +1,24 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Ahead;
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Job;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.UnaryPlan;
-import dev.millrace.engine.Width;
-import dev.millrace.engine.Workers;
+import dev.millrace.engine.async.AsyncCursor;
+import dev.millrace.engine.async.Job;
+import dev.millrace.engine.async.TaskPolicy;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
+import dev.millrace.engine.tuning.InFlightLimit;
 
-/// `prefetch`. Exact, since its positions are its input's.
+/// `prefetch`. It resumes exactly, since its positions are its input's.
 ///
 /// @param elements how many to keep ready, or 0 to leave that to the tuner
 public record PrefetchPlan<T>(Plan<T> input, int elements) implements UnaryPlan<T, T> {
@@ -24,13 +30,8 @@ public record PrefetchPlan<T>(Plan<T> input, int elements) implements UnaryPlan<
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "prefetch";
-  }
-
-  @Override
-  public boolean isTransparent() {
-    return true;
   }
 
   @Override
@@ -39,24 +40,29 @@ public record PrefetchPlan<T>(Plan<T> input, int elements) implements UnaryPlan<
   }
 
   @Override
+  public Traits traits() {
+    return new Traits(
+        Output.UNCHANGED, Randomness.NONE, Sharding.PARTS_OR_ROWS, Origins.TRACKED, Effects.NONE);
+  }
+
+  @Override
   public Cursor<T> open(Context context, Position from) {
     var in = new Input<>(context, 0, input, from);
     if (elements > 0) {
-      return Ahead.start(
+      return AsyncCursor.start(
           context,
-          Ahead.feed(
+          AsyncCursor.feed(
               in,
               source -> {
                 Chunk<T> slice = source.take(elements);
                 return Job.ready(slice, slice.size());
               }),
-          Width.fixed(elements),
-          Workers.NONE);
+          TaskPolicy.queueOnly(InFlightLimit.fixed(elements)));
     }
-    return Ahead.start(
+    return AsyncCursor.start(
         context,
-        Ahead.feed(in, source -> Job.ready(source.take(Integer.MAX_VALUE), 1)),
-        context.stage().width(() -> Width.tuned(2, MOST_CHUNKS)),
-        Workers.NONE);
+        AsyncCursor.feed(in, source -> Job.ready(source.take(Integer.MAX_VALUE), 1)),
+        TaskPolicy.queueOnly(
+            context.stage().inFlightLimit(() -> InFlightLimit.tuned(2, MOST_CHUNKS))));
   }
 }

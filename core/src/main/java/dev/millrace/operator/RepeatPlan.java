@@ -1,13 +1,21 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.UnaryPlan;
-import org.jspecify.annotations.Nullable;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 
-/// `repeat`. Exact. An empty input ends it.
+/// `repeat`. It resumes exactly. An empty input ends it.
 ///
 /// @param times 1 or more, or [Plan#INFINITE]
 public record RepeatPlan<T>(Plan<T> input, long times) implements UnaryPlan<T, T> {
@@ -17,7 +25,7 @@ public record RepeatPlan<T>(Plan<T> input, long times) implements UnaryPlan<T, T
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "repeat(" + (times == INFINITE ? "" : times) + ")";
   }
 
@@ -38,12 +46,48 @@ public record RepeatPlan<T>(Plan<T> input, long times) implements UnaryPlan<T, T
   }
 
   @Override
+  public Traits traits() {
+    return new Traits(
+        Output.CHOSEN_BY_POSITION,
+        Randomness.NONE,
+        Sharding.PARTS_OR_ROWS,
+        loops() ? Origins.UNTRACKED : Origins.TRACKED,
+        Effects.NONE);
+  }
+
+  @Override
   public Cursor<T> open(Context context, Position from) {
-    return new Succession<>(context, from, input) {
+    return new Producer<>(context, from) {
+      private long epoch = from.number(0);
+      private boolean gaveAny = from.number(1) == 1;
+      private Input<T> in = new Input<>(context.fork(epoch), 0, input, from.input(0));
+
       @Override
-      @Nullable Plan<T> input(long next, boolean lastGaveAny) {
-        // An epoch of random choices may be empty by chance, so only an endless repeat stops then.
-        return (times == INFINITE ? lastGaveAny : next < times) ? input : null;
+      protected Position position() {
+        return Position.of(in.position(), epoch, gaveAny ? 1 : 0);
+      }
+
+      @Override
+      protected boolean fill(Chunk<T> out) {
+        if (in.advance()) {
+          gaveAny = true;
+          in.moveTo(out, Integer.MAX_VALUE);
+          return true;
+        }
+        in.close();
+        // With random choices an epoch may be empty by chance, so only an endless repeat stops at
+        // one.
+        if (times == INFINITE ? !gaveAny : epoch + 1 >= times) {
+          return false;
+        }
+        gaveAny = false;
+        in = new Input<>(context.fork(++epoch), 0, input, Position.START);
+        return true;
+      }
+
+      @Override
+      protected void release() {
+        in.close();
       }
     };
   }

@@ -1,17 +1,24 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Keys;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.StageName;
+import dev.millrace.engine.random.Keys;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import dev.millrace.error.DataException;
 import java.util.List;
 import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 
-/// `rejectionResample`. Exact: the class counts are part of its position.
+/// `rejectionResample`. It resumes exactly: the class counts are part of its position.
 ///
 /// An element of class `c` is kept with a chance in proportion to `target[c] / seen[c]`.
 ///
@@ -22,19 +29,20 @@ public record ResamplePlan<T>(
     List<Double> target,
     List<Double> initial,
     int stage,
-    String describe)
-    implements UserCode<T, T> {
+    StageName name)
+    implements UserCodePlan<T, T> {
   /// Each class starts as if it had been seen this often, so that early estimates are not wild.
   private static final int PRIOR = 10;
 
   @Override
   public Plan<T> withInput(Plan<T> other) {
-    return new ResamplePlan<>(other, classOf, target, initial, stage, describe);
+    return new ResamplePlan<>(other, classOf, target, initial, stage, name);
   }
 
   @Override
-  public boolean isRandom() {
-    return true;
+  public Traits traits() {
+    return new Traits(
+        Output.OTHER, Randomness.CHOICE, Sharding.NONE, Origins.TRACKED, Effects.POSSIBLE);
   }
 
   @Override
@@ -50,7 +58,7 @@ public record ResamplePlan<T>(
       }
 
       @Override
-      void accept(Chunk<T> chunk, int index, Chunk<T> out) {
+      protected void accept(Chunk<T> chunk, int index, Chunk<T> out) {
         int found = classOf.applyAsInt(chunk.get(index));
         if (found < 0 || found >= seen.length) {
           throw new DataException(

@@ -1,18 +1,24 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Keys;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.random.Keys;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import java.util.List;
 
-/// `sampleFrom`. Exact. When an input ends, the others share its weight.
+/// `sampleFrom`. It resumes exactly. When an input ends, the others share its weight.
 public record SamplePlan<T>(List<Plan<T>> sources, List<Double> weights, boolean stopOnEmpty)
     implements Plan<T> {
   @Override
-  public String describe() {
+  public String id() {
     return "sampleFrom(" + weights + (stopOnEmpty ? ", STOP)" : ")");
   }
 
@@ -27,13 +33,14 @@ public record SamplePlan<T>(List<Plan<T>> sources, List<Double> weights, boolean
   }
 
   @Override
-  public boolean isRandom() {
-    return true;
+  public Traits traits() {
+    return new Traits(
+        Output.OTHER, Randomness.CHOICE, Sharding.NONE, Origins.TRACKED, Effects.NONE);
   }
 
   @Override
   public Cursor<T> open(Context context, Position from) {
-    return new Mixer<>(context, from, sources, stopOnEmpty) {
+    return new MixingCursor<>(context, from, sources, stopOnEmpty) {
       private final long key = context.randomKey(0, randomStages());
       private long draws = from.number(sources.size());
 

@@ -1,28 +1,41 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Budget;
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Keys;
-import dev.millrace.engine.Pace;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Producer;
-import dev.millrace.engine.Source;
-import dev.millrace.engine.UnaryPlan;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.chunk.Source;
+import dev.millrace.engine.memory.Budget;
+import dev.millrace.engine.plan.Concurrency;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Part;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.random.Keys;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
+import dev.millrace.engine.tuning.ChunkSizer;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/// `shuffle` through a buffer. Replayed.
+/// `shuffle` through a buffer. Resuming replays part of its input.
 ///
-/// Output `t` is the buffer's slot number `draw(t)`, which then takes the next input or, once the
-/// input has ended, the buffer's last element. Draws depend on `t` alone, so a position need only
-/// name the oldest input that is still in the buffer: reading again from there overwrites every
-/// slot with what it held. That is about N·ln N elements for a buffer of N.
+/// For output number `t`, a slot of the buffer is drawn. Its element goes out, and the next input
+/// takes its place. Once the input has ended, the buffer's last element takes it.
+///
+/// The draws depend on `t` alone. So a position only needs to name the oldest input that is still
+/// in the buffer: reading again from there refills every slot with what it held. For a buffer of N,
+/// that is about N·ln N elements.
 ///
 /// @param stage the number of random stages before this one
 public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuffle, int stage)
@@ -33,7 +46,7 @@ public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuff
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "shuffle("
         + (size == Integer.MAX_VALUE ? "all" : size)
         + ", seed "
@@ -47,18 +60,23 @@ public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuff
   }
 
   @Override
-  public boolean isRandom() {
-    return true;
+  public Plan<T> part(Part part) {
+    return new ShufflePlan<>(
+        input.part(part), Math.ceilDiv(size, part.bufferDivisor()), seed, reshuffle, stage);
   }
 
-  /// Returns whether `plan` has a stage that gives a new order in each epoch.
-  public static boolean reshuffles(Plan<?> plan) {
-    return plan.stages().anyMatch(Plan::reshuffles);
-  }
-
+  /// A buffer that holds under a hundredth of the data mixes sorted data poorly.
   @Override
-  public boolean reshuffles() {
-    return reshuffle;
+  public List<String> pitfalls(ToLongFunction<Plan<?>> estimatedCount) {
+    long count = estimatedCount.applyAsLong(input);
+    return 100L * size >= count
+        ? List.of()
+        : List.of(
+            String.format(
+                Locale.ROOT,
+                "%s holds under 1%% of about %,d elements, so data that is sorted stays nearly sorted. Use globalShuffle, enlarge it, or store the data shuffled (millrace convert --shuffle).",
+                describe(),
+                count));
   }
 
   /// Moves the pure maps that are just before the shuffle behind it.
@@ -75,14 +93,24 @@ public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuff
       return null;
     }
     MapPlan<?, ?> before = pureMaps(map.input());
-    return before == null ? map : before.then(map.links());
+    return before == null ? map : before.then(map.functions());
   }
 
   private <A> Plan<T> behind(MapPlan<A, ?> maps) {
     return new MapPlan<>(
-        new ShufflePlan<>(new SmallerForm<>(maps), size, seed, reshuffle, stage),
-        maps.links(),
+        new ShufflePlan<>(new ShuffleInputPlan<>(maps), size, seed, reshuffle, stage),
+        maps.functions(),
         maps.concurrency());
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.CHOSEN_BY_POSITION,
+        reshuffle ? Randomness.NEW_ORDER : Randomness.FIXED_ORDER,
+        Sharding.PARTS_OF_INPUT,
+        Origins.TRACKED,
+        Effects.NONE);
   }
 
   @Override
@@ -92,7 +120,8 @@ public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuff
   }
 
   private static final class Shuffler<T> extends Producer<T> {
-    /// Larger arrays may be allocated old.
+    /// The garbage collector may put larger arrays straight into its old generation, so copying
+    /// them gains nothing.
     private static final int LARGEST_YOUNG = 100_000;
 
     private record Mark(long index, Position position) {}
@@ -192,7 +221,9 @@ public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuff
     private boolean drain(Chunk<T> out) {
       int most =
           Math.clamp(
-              (long) (Pace.CHUNK_BYTES / Math.max(1, bytesEach)), 1, context.settings().maxChunk());
+              (long) (ChunkSizer.CHUNK_BYTES / Math.max(1, bytesEach)),
+              1,
+              context.settings().maxChunk());
       int count = Math.min(most, buffer.size());
       out.reserve(count);
       for (int i = 0; i < count; i++) {

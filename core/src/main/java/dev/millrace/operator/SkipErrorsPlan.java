@@ -1,18 +1,25 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Fault;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Producer;
-import dev.millrace.engine.UnaryPlan;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Fault;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import dev.millrace.error.DataException;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 
-/// `skipErrors`. Exact: the count of skipped elements is part of its position.
+/// `skipErrors`. It resumes exactly: the count of skipped elements is part of its position.
 public record SkipErrorsPlan<T>(Plan<T> input, long most, Consumer<? super DataException> listener)
     implements UnaryPlan<T, T> {
   @Override
@@ -21,23 +28,43 @@ public record SkipErrorsPlan<T>(Plan<T> input, long most, Consumer<? super DataE
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "skipErrors(" + most + ")";
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.OTHER, Randomness.NONE, Sharding.PARTS_OF_INPUT, Origins.TRACKED, Effects.POSSIBLE);
   }
 
   @Override
   public Cursor<T> open(Context context, Position from) {
     return new Producer<>(context, from) {
       private final Input<T> in =
-          own(new Input<>(context.withTolerance(true), 0, input, from.input(0)));
+          own(new Input<>(context.withSkipsErrors(true), 0, input, from.input(0)));
       private long skipped = from.number(0);
+
+      {
+        // After a resume, the errors that this shard skipped before count again.
+        if (skipped > 0) {
+          var _ = countInAllShards(skipped);
+        }
+      }
+
+      // Adds to the count of all the copies of this stage, and returns that count.
+      private long countInAllShards(long more) {
+        OptionalLong key = context.keyAcrossShards();
+        return key.isEmpty() ? skipped : context.stage().limits().addSkipped(key.getAsLong(), more);
+      }
 
       @Override
       protected Position position() {
         return Position.of(in.position(), skipped);
       }
 
-      // A chunk ends before a fault, so it is reported only when all before it have been pulled.
+      // Each chunk ends before a fault, so the listener hears of it only after the elements before
+      // it were pulled.
       @Override
       protected boolean fill(Chunk<T> out) {
         if (!in.advance()) {
@@ -45,12 +72,12 @@ public record SkipErrorsPlan<T>(Plan<T> input, long most, Consumer<? super DataE
         }
         Chunk<T> chunk = in.chunk();
         int first = chunk.size() - in.available();
-        int sound = 0;
-        while (sound < in.available() && !chunk.isFault(first + sound)) {
-          sound++;
+        int valid = 0;
+        while (valid < in.available() && !chunk.isFault(first + valid)) {
+          valid++;
         }
-        if (sound > 0) {
-          in.moveTo(out, sound);
+        if (valid > 0) {
+          in.moveTo(out, valid);
         } else {
           skip(((Fault) chunk.raw(in.consume(1))).failure());
         }
@@ -58,7 +85,8 @@ public record SkipErrorsPlan<T>(Plan<T> input, long most, Consumer<? super DataE
       }
 
       private void skip(DataException failure) {
-        if (skipped++ == most) {
+        skipped++;
+        if (countInAllShards(1) > most) {
           throw new DataException(
               failure.problem() + "; that is more than the " + most + " errors that may be skipped",
               failure.origin().orElse(null),
@@ -68,7 +96,7 @@ public record SkipErrorsPlan<T>(Plan<T> input, long most, Consumer<? super DataE
         context.run().countSkipped();
         context
             .stage()
-            .alone(() -> {
+            .oneAtATime(() -> {
               listener.accept(failure);
               return failure;
             });

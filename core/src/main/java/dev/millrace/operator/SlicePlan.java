@@ -1,28 +1,59 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Producer;
-import dev.millrace.engine.UnaryPlan;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Order;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.ToLongFunction;
 
-/// `skip` and `shard`: keeps element `first`, and every `step`th after it. Exact.
+/// `skip` and `shard`: keeps element `first`, and every `step`th after it. It resumes exactly.
 ///
-/// A fault among the others goes on all the same, since it may stand for any number of records.
-public record SlicePlan<T>(Plan<T> input, long first, int step, String describe)
+/// A fault is passed on even if its place is not kept, since it may stand for any number of lost
+/// records.
+public record SlicePlan<T>(Plan<T> input, long first, int step, String id)
     implements UnaryPlan<T, T> {
   @Override
   public Plan<T> withInput(Plan<T> other) {
-    return new SlicePlan<>(other, first, step, describe);
+    return new SlicePlan<>(other, first, step, id);
   }
 
   @Override
   public long cardinality() {
     long all = input.cardinality();
     return all < 0 ? all : Math.ceilDiv(Math.max(0, all - first), step);
+  }
+
+  @Override
+  public Optional<Order> selection() {
+    return Optional.of(slice());
+  }
+
+  private Order.Slice slice() {
+    return new Order.Slice(first, step, INFINITE, id);
+  }
+
+  @Override
+  public List<String> pitfalls(ToLongFunction<Plan<?>> estimatedCount) {
+    return slice().isSkip() ? TakePlan.afterShuffle(this) : List.of();
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.CHOSEN_BY_POSITION, Randomness.NONE, Sharding.NONE, Origins.TRACKED, Effects.NONE);
   }
 
   @Override

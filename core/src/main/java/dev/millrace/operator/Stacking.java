@@ -1,8 +1,8 @@
 package dev.millrace.operator;
 
 import dev.millrace.columns.Columns;
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Failures;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Failures;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Row;
 import java.util.ArrayList;

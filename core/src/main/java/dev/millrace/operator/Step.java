@@ -1,15 +1,31 @@
 package dev.millrace.operator;
 
+import java.util.Optional;
 import java.util.function.Function;
 
 /// A function of the library's own. It is pure and thread-safe, so `map` runs it in parallel, fuses
 /// it and moves it unasked.
 public interface Step<A, B> extends Function<A, B> {
-  /// Names the step for people.
-  String describe();
+  /// Identifies the step. It is frozen, as [Plan#id] is.
+  String id();
 
-  /// Returns the arguments that decide the output and that [#describe] leaves out.
-  default String identity() {
+  /// Names the step in messages and statistics. This text is free to change.
+  default String describe() {
+    return id();
+  }
+
+  /// Returns what a user can do when this step is the bottleneck.
+  default Optional<String> speedAdvice() {
+    return Optional.empty();
+  }
+
+  /// Returns whether the input only refers to a record, which the step reads. See [Output#FETCHED].
+  default boolean fetches() {
+    return false;
+  }
+
+  /// Returns the arguments that decide the output and that [#id] leaves out. It is frozen too.
+  default String fingerprint() {
     return "";
   }
 
@@ -34,7 +50,7 @@ public interface Step<A, B> extends Function<A, B> {
   }
 
   static <A, B> Step<A, B> of(
-      String description, String identity, boolean mayBlock, Function<A, B> function) {
+      String id, String fingerprint, boolean mayBlock, Function<A, B> function) {
     return new Step<>() {
       @Override
       public B apply(A input) {
@@ -42,13 +58,13 @@ public interface Step<A, B> extends Function<A, B> {
       }
 
       @Override
-      public String describe() {
-        return description;
+      public String id() {
+        return id;
       }
 
       @Override
-      public String identity() {
-        return identity;
+      public String fingerprint() {
+        return fingerprint;
       }
 
       @Override

@@ -1,15 +1,25 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Producer;
-import dev.millrace.engine.UnaryPlan;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Order;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.ToLongFunction;
 
-/// `take`. Exact.
+/// `take`. It resumes exactly.
 public record TakePlan<T>(Plan<T> input, long count) implements UnaryPlan<T, T> {
   @Override
   public Plan<T> withInput(Plan<T> other) {
@@ -17,7 +27,7 @@ public record TakePlan<T>(Plan<T> input, long count) implements UnaryPlan<T, T> 
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "take(" + count + ")";
   }
 
@@ -25,6 +35,35 @@ public record TakePlan<T>(Plan<T> input, long count) implements UnaryPlan<T, T> 
   public long cardinality() {
     long all = input.cardinality();
     return count == 0 || all == INFINITE ? count : all == UNKNOWN ? UNKNOWN : Math.min(all, count);
+  }
+
+  @Override
+  public Optional<Order> selection() {
+    return Optional.of(new Order.Slice(0, 1, count, id()));
+  }
+
+  @Override
+  public List<String> pitfalls(ToLongFunction<Plan<?>> estimatedCount) {
+    return afterShuffle(this);
+  }
+
+  /// Warns if `stage`, a `take` or a `skip`, follows a shuffle.
+  static List<String> afterShuffle(UnaryPlan<?, ?> stage) {
+    return stage.reshuffles() && !stage.input().isEndless()
+        ? List.of(
+            stage.describe()
+                + " follows a shuffle, so it picks other elements in each epoch. To hold data out, use split.")
+        : List.of();
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.CHOSEN_BY_POSITION,
+        Randomness.NONE,
+        Sharding.ROWS_OF_BATCHES,
+        Origins.TRACKED,
+        Effects.NONE);
   }
 
   @Override

@@ -1,15 +1,22 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Failures;
-import dev.millrace.engine.Keys;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.UnaryPlan;
+import dev.millrace.engine.audit.Audit;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Failures;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.random.Keys;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 
-/// `unbatch`. Exact. Each element takes its batch's origin.
+/// `unbatch`. It resumes exactly. Each element takes its batch's origin.
 public record UnbatchPlan<T, L extends Iterable<? extends T>>(Plan<L> input)
     implements UnaryPlan<L, T> {
   @Override
@@ -18,27 +25,35 @@ public record UnbatchPlan<T, L extends Iterable<? extends T>>(Plan<L> input)
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "unbatch";
   }
 
   @Override
   public long cardinality() {
-    return input instanceof BatchPlan<?> batch && !batch.dropRemainder()
-        ? batch.input().cardinality()
-        : UNKNOWN;
+    boolean keepsAll = input.batching().filter(batching -> !batching.dropRemainder()).isPresent();
+    return keepsAll ? input.inputs().getFirst().cardinality() : UNKNOWN;
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(Output.OTHER, Randomness.NONE, Sharding.NONE, Origins.TRACKED, Effects.NONE);
   }
 
   @Override
   public Cursor<T> open(Context context, Position from) {
     return new ElementCursor<>(context, this, from) {
       @Override
-      void accept(Chunk<L> chunk, int index, Chunk<T> out) {
+      protected void accept(Chunk<L> chunk, int index, Chunk<T> out) {
+        Audit audit = context.audit();
+        if (audit != null) {
+          audit.replace(chunk, index);
+        }
         long count = 0;
         for (T element : chunk.get(index)) {
           out.add(
               Failures.nonNull(element),
-              chunk.source(index),
+              audit == null ? chunk.source(index) : audit.expectMember(chunk, index, count),
               chunk.record(index),
               chunk.offset(index),
               Keys.mix(chunk.key(index), count++));

@@ -1,18 +1,24 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Budget;
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.UnaryPlan;
-import dev.millrace.engine.Weigher;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.chunk.SizeEstimator;
+import dev.millrace.engine.memory.Budget;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.Set;
 
-/// `unique`. Replayed from its start.
+/// `unique`. Resuming replays it from its start.
 public record UniquePlan<T>(Plan<T> input) implements UnaryPlan<T, T> {
   private static final int SET_ENTRY_BYTES = 48;
 
@@ -22,8 +28,13 @@ public record UniquePlan<T>(Plan<T> input) implements UnaryPlan<T, T> {
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "unique";
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(Output.OTHER, Randomness.NONE, Sharding.NONE, Origins.TRACKED, Effects.NONE);
   }
 
   @Override
@@ -35,12 +46,12 @@ public record UniquePlan<T>(Plan<T> input) implements UnaryPlan<T, T> {
       private long bytes;
 
       @Override
-      void accept(Chunk<T> chunk, int index, Chunk<T> out) {
+      protected void accept(Chunk<T> chunk, int index, Chunk<T> out) {
         T element = chunk.get(index);
         // An array is equal only to itself, but a record's payload is meant by its content.
         if (seen.add(
             element instanceof byte[] payload ? ByteBuffer.wrap(payload.clone()) : element)) {
-          bytes += Weigher.bytes(element) + SET_ENTRY_BYTES;
+          bytes += SizeEstimator.bytes(element) + SET_ENTRY_BYTES;
           out.add(chunk, index);
         }
       }

@@ -1,16 +1,22 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.UnaryPlan;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import dev.millrace.tensor.Batch;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
-/// `window`. Replayed from the start of the oldest window that is not yet complete.
+/// `window`. Resuming replays it from the start of the oldest window that is not yet complete.
 public record WindowPlan<T>(Plan<T> input, int size, int shift, int stride, boolean dropRemainder)
     implements UnaryPlan<T, Batch<T>> {
   @Override
@@ -19,7 +25,7 @@ public record WindowPlan<T>(Plan<T> input, int size, int shift, int stride, bool
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "window(" + size + ", " + shift + ", " + stride + (dropRemainder ? ", DROP)" : ")");
   }
 
@@ -36,6 +42,12 @@ public record WindowPlan<T>(Plan<T> input, int size, int shift, int stride, bool
   }
 
   @Override
+  public Traits traits() {
+    return new Traits(
+        Output.JOINED, Randomness.NONE, Sharding.NONE, Origins.UNTRACKED, Effects.NONE);
+  }
+
+  @Override
   public Cursor<Batch<T>> open(Context context, Position from) {
     return new ElementCursor<>(context, this, from) {
       // A window, with its first element's number and the input's position before that.
@@ -46,7 +58,7 @@ public record WindowPlan<T>(Plan<T> input, int size, int shift, int stride, bool
 
       @Override
       protected Position position() {
-        if (context.tolerant()) {
+        if (context.skipsErrors()) {
           return super.position(); // The faults between windows would be counted twice.
         }
         Open<T> oldest = open.peekFirst();
@@ -56,7 +68,7 @@ public record WindowPlan<T>(Plan<T> input, int size, int shift, int stride, bool
       }
 
       @Override
-      void accept(Chunk<T> chunk, int index, Chunk<Batch<T>> out) {
+      protected void accept(Chunk<T> chunk, int index, Chunk<Batch<T>> out) {
         if (count % shift == 0) {
           open.addLast(new Open<>(new Chunk<>(0), count, chunk.start().plus(index)));
         }

@@ -1,17 +1,24 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Budget;
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Keys;
-import dev.millrace.engine.Pace;
-import dev.millrace.engine.Permutation;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Producer;
-import dev.millrace.engine.UnaryPlan;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.memory.Budget;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Part;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.random.Keys;
+import dev.millrace.engine.random.Permutation;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
+import dev.millrace.engine.tuning.ChunkSizer;
 
 /// Gives each run of `size` elements in a uniform order. Replayed from the start of the run.
 public record WindowShufflePlan<T>(Plan<T> input, int size, long seed, int stage)
@@ -22,7 +29,7 @@ public record WindowShufflePlan<T>(Plan<T> input, int size, long seed, int stage
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "shuffle windows(" + size + ", seed " + seed + ")";
   }
 
@@ -32,8 +39,16 @@ public record WindowShufflePlan<T>(Plan<T> input, int size, long seed, int stage
   }
 
   @Override
-  public boolean isRandom() {
-    return true;
+  public Plan<T> part(Part part) {
+    return new WindowShufflePlan<>(
+        input.part(part), Math.ceilDiv(size, part.bufferDivisor()), seed, stage);
+  }
+
+  /// The output is not declared as chosen by position, so that the reads below stay in block order.
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.OTHER, Randomness.NEW_ORDER, Sharding.PARTS_OF_INPUT, Origins.TRACKED, Effects.NONE);
   }
 
   @Override
@@ -66,7 +81,7 @@ public record WindowShufflePlan<T>(Plan<T> input, int size, long seed, int stage
             new Permutation(window.size(), Keys.mix(context.randomKey(seed, stage), number));
         int most =
             Math.clamp(
-                Pace.CHUNK_BYTES * window.size() / window.bytes(),
+                ChunkSizer.CHUNK_BYTES * window.size() / window.bytes(),
                 1,
                 context.settings().maxChunk());
         while (out.size() < most && given < window.size()) {

@@ -1,16 +1,24 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Producer;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.ToLongFunction;
 
-/// `zip`. Exact. A pair takes the origin of its first half, and a fault in either half fails it.
+/// `zip`. It resumes exactly. A pair takes the origin of its first half, and a fault in either half
+/// fails it.
 ///
 /// Both inputs get the same random key, so two shuffles with one seed stay aligned.
 ///
@@ -18,7 +26,7 @@ import java.util.function.BiFunction;
 public record ZipPlan<A, B, R>(
     Plan<A> left, Plan<B> right, BiFunction<A, B, R> pair, boolean independent) implements Plan<R> {
   @Override
-  public String describe() {
+  public String id() {
     return independent ? "zip(INDEPENDENT)" : "zip";
   }
 
@@ -40,6 +48,20 @@ public record ZipPlan<A, B, R>(
     return a == UNKNOWN || b == UNKNOWN
         ? UNKNOWN
         : a == INFINITE ? b : b == INFINITE ? a : Math.min(a, b);
+  }
+
+  @Override
+  public List<String> pitfalls(ToLongFunction<Plan<?>> estimatedCount) {
+    return independent || left.randomStages() == 0 || right.randomStages() == 0
+        ? List.of()
+        : List.of(
+            "Both sides of zip draw the same random numbers, so the same random step gives the same result on each. For two different views of each element, use zip(first, second, Draws.INDEPENDENT). For two different orders, give the shuffles different seeds.");
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.JOINED, Randomness.NONE, Sharding.NONE, Origins.UNTRACKED, Effects.NONE);
   }
 
   @Override

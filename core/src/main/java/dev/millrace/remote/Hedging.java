@@ -1,6 +1,6 @@
 package dev.millrace.remote;
 
-import dev.millrace.engine.Futures;
+import dev.millrace.engine.threads.Futures;
 import dev.millrace.local.OpenFiles;
 import dev.millrace.storage.FileInfo;
 import java.io.DataInputStream;

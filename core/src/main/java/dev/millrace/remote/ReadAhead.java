@@ -1,6 +1,6 @@
 package dev.millrace.remote;
 
-import dev.millrace.engine.Allowance;
+import dev.millrace.engine.memory.Allowance;
 import dev.millrace.streams.BulkStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -1,14 +1,21 @@
 package dev.millrace.select;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Producer;
-import dev.millrace.engine.Source;
-import dev.millrace.engine.UnaryPlan;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.chunk.Source;
+import dev.millrace.engine.plan.Batching;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import dev.millrace.operator.BatchPlan;
 import dev.millrace.tensor.Batch;
 import java.util.List;
@@ -18,11 +25,17 @@ import org.jspecify.annotations.Nullable;
 
 /// Picks a worker's rows of each global batch before they are read or mapped. Its positions are
 /// those of the batch that it stands for.
-record OwnRowsPlan<T, S>(Sharing<T, S> sharing, BatchPlan<?> batch, Sharing.Peeled peeled)
+record OwnRowsPlan<T, S>(AutoShard<T, S> sharing, Batching batch, DeferredWork deferred)
     implements Plan<S> {
   @Override
-  public String describe() {
+  public String id() {
     return "share";
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.JOINED, Randomness.NONE, Sharding.NONE, Origins.UNTRACKED, Effects.NONE);
   }
 
   @Override
@@ -32,14 +45,14 @@ record OwnRowsPlan<T, S>(Sharing<T, S> sharing, BatchPlan<?> batch, Sharing.Peel
     var starts = new ConcurrentLinkedQueue<Position>();
     var pick =
         new Pick<>(
-            peeled.core(),
+            deferred.selection(),
             from.input(0).plus(from.skip() * batch.size()),
             batch,
             first,
             end,
             starts);
     Plan<Batch<T>> own =
-        new BatchPlan<T>(peeled.work().over(pick), end - first, false, batch.dense());
+        new BatchPlan<T>(deferred.work().over(pick), end - first, false, batch.dense());
     return new Cursor<>(context) {
       private final Input<Batch<T>> in = input(own, Position.START);
 
@@ -68,11 +81,17 @@ record OwnRowsPlan<T, S>(Sharing<T, S> sharing, BatchPlan<?> batch, Sharing.Peel
 
   /// Gives rows `first` to `end` of each global batch, after noting where that batch starts.
   private record Pick<E>(
-      Plan<E> input, Position from, BatchPlan<?> batch, int first, int end, Queue<Position> starts)
+      Plan<E> input, Position from, Batching batch, int first, int end, Queue<Position> starts)
       implements UnaryPlan<E, E> {
     @Override
-    public String describe() {
+    public String id() {
       return "own rows";
+    }
+
+    @Override
+    public Traits traits() {
+      return new Traits(
+          Output.OTHER, Randomness.NONE, Sharding.NONE, Origins.TRACKED, Effects.NONE);
     }
 
     @Override

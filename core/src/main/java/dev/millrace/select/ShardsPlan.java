@@ -1,14 +1,20 @@
 package dev.millrace.select;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Keys;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Producer;
-import dev.millrace.engine.Source;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.chunk.Source;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.random.Keys;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import dev.millrace.operator.PrefetchPlan;
 import dev.millrace.operator.Stacking;
 import dev.millrace.tensor.Batch;
@@ -21,15 +27,17 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-/// Batches made of shards, of which this worker hosts those whose number leaves its own.
+/// A worker's rows of batches that are filled from several shards in turn.
 ///
-/// Row `j` of step `t` comes from shard `(t * size + j) % shards`, or is left out once that shard
-/// has ended. So no worker needs to know how far another's shards reach.
+/// The worker reads shard `s` if `s % workers` is its own number. Row `j` of step `t` comes from
+/// shard `(t * size + j) % shards`. Once that shard has ended, the row is left out. So no worker
+/// needs to know how long another worker's shards are.
 ///
-/// A position holds the step and, for each hosted shard, its position with the number of turns that
-/// it had had by then. Those of all workers [#merge] into one that any number of them can restore.
-public record ShardsPlan<T, S>(Sharing<T, S> sharing, List<Plan<T>> shards, int size, boolean dense)
-    implements Plan<S> {
+/// A position holds the step. For each of the worker's shards it also holds the shard's position,
+/// and how many turns the shard has had. [#merge] joins the positions of all workers into one,
+/// which any number of workers can restore.
+public record ShardsPlan<T, S>(
+    AutoShard<T, S> sharing, List<Plan<T>> shards, int size, boolean dense) implements Plan<S> {
   /// Tells these positions from those of other stages.
   private static final long MARK = Long.MIN_VALUE;
 
@@ -55,12 +63,18 @@ public record ShardsPlan<T, S>(Sharing<T, S> sharing, List<Plan<T>> shards, int 
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "share";
   }
 
   private long turns(int shard, long step) {
     return Math.ceilDiv(step * size - shard, shards.size());
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.JOINED, Randomness.NONE, Sharding.NONE, Origins.UNTRACKED, Effects.NONE);
   }
 
   @Override
@@ -79,7 +93,10 @@ public record ShardsPlan<T, S>(Sharing<T, S> sharing, List<Plan<T>> shards, int 
               shard,
               own(
                   new Input<>(
-                      context.fork(shard), 0, new PrefetchPlan<>(shards.get(shard), 0), start)));
+                      context.forShard(shard),
+                      0,
+                      new PrefetchPlan<>(shards.get(shard), 0),
+                      start)));
         }
       }
 

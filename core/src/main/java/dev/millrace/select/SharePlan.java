@@ -1,17 +1,24 @@
 package dev.millrace.select;
 
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.UnaryPlan;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import dev.millrace.tensor.Batch;
 
-/// A worker's share. It stands for the plan that the user wrote, whichever the worker, so that a
-/// checkpoint fits all of them.
+/// A worker's share. Its input is the plan that the user wrote, which is the same on every worker,
+/// so one checkpoint fits them all.
 ///
-/// @param layout empty if its positions are those of its input
-record SharePlan<T, S>(Sharing<T, S> sharing, Plan<S> actual, String layout)
+/// @param actual the plan that really runs on this worker
+/// @param layout names the shards, or is empty if the positions are those of the input
+record SharePlan<T, S>(AutoShard<T, S> sharing, Plan<S> actual, String layout)
     implements UnaryPlan<Batch<T>, S> {
   @Override
   public Plan<Batch<T>> input() {
@@ -20,13 +27,13 @@ record SharePlan<T, S>(Sharing<T, S> sharing, Plan<S> actual, String layout)
 
   @Override
   public Plan<S> withInput(Plan<Batch<T>> other) {
-    return new Sharing<>(
+    return new AutoShard<>(
             other, sharing.worker(), sharing.workers(), sharing.make(), sharing.policy())
         .plan();
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return layout.isEmpty() ? "share" : "share of " + layout;
   }
 
@@ -42,8 +49,14 @@ record SharePlan<T, S>(Sharing<T, S> sharing, Plan<S> actual, String layout)
   }
 
   @Override
+  public Traits traits() {
+    return new Traits(
+        Output.OTHER, Randomness.NONE, Sharding.NONE, Origins.UNTRACKED, Effects.NONE);
+  }
+
+  @Override
   public Cursor<S> open(Context context, Position from) {
     context.run().keepRowOrigins();
-    return actual.open(context.withTolerance(false), from);
+    return actual.open(context.withSkipsErrors(false), from);
   }
 }

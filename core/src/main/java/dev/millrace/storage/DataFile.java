@@ -1,12 +1,12 @@
 package dev.millrace.storage;
 
+import dev.millrace.codec.InflatingStream;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
 import dev.millrace.paths.PartitionFolders;
 import dev.millrace.paths.PathNames;
 import dev.millrace.streams.DamagedStreamException;
-import dev.millrace.streams.Inflating;
 import java.io.DataInputStream;
 import java.io.File;
 import java.io.IOException;
@@ -195,7 +195,7 @@ public final class DataFile {
   }
 
   private byte[] unzipped(InputStream in, int most) throws IOException {
-    try (var plain = new Inflating(in, true)) {
+    try (var plain = new InflatingStream(in, true)) {
       byte[] content = plain.readNBytes(most + 1);
       if (content.length > most) {
         throw tooLarge("over " + most);

@@ -1,15 +1,24 @@
 package dev.millrace.stored;
 
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.UnaryPlan;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
+import dev.millrace.operator.CachePlan;
 import dev.millrace.storage.DataFile;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/// `cache` on disk. Replayed from its start.
+/// `cache` on disk. Resuming replays it from its start.
 ///
 /// The file is named after the fingerprint, and appears by a rename when it is complete. So there
 /// is no lock to leave behind, and two processes at worst both do the work.
@@ -17,7 +26,7 @@ public record DiskCachePlan<T>(Plan<T> input, DataFile folder, @Nullable String 
     implements UnaryPlan<T, T> {
   public DiskCachePlan {
     Optional<Plan<?>> opaque =
-        input.stages().filter(stage -> stage.identity().isEmpty()).findFirst();
+        input.stages().filter(stage -> stage.fingerprint().isEmpty()).findFirst();
     if (version == null && opaque.isPresent()) {
       throw new IllegalArgumentException(
           "a disk cache cannot tell when your code in '"
@@ -32,7 +41,7 @@ public record DiskCachePlan<T>(Plan<T> input, DataFile folder, @Nullable String 
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "cache(" + version + ")";
   }
 
@@ -42,16 +51,25 @@ public record DiskCachePlan<T>(Plan<T> input, DataFile folder, @Nullable String 
   }
 
   @Override
+  public Traits traits() {
+    return new Traits(
+        Output.OTHER, Randomness.NONE, Sharding.NONE, Origins.UNTRACKED, Effects.POSSIBLE);
+  }
+
+  @Override
   public Cursor<T> open(Context context, Position from) {
     DataFile file =
         folder.resolve(
-            "cache-"
-                + Fingerprint.of(input, context.settings().seed() + " " + version)
-                + ".millrace");
+            "cache-" + Fingerprint.of(input, context.seed() + " " + version) + ".millrace");
     Plan<T> plan =
         file.isFile()
             ? new LoadPlan<>(file, Object.class, "; delete this cache file, and it is made again")
             : new SavePlan<>(input, file);
     return plan.open(context, from);
+  }
+
+  @Override
+  public List<String> pitfalls(ToLongFunction<Plan<?>> estimatedCount) {
+    return CachePlan.frozenStages(input);
   }
 }

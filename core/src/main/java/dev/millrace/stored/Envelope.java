@@ -3,7 +3,7 @@ package dev.millrace.stored;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.millrace.bytes.Frames;
-import dev.millrace.bytes.Window;
+import dev.millrace.bytes.ReadBuffer;
 import dev.millrace.error.DataException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -30,7 +30,7 @@ public record Envelope(int version, String name, String what) {
   }
 
   /// Returns a file's first bytes, as many as a header has, and leaves them unread.
-  public byte[] head(Window window) throws IOException {
+  public byte[] head(ReadBuffer window) throws IOException {
     window.fill(1 + name.length());
     return window.copy(0, Math.min(window.available(), 1 + name.length()));
   }
@@ -69,7 +69,7 @@ public record Envelope(int version, String name, String what) {
     if (length < 0
         || Frames.length(bytes, at) != length
         || !Frames.isHeader(bytes, at)
-        || !Frames.isSound(bytes, at + Frames.HEADER, length)) {
+        || !Frames.hasValidChecksum(bytes, at + Frames.HEADER, length)) {
       throw new DataException("this is " + what + " that is damaged or cut short");
     }
     try {

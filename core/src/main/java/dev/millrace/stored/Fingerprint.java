@@ -1,8 +1,8 @@
 package dev.millrace.stored;
 
-import dev.millrace.engine.Plan;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.traits.Output;
 import dev.millrace.error.DataException;
-import dev.millrace.operator.PrefetchPlan;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -17,8 +17,9 @@ import java.util.regex.Pattern;
 
 /// A hash of everything that decides a plan's output.
 public final class Fingerprint {
-  /// Where a lambda was written says nothing of what it does, and changes with every edit above it.
-  static final Pattern CALL_SITE = Pattern.compile(" at \\S+:\\d+");
+  /// Release 0.1.0 cut this from every identifier, even from a user's own text inside one. So it
+  /// must still be cut.
+  private static final Pattern CALL_SITE = Pattern.compile(" at \\S+:\\d+");
 
   private Fingerprint() {}
 
@@ -26,13 +27,9 @@ public final class Fingerprint {
   static String of(Plan<?> plan, String extra) {
     var parts = new ArrayList<Object>(List.of(extra));
     plan.stages()
-        .filter(stage -> !(stage instanceof PrefetchPlan))
+        .filter(stage -> stage.traits().output() != Output.UNCHANGED)
         .forEach(stage ->
-            parts.add(
-                List.of(
-                    CALL_SITE.matcher(stage.describe()).replaceAll(""),
-                    stage.identity().orElse(""),
-                    stage.inputs().size())));
+            parts.add(List.of(idOf(stage), stage.fingerprint().orElse(""), stage.inputs().size())));
     return ofElements(parts).orElseThrow();
   }
 
@@ -51,5 +48,10 @@ public final class Fingerprint {
     } catch (IOException | NoSuchAlgorithmException e) {
       throw new IllegalStateException("every JDK has SHA-256, and nothing is written", e);
     }
+  }
+
+  /// Returns a stage's identifier as it is hashed.
+  static String idOf(Plan<?> stage) {
+    return CALL_SITE.matcher(stage.id()).replaceAll("");
   }
 }

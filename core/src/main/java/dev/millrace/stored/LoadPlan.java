@@ -1,22 +1,29 @@
 package dev.millrace.stored;
 
-import dev.millrace.bytes.FilesPlan;
-import dev.millrace.bytes.FrameRecords;
-import dev.millrace.bytes.Limit;
-import dev.millrace.bytes.Records;
-import dev.millrace.bytes.Window;
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Keys;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Producer;
-import dev.millrace.engine.Source;
+import dev.millrace.bytes.ReadBuffer;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.chunk.Source;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.FileVersions;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.random.Keys;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
+import dev.millrace.files.FilesPlan;
+import dev.millrace.records.FrameRecords;
+import dev.millrace.records.RecordLimit;
+import dev.millrace.records.Records;
 import dev.millrace.storage.DataFile;
 import dev.millrace.storage.Storage;
 import dev.millrace.streams.DamagedStreamException;
@@ -29,23 +36,24 @@ import java.util.Optional;
 
 /// Reads a stored dataset. Replayed from its start. Elements keep the origins that they had.
 ///
-/// @param cure what the user can do about a damaged file
-public record LoadPlan<T>(DataFile file, Class<?> type, String cure) implements Plan<T> {
+/// @param fix what the user can do about a damaged file
+public record LoadPlan<T>(DataFile file, Class<?> type, String fix) implements Plan<T> {
   @Override
-  public String describe() {
+  public String id() {
     return "load";
   }
 
   @Override
-  public Optional<String> identity() {
-    return FilesPlan.identityOf(List.of(file));
+  public Optional<String> fingerprint() {
+    return FileVersions.of(List.of(file));
   }
 
   private Records<byte[]> frames(DataFile stored, long offset, long record) throws IOException {
-    var window = Window.raw(stored, offset);
+    var window = ReadBuffer.raw(stored, offset);
     try {
       window.skip(StoredWriter.FORMAT.checkHeader(StoredWriter.FORMAT.head(window)));
-      return new FrameRecords(window, record, new Limit(Integer.MAX_VALUE - (1 << 20), "-Xmx"));
+      return new FrameRecords(
+          window, record, new RecordLimit(Integer.MAX_VALUE - (1 << 20), "-Xmx"));
     } catch (DataException e) {
       window.close();
       throw new DamagedStreamException(e.problem());
@@ -53,6 +61,12 @@ public record LoadPlan<T>(DataFile file, Class<?> type, String cure) implements 
       window.close();
       throw e;
     }
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.FROM_FILES, Randomness.NONE, Sharding.NONE, Origins.UNTRACKED, Effects.NONE);
   }
 
   @Override
@@ -65,7 +79,7 @@ public record LoadPlan<T>(DataFile file, Class<?> type, String cure) implements 
             describe());
     return new Producer<>(context, from) {
       private final Input<byte[]> in =
-          own(new Input<>(context.withTolerance(false), 0, frames, Position.START));
+          own(new Input<>(context.withSkipsErrors(false), 0, frames, Position.START));
       private final List<Source> sources = new ArrayList<>();
       private long count;
 
@@ -79,7 +93,7 @@ public record LoadPlan<T>(DataFile file, Class<?> type, String cure) implements 
           throw e;
         } catch (DataException e) {
           throw new DataException(
-              e.problem() + cure, e.origin().orElse(Origin.ofFile(file.path())), describe(), e);
+              e.problem() + fix, e.origin().orElse(Origin.ofFile(file.path())), describe(), e);
         }
         Chunk<byte[]> chunk = in.take(Integer.MAX_VALUE);
         for (int i = 0; i < chunk.size(); i++) {
@@ -92,7 +106,7 @@ public record LoadPlan<T>(DataFile file, Class<?> type, String cure) implements 
                 (e instanceof DataException known
                         ? known.problem()
                         : "the record is not a stored element")
-                    + cure,
+                    + fix,
                 chunk.origin(i),
                 describe(),
                 e);

@@ -1,13 +1,19 @@
 package dev.millrace.stored;
 
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Context;
-import dev.millrace.engine.Cursor;
-import dev.millrace.engine.Input;
-import dev.millrace.engine.Plan;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Producer;
-import dev.millrace.engine.UnaryPlan;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
 import dev.millrace.operator.CachePlan;
 import dev.millrace.storage.DataFile;
 
@@ -20,8 +26,14 @@ public record SavePlan<T>(Plan<T> input, DataFile file) implements UnaryPlan<T, 
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "save";
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.OTHER, Randomness.NONE, Sharding.NONE, Origins.UNTRACKED, Effects.POSSIBLE);
   }
 
   @Override
@@ -30,7 +42,7 @@ public record SavePlan<T>(Plan<T> input, DataFile file) implements UnaryPlan<T, 
     return new Producer<>(context, from) {
       private final StoredWriter stored = own(writer);
       private final Input<T> in =
-          own(new Input<>(context.firstEpoch().withTolerance(false), 0, input, Position.START));
+          own(new Input<>(context.firstEpoch().withSkipsErrors(false), 0, input, Position.START));
       private long count;
 
       @Override

@@ -1,6 +1,6 @@
 package dev.millrace.stored;
 
-import dev.millrace.engine.Plan;
+import dev.millrace.engine.plan.Plan;
 import dev.millrace.storage.DataFile;
 import java.util.HexFormat;
 import java.util.List;
@@ -8,8 +8,9 @@ import java.util.Optional;
 import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 
-/// Short hashes of a plan's stages and files, by which a checkpoint is refused with a name. They
-/// are part of the stored format, and so are the stages' descriptions that go into them.
+/// Short hashes of a plan's stages and files. With them, a checkpoint of another pipeline is
+/// refused, and the message names the stage or the file that differs. They are part of the stored
+/// format.
 ///
 /// @param stages one hash for each stage, last stage first
 /// @param files one hash for each group of neighbouring files
@@ -40,8 +41,8 @@ public record Signature(long seed, List<Long> stages, List<Long> files) {
             .map(stage ->
                 hash(
                     List.of(
-                        Fingerprint.CALL_SITE.matcher(stage.describe()).replaceAll(""),
-                        stage.files().isEmpty() ? stage.identity().orElse("") : "",
+                        Fingerprint.idOf(stage),
+                        stage.files().isEmpty() ? stage.fingerprint().orElse("") : "",
                         stage.inputs().size())))
             .toList(),
         groupsOf(plan).stream()

@@ -1,9 +1,9 @@
 package dev.millrace.stored;
 
 import dev.millrace.bytes.Frames;
-import dev.millrace.engine.Chunk;
-import dev.millrace.engine.Failures;
-import dev.millrace.engine.Source;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Failures;
+import dev.millrace.engine.chunk.Source;
 import dev.millrace.error.StorageException;
 import dev.millrace.storage.DataFile;
 import dev.millrace.storage.PendingFile;

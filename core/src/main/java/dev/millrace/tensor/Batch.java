@@ -33,8 +33,8 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
 
   // Either `elements`, or a column for each key: a stacked Tensor, or a Tensor[] with one per row.
   private final @Nullable List<T> elements;
-  private final Feature<?>[] keys;
-  private final Object[] columns;
+  final Feature<?>[] keys;
+  final Object[] columns;
 
   /// Where each row came from, or null. The pipeline sets it before anyone sees the batch.
   private @Nullable IntFunction<Origin> origins;

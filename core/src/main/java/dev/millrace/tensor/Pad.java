@@ -1,5 +1,6 @@
 package dev.millrace.tensor;
 
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /// How one feature is padded in a batch: `Pad.of(tokens).to(128).with(-1)`.
@@ -42,12 +43,19 @@ public final class Pad {
     return new Pad(feature, length, feature.cast(BytesTensor.scalar(value)));
   }
 
-  @Override
-  public String toString() {
+  /// Returns the text that fingerprints hold for this padding, which must never change.
+  String id() {
     return "'"
         + feature.name()
         + "'"
         + (length < 0 ? "" : " to " + length)
-        + (fill == null ? "" : " with " + fill);
+        + (fill == null
+            ? ""
+            : " with " + fill.dtype().name().toLowerCase(Locale.ROOT) + "[] " + fill.text(0));
+  }
+
+  @Override
+  public String toString() {
+    return id();
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.tensor;
 
+import dev.millrace.access.TensorAccess;
 import dev.millrace.spelling.Names;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -23,6 +24,10 @@ import org.jspecify.annotations.Nullable;
 ///
 /// A row from a CSV file may name a feature whose value is missing. [#find] is then empty.
 public final class Row {
+  static {
+    TensorAccess.register(new TensorInternals());
+  }
+
   private static final Row EMPTY = new Row(new Feature<?>[0], new Tensor[0]);
 
   // Rows of one parser share `keys`. A missing value is null.

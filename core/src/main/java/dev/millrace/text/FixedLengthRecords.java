@@ -3,10 +3,10 @@ package dev.millrace.text;
 import dev.millrace.Dataset;
 import dev.millrace.bridge.Datasets;
 import dev.millrace.bytes.Content;
-import dev.millrace.bytes.FilesPlan;
-import dev.millrace.bytes.Records;
-import dev.millrace.bytes.Window;
-import dev.millrace.engine.Source;
+import dev.millrace.bytes.ReadBuffer;
+import dev.millrace.engine.chunk.Source;
+import dev.millrace.files.FilesPlan;
+import dev.millrace.records.Records;
 import dev.millrace.storage.DataFile;
 import java.io.IOException;
 import java.util.List;
@@ -39,7 +39,7 @@ public final class FixedLengthRecords {
     }
     FilesPlan.Opener<byte[]> opener =
         (_, file, offset, first) ->
-            new Records<>(new Window(Content.openBinary(file, offset), offset), first) {
+            new Records<>(new ReadBuffer(Content.openBinary(file, offset), offset), first) {
               @Override
               public boolean read(Sink<byte[]> sink) throws IOException {
                 window.skip(headerBytes - window.offset());

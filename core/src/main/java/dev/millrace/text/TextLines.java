@@ -7,10 +7,10 @@ import dev.millrace.Dataset;
 import dev.millrace.bridge.Datasets;
 import dev.millrace.bytes.Content;
 import dev.millrace.bytes.Encodings;
-import dev.millrace.bytes.FilesPlan;
-import dev.millrace.bytes.Limit;
-import dev.millrace.bytes.LineRecords;
-import dev.millrace.engine.Source;
+import dev.millrace.engine.chunk.Source;
+import dev.millrace.files.FilesPlan;
+import dev.millrace.records.LineRecords;
+import dev.millrace.records.RecordLimit;
 import dev.millrace.storage.DataFile;
 import java.nio.charset.Charset;
 import java.util.List;
@@ -33,15 +33,16 @@ public final class TextLines {
   /// Returns the lines of a file in UTF-8, or in UTF-16 or UTF-32 where its first bytes say so. A
   /// line may have 256 MiB, or an eighth of the heap if that is less.
   public static Dataset<String> read(DataFile file) {
-    return read(file, null, Limit.withinHeap(256 << 20, SETTING));
+    return read(file, null, RecordLimit.withinHeap(256 << 20, SETTING));
   }
 
   /// Returns the lines of a file in `encoding`, and refuses one of more than `maxLineBytes`.
   public static Dataset<String> read(DataFile file, Charset encoding, int maxLineBytes) {
-    return read(file, requireNonNull(encoding), new Limit(maxLineBytes, SETTING));
+    return read(file, requireNonNull(encoding), new RecordLimit(maxLineBytes, SETTING));
   }
 
-  private static Dataset<String> read(DataFile pattern, @Nullable Charset encoding, Limit limit) {
+  private static Dataset<String> read(
+      DataFile pattern, @Nullable Charset encoding, RecordLimit limit) {
     FilesPlan.Opener<String> opener =
         (_, file, offset, line) -> {
           Charset charset =

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.bytes.Frames;
 import dev.millrace.columns.Columns;
-import dev.millrace.columns.Numbers;
+import dev.millrace.columns.Identifiers;
 import dev.millrace.error.DataException;
 import dev.millrace.operator.RowStep;
 import dev.millrace.tensor.Batch;
@@ -77,13 +77,13 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "parse Example";
   }
 
   @Override
-  public String identity() {
-    return Numbers.describe(keys);
+  public String fingerprint() {
+    return Identifiers.of(keys);
   }
 
   @Override

@@ -1,6 +1,6 @@
 package dev.millrace.tfrecord;
 
-import dev.millrace.bytes.Records;
+import dev.millrace.records.Records;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.DType;

@@ -176,7 +176,7 @@ final class Messages {
   }
 
   /// Says that `name` is absent, and what there is instead.
-  DataException absent(String name, String cure) {
+  DataException absent(String name, String fix) {
     String what =
         features.containsKey(name)
             ? "the feature '" + name + "' has no value"
@@ -188,6 +188,6 @@ final class Messages {
             + (isSequence
                 ? " in its context and " + new TreeSet<>(lists.keySet()) + " as feature lists"
                 : "")
-            + cure);
+            + fix);
   }
 }

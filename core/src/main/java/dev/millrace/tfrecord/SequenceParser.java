@@ -1,6 +1,6 @@
 package dev.millrace.tfrecord;
 
-import dev.millrace.columns.Numbers;
+import dev.millrace.columns.Identifiers;
 import dev.millrace.columns.Raw;
 import dev.millrace.error.DataException;
 import dev.millrace.operator.Step;
@@ -33,13 +33,13 @@ final class SequenceParser implements Step<byte[], Row> {
   }
 
   @Override
-  public String describe() {
+  public String id() {
     return "parse SequenceExample";
   }
 
   @Override
-  public String identity() {
-    return contextCount + Numbers.describe(asked);
+  public String fingerprint() {
+    return contextCount + Identifiers.of(asked);
   }
 
   @Override

@@ -2,14 +2,14 @@ package dev.millrace.tfrecord;
 
 import dev.millrace.Dataset;
 import dev.millrace.bridge.Datasets;
-import dev.millrace.bytes.Cutter;
-import dev.millrace.bytes.FilesPlan;
-import dev.millrace.bytes.FrameRecords;
-import dev.millrace.bytes.Limit;
-import dev.millrace.bytes.Records;
-import dev.millrace.bytes.SplitFrames;
-import dev.millrace.bytes.Window;
-import dev.millrace.engine.Source;
+import dev.millrace.bytes.ReadBuffer;
+import dev.millrace.engine.chunk.Source;
+import dev.millrace.files.FilesPlan;
+import dev.millrace.records.FrameRecords;
+import dev.millrace.records.ParallelFrames;
+import dev.millrace.records.RecordLimit;
+import dev.millrace.records.RecordSplitter;
+import dev.millrace.records.Records;
 import dev.millrace.storage.DataFile;
 import java.util.List;
 import java.util.function.Function;
@@ -24,21 +24,22 @@ import org.jspecify.annotations.Nullable;
 public final class TfRecordReader {
   private static final String SETTING = "maxRecordBytes (--max-record-bytes)";
   static final TfRecordReader DEFAULT =
-      new TfRecordReader(Limit.withinHeap(1 << 30, SETTING), null);
+      new TfRecordReader(RecordLimit.withinHeap(1 << 30, SETTING), null);
 
-  private final Limit limit;
+  private final RecordLimit limit;
 
   /// Gives the features to add, from the files to read. It is null if none are asked for.
   private final @Nullable Function<List<DataFile>, FolderFeatures> folders;
 
-  private TfRecordReader(Limit limit, @Nullable Function<List<DataFile>, FolderFeatures> folders) {
+  private TfRecordReader(
+      RecordLimit limit, @Nullable Function<List<DataFile>, FolderFeatures> folders) {
     this.limit = limit;
     this.folders = folders;
   }
 
   /// Sets the most bytes in a record: by default 1 GiB, or an eighth of the heap.
   public TfRecordReader maxRecordBytes(int bytes) {
-    return new TfRecordReader(new Limit(bytes, SETTING), folders);
+    return new TfRecordReader(new RecordLimit(bytes, SETTING), folders);
   }
 
   /// Adds a feature to each `Example` for each key of its file's [`key=value`
@@ -81,27 +82,27 @@ public final class TfRecordReader {
     return new FilesPlan<>(
         files,
         (context, file, offset, record) ->
-            added.to(SplitFrames.open(context, file, offset, record, limit), file),
+            added.to(ParallelFrames.open(context, file, offset, record, limit), file),
         Source.Unit.RECORD,
         "read TFRecord" + (added.types().isEmpty() ? "" : "(with " + added.types() + ")"),
-        file -> new FrameCutter(file, limit, added),
+        file -> new FrameSplitter(file, limit, added),
         null);
   }
 
-  private record FrameCutter(DataFile file, Limit limit, FolderFeatures added)
-      implements Cutter<byte[]> {
+  private record FrameSplitter(DataFile file, RecordLimit limit, FolderFeatures added)
+      implements RecordSplitter<byte[]> {
     @Override
     public String identity() {
       return "TFRecord";
     }
 
     @Override
-    public Window open(long offset) {
-      return Window.raw(file, offset);
+    public ReadBuffer open(long offset) {
+      return ReadBuffer.raw(file, offset);
     }
 
     @Override
-    public Records<byte[]> over(Window window, long record) {
+    public Records<byte[]> over(ReadBuffer window, long record) {
       return added.to(new FrameRecords(window, record, limit), file);
     }
   }

@@ -1,7 +1,6 @@
 package dev.millrace.tfrecord;
 
 import dev.millrace.Dataset;
-import dev.millrace.index.ReferencesPlan;
 import dev.millrace.storage.DataFile;
 import java.util.List;
 
@@ -45,7 +44,7 @@ public final class TfRecords {
   /// reads one that lies beside `x.tfrecord` as `x.tfrecord.idx` or `x.idx`, in place of the file.
   public static void writeDaliIndex(DataFile file, DataFile index) {
     var _ = file.stat();
-    new ReferencesPlan<>(reader().plan(List.of(file))).writeDali(index);
+    reader().plan(List.of(file)).references().writeDali(index);
   }
 
   /// Starts an uncompressed file.

@@ -9,7 +9,7 @@ import dev.millrace.Pair;
 import dev.millrace.Parallelism;
 import dev.millrace.Pure;
 import dev.millrace.Remainder;
-import dev.millrace.engine.Keys;
+import dev.millrace.engine.random.Keys;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;

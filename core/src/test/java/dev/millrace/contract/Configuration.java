@@ -4,10 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.Dataset;
 import dev.millrace.bridge.Datasets;
-import dev.millrace.engine.CpuPool;
-import dev.millrace.engine.Iteration;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Settings;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Iteration;
+import dev.millrace.engine.plan.Settings;
+import dev.millrace.engine.threads.CpuPool;
+import dev.millrace.engine.tuning.Clock;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -28,7 +29,10 @@ record Configuration(CpuPool pool, int maxChunk, boolean rewrites) {
 
   <T> Iteration<T> open(Dataset<T> dataset, Position from) {
     return new Iteration<>(
-        Datasets.plan(dataset), new Settings(0, 1 << 26, pool, maxChunk, rewrites), 0, from);
+        Datasets.plan(dataset),
+        new Settings(0, 1 << 26, pool, maxChunk, rewrites, Clock.SYSTEM),
+        0,
+        from);
   }
 
   /// Reads to the end, and checks that nothing is left open.

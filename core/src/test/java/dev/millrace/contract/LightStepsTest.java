@@ -4,12 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.Dataset;
-import dev.millrace.engine.CpuPool;
-import dev.millrace.engine.Iteration;
-import dev.millrace.engine.Position;
+import dev.millrace.bridge.Datasets;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Iteration;
+import dev.millrace.engine.plan.Settings;
+import dev.millrace.engine.threads.CpuPool;
+import dev.millrace.engine.tuning.Clock;
 import dev.millrace.operator.Step;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.Condition;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
@@ -47,6 +53,45 @@ class LightStepsTest {
       assertThat(onPoolOf(CORES).drain(endless.take(taken), Position.START).getLast())
           .isEqualTo(1L - taken);
     }
+  }
+
+  /// Returns whether each element was mapped on a virtual thread, when each takes `nanosEach` by
+  /// the clock.
+  private static List<Boolean> onVirtualThreads(long nanosEach) {
+    // Each thread has a time of its own, so that one task's work never counts for another's.
+    var time = ThreadLocal.withInitial(AtomicLong::new);
+    var clock =
+        new Clock() {
+          @Override
+          public long nanoTime() {
+            return time.get().get();
+          }
+
+          @Override
+          public boolean await(Condition condition, long nanos) throws InterruptedException {
+            return Clock.SYSTEM.await(condition, nanos);
+          }
+        };
+    Dataset<Boolean> mapped =
+        Dataset.range(50_000)
+            .map(
+                step(_ -> {
+                  time.get().addAndGet(nanosEach);
+                  return Thread.currentThread().isVirtual();
+                }));
+    return Datasets.of(
+            Datasets.plan(mapped), new Settings(0, 1 << 26, new CpuPool(CORES), 8192, true, clock))
+        .toList();
+  }
+
+  @Test
+  void aLightStepStartsOnThePoolAndMovesToVirtualThreads() {
+    assertThat(onVirtualThreads(100)).startsWith(false).endsWith(true);
+  }
+
+  @Test
+  void aHeavierStepStaysOnThePool() {
+    assertThat(Set.copyOf(onVirtualThreads(2000))).containsOnly(false);
   }
 
   @Test

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.Dataset;
 import dev.millrace.csv.Csv;
-import dev.millrace.engine.Position;
+import dev.millrace.engine.chunk.Position;
 import dev.millrace.storage.DataFile;
 import dev.millrace.text.FixedLengthRecords;
 import dev.millrace.text.TextLines;

@@ -8,8 +8,8 @@ import dev.millrace.InputContext;
 import dev.millrace.Pure;
 import dev.millrace.ShardPolicy;
 import dev.millrace.Share;
-import dev.millrace.engine.Iteration;
-import dev.millrace.engine.Position;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Iteration;
 import dev.millrace.error.DataException;
 import dev.millrace.tfrecord.Examples;
 import dev.millrace.tfrecord.TfRecords;
@@ -93,6 +93,7 @@ class StressTest {
           .isEqualTo(expected);
 
       boolean failing = random.nextBoolean();
+      Outcome reference = failing ? outcomeOf(pipeline(seed, true)) : new Outcome(expected, "");
       Iteration<Long> pass = settings.open(pipeline(seed, failing), Position.START);
       long delay = random.nextInt(2_000_000);
       Thread closer =
@@ -105,18 +106,38 @@ class StressTest {
         while (pass.hasNext()) {
           seen.add(pass.next());
         }
-        assertThat(failing || seen.equals(expected))
+        assertThat(new Outcome(seen, ""))
             .as("a pass that ends is whole, seed %d", seed)
-            .isTrue();
+            .isEqualTo(reference);
       } catch (CancellationException _) {
-        assertThat(failing || seen.equals(expected.subList(0, seen.size())))
+        assertThat(seen)
             .as("seed %d", seed)
-            .isTrue();
+            .isEqualTo(
+                reference.elements.subList(0, Math.min(seen.size(), reference.elements.size())));
       } catch (DataException e) {
         assertThat(e).as("seed %d", seed).hasRootCauseInstanceOf(ArithmeticException.class);
+        assertThat(new Outcome(seen, e.origin().toString()))
+            .as("a failure comes in its place, seed %d", seed)
+            .isEqualTo(reference);
       }
       closer.join();
       assertThat(pass.run().isClean()).as("nothing is left open, seed %d", seed).isTrue();
+    }
+  }
+
+  /// The elements of a pass, and the origin of the failure that ended it, or nothing if none did.
+  private record Outcome(List<Object> elements, String failure) {}
+
+  /// Runs `dataset` in the plainest way: one thread, one element at a time, and no rewrites.
+  private static Outcome outcomeOf(Dataset<Long> dataset) {
+    var seen = new ArrayList<Object>();
+    try (Iteration<Long> pass = Configuration.ALL.getFirst().open(dataset, Position.START)) {
+      while (pass.hasNext()) {
+        seen.add(pass.next());
+      }
+      return new Outcome(seen, "");
+    } catch (DataException e) {
+      return new Outcome(seen, e.origin().toString());
     }
   }
 }

@@ -5,10 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.Dataset;
 import dev.millrace.bridge.Datasets;
 import dev.millrace.bytes.Frames;
-import dev.millrace.engine.CpuPool;
-import dev.millrace.engine.Iteration;
-import dev.millrace.engine.Position;
-import dev.millrace.engine.Settings;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Iteration;
+import dev.millrace.engine.plan.Settings;
+import dev.millrace.engine.threads.CpuPool;
+import dev.millrace.engine.tuning.Clock;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,7 +31,7 @@ class SplitFileTest {
         TfRecords.read(folder + "/a")
             .map(Arrays::hashCode)
             .skipErrors(99, failure -> seen.add(failure.getMessage()));
-    var settings = new Settings(0, 1 << 26, new CpuPool(threads), 8192, true);
+    var settings = new Settings(0, 1 << 26, new CpuPool(threads), 8192, true, Clock.SYSTEM);
     Position position;
     try (var pass = new Iteration<>(Datasets.plan(hashes), settings, 0, Position.START)) {
       for (int i = 0; i < restoreAfter; i++) {

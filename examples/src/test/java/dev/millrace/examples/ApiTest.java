@@ -19,7 +19,16 @@ class ApiTest {
   void theExportedClassesAreTheListedOnes() throws IOException {
     List<String> packages = Files.readAllLines(Listings.ROOT.resolve("api/packages.txt"));
     var exported = new TreeMap<String, String>();
-    for (String module : List.of("core", "image", "gcs", "s3", "train", "spark", "djl")) {
+    for (String module :
+        List.of(
+            "core",
+            "formats/image",
+            "storage/gcs",
+            "storage/s3",
+            "training/train",
+            "training/auto",
+            "ecosystems/spark",
+            "ecosystems/djl")) {
       Path classes = Listings.ROOT.resolve(module + "/target/classes");
       for (DataFile file : DataFile.of(classes).walk()) {
         String name =

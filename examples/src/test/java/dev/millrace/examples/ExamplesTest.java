@@ -283,4 +283,51 @@ class ExamplesTest {
     assertThat(output(PaddedSequences::main, file))
         .containsExactly("int64[2, 3] [[1, 2, 0], [1, 3, 4]]", "int64[1, 1] [[2]]");
   }
+
+  @Test
+  void epochs() {
+    List<String> lines = output(Epochs::main);
+    assertThat(lines).hasSize(4).doesNotHaveDuplicates();
+    assertThat(lines.getFirst()).startsWith("[" + lines.getLast());
+  }
+
+  @Test
+  void ownSource() throws IOException {
+    for (int i = 0; i < 12; i++) {
+      Files.writeString(folder.resolve(i + ".txt"), "note " + i);
+    }
+    List<String> expected =
+        Dataset.range(12)
+            .globalShuffle()
+            .map(i -> "note " + i)
+            .batch(4)
+            .map(batch -> batch.slice(0, 2).toString())
+            .toList();
+    assertThat(output(OwnSource::main, folder, 12)).isEqualTo(expected);
+  }
+
+  @Test
+  void autoModel() throws IOException {
+    String table = "sex,fare,survived\n" + "f,7.5,1\nf,80,1\nm,7.5,0\nm,80,0\n".repeat(40);
+    assertThat(
+            output(
+                    AutoModel::main,
+                    Files.writeString(folder.resolve("a.csv"), table),
+                    "survived",
+                    Files.writeString(folder.resolve("b.csv"), table))
+                .getLast())
+        .endsWith("accuracy 1.0000");
+  }
+
+  @Test
+  void readShards() {
+    assertThat(output(ReadShards::main, Listings.ROOT + "/data/fashion-mnist/train-*"))
+        .containsExactly("[64]");
+  }
+
+  @Test
+  void findBottleneck() {
+    assertThat(String.join("\n", output(FindBottleneck::main, photos())))
+        .contains("There is no prefetch", "The bottleneck is");
+  }
 }

@@ -39,7 +39,7 @@ final class LocalCluster implements AutoCloseable {
         .set("spark.executor.memory", megabytes + "m")
         .set(
             "spark.executor.extraClassPath",
-            String.join(File.pathSeparator, SparkEngine.classPath()))
+            String.join(File.pathSeparator, SparkLauncher.classPath()))
         .set("spark.driver.host", LOOPBACK)
         .set("spark.driver.bindAddress", LOOPBACK)
         .set("spark.ui.enabled", "false")

@@ -2,37 +2,52 @@ package dev.millrace.cli.output;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import com.fasterxml.jackson.databind.JsonSerializer;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializerProvider;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.module.SimpleModule;
 import dev.millrace.bytes.Encodings;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.DoubleTensor;
 import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
-import java.util.Collection;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/// Writes maps, lists, numbers, text and tensors as JSON.
+/// Writes results as JSON, and tells Jackson how rows and tensors look.
 public final class Json {
-  private static final JsonFactory FACTORY =
-      JsonFactory.builder()
-          .enable(
-              com.fasterxml.jackson.core.json.JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8)
+  private static final ObjectMapper MAPPER =
+      JsonMapper.builder()
+          .enable(JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8)
+          .addModule(
+              new SimpleModule()
+                  .addSerializer(
+                      Optional.class, as(optional -> ((Optional<?>) optional).orElse(null)))
+                  .addSerializer(Row.class, as(Json::featuresOf))
+                  .addSerializer(
+                      Tensor.class,
+                      as(tensor ->
+                          tensor.shape().rank() == 0
+                              ? valuesOf(tensor).getFirst()
+                              : valuesOf(tensor)))
+                  .addSerializer(
+                      byte[].class,
+                      as(bytes ->
+                          Encodings.isUtf8(bytes) ? new String(bytes, UTF_8) : base64(bytes))))
           .build();
 
   private Json() {}
@@ -40,53 +55,18 @@ public final class Json {
   /// Returns one line. Bytes are a string where they are valid UTF-8, a scalar tensor is its value,
   /// any other tensor is a flat list, and an empty `Optional` is null.
   public static byte[] line(Object value) {
-    return encode(value, false);
+    try {
+      return MAPPER.writeValueAsBytes(value);
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   public static byte[] pretty(Object value) {
-    return encode(value, true);
-  }
-
-  private static byte[] encode(Object value, boolean pretty) {
-    var bytes = new ByteArrayOutputStream();
-    try (JsonGenerator json = FACTORY.createGenerator(bytes)) {
-      write(pretty ? json.useDefaultPrettyPrinter() : json, value);
-    } catch (IOException e) {
+    try {
+      return MAPPER.writerWithDefaultPrettyPrinter().writeValueAsBytes(value);
+    } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
-    }
-    return bytes.toByteArray();
-  }
-
-  /// Returns the plain values at the top of a JSON object, as text. Anything else has none.
-  public static Map<String, String> fields(byte[] object) {
-    var fields = new HashMap<String, String>();
-    try (JsonParser json = FACTORY.createParser(object)) {
-      json.nextToken();
-      while (json.nextToken() == JsonToken.FIELD_NAME) {
-        String name = json.currentName();
-        json.nextToken();
-        fields.put(name, json.getText());
-        json.skipChildren();
-      }
-      return fields;
-    } catch (IOException _) {
-      return Map.of();
-    }
-  }
-
-  /// Returns the list of texts under `key` at the top of a JSON object, or none.
-  public static List<String> texts(byte[] object, String key) {
-    var texts = new ArrayList<String>();
-    try (JsonParser json = FACTORY.createParser(object)) {
-      for (JsonToken token; (token = json.nextToken()) != null; ) {
-        if (token == JsonToken.VALUE_STRING
-            && json.getParsingContext().pathAsPointer().toString().startsWith("/" + key + "/")) {
-          texts.add(json.getText());
-        }
-      }
-      return texts;
-    } catch (IOException _) {
-      return List.of();
     }
   }
 
@@ -94,42 +74,21 @@ public final class Json {
     return Map.of("base64", Base64.getEncoder().encodeToString(bytes));
   }
 
-  private static void write(JsonGenerator json, @Nullable Object value) throws IOException {
-    switch (value) {
-      case null -> json.writeNull();
-      case Optional<?> optional -> write(json, optional.orElse(null));
-      case Map<?, ?> map -> {
-        json.writeStartObject();
-        for (Map.Entry<?, ?> entry : map.entrySet()) {
-          json.writeFieldName(String.valueOf(entry.getKey()));
-          write(json, entry.getValue());
-        }
-        json.writeEndObject();
+  /// Returns a serializer that writes what `plain` makes of a value.
+  private static <T> JsonSerializer<T> as(Function<T, @Nullable Object> plain) {
+    return new JsonSerializer<>() {
+      @Override
+      public void serialize(T value, JsonGenerator json, SerializerProvider serializers)
+          throws IOException {
+        serializers.defaultSerializeValue(plain.apply(value), json);
       }
-      case Collection<?> list -> {
-        json.writeStartArray();
-        for (Object member : list) {
-          write(json, member);
-        }
-        json.writeEndArray();
-      }
-      case Row row -> {
-        var features = new LinkedHashMap<String, Object>();
-        row.names().forEach(name -> features.put(name, row.find(name)));
-        write(json, features);
-      }
-      case Tensor tensor ->
-          write(json, tensor.shape().rank() == 0 ? valuesOf(tensor).getFirst() : valuesOf(tensor));
-      case byte[] bytes ->
-          write(json, Encodings.isUtf8(bytes) ? new String(bytes, UTF_8) : base64(bytes));
-      // The shortest form of a subnormal float is far from its value when it is read as a double.
-      case Float number when Math.abs(number) >= Float.MIN_NORMAL -> json.writeNumber(number);
-      case Float number -> json.writeNumber(number.doubleValue());
-      case Double number -> json.writeNumber(number);
-      case Number number -> json.writeNumber(number.longValue());
-      case Boolean flag -> json.writeBoolean(flag);
-      default -> json.writeString(value.toString());
-    }
+    };
+  }
+
+  private static Map<String, Optional<Tensor>> featuresOf(Row row) {
+    var features = new LinkedHashMap<String, Optional<Tensor>>();
+    row.names().forEach(name -> features.put(name, row.find(name)));
+    return features;
   }
 
   private static List<?> valuesOf(Tensor tensor) {
@@ -139,8 +98,14 @@ public final class Json {
       case DoubleTensor doubles -> Arrays.stream(doubles.toArray()).boxed().toList();
       default -> {
         float[] floats = tensor.toFloats().toArray();
-        yield IntStream.range(0, floats.length).mapToObj(i -> floats[i]).toList();
+        yield IntStream.range(0, floats.length).mapToObj(i -> exact(floats[i])).toList();
       }
     };
+  }
+
+  /// The shortest text of a subnormal float is far from its value when it is read as a double, so
+  /// such a float is written as a double.
+  private static Object exact(float value) {
+    return Math.abs(value) >= Float.MIN_NORMAL ? (Object) value : (Object) (double) value;
   }
 }

@@ -1,0 +1,215 @@
+package dev.millrace.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.Dataset;
+import dev.millrace.DatasetIterator;
+import dev.millrace.InputCheckpoint;
+import dev.millrace.InputContext;
+import dev.millrace.ShardPolicy;
+import dev.millrace.format.DataReader;
+import dev.millrace.format.Format;
+import dev.millrace.format.Formats;
+import dev.millrace.format.Ordering;
+import dev.millrace.format.ReadSettings;
+import dev.millrace.format.WantedFeature;
+import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.Row;
+import dev.millrace.tfrecord.Examples;
+import dev.millrace.tfrecord.TfRecords;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/// Holds every format to the same rules, as a reader and in every command.
+@ParameterizedClass
+@MethodSource("dev.millrace.cli.FormatSamples#all")
+class FormatContractTest {
+  @Parameter FormatSamples format;
+  @TempDir Path folder;
+  private String data;
+
+  @BeforeEach
+  void write() {
+    data = format.write(folder.resolve("data"));
+  }
+
+  private DataReader open() {
+    return Formats.open(List.of(data), ReadSettings.defaults());
+  }
+
+  private static <T> List<T> rest(Iterator<T> pass) {
+    var rest = new ArrayList<T>();
+    pass.forEachRemaining(rest::add);
+    return rest;
+  }
+
+  @Test
+  void itIsRecognisedBesideNotesAndHasItsSchema() throws IOException {
+    assertThat(Formats.all())
+        .map(Format::name)
+        .as("every installed format has a row")
+        .containsExactlyInAnyOrderElementsOf(
+            FormatSamples.all().stream().map(FormatSamples::name).toList());
+    Files.writeString(Path.of(data, "README.md"), "# About this data\n");
+    DataReader reader = open();
+    assertThat(reader.format().name()).isEqualTo(format.name());
+    assertThat(reader.schema())
+        .map(Feature::name)
+        .containsExactlyInAnyOrder(format.feature(), "label");
+    assertThat(reader.rows().audit().toList())
+        .hasSize(FormatSamples.RECORDS)
+        .doesNotHaveDuplicates();
+  }
+
+  @Test
+  void itResumesAtEveryPosition() {
+    for (Function<DataReader, Dataset<Row>> order :
+        List.<Function<DataReader, Dataset<Row>>>of(
+            DataReader::rows,
+            reader ->
+                reader.trainingRows(
+                    wanted(reader),
+                    new Ordering(reader.bestShuffle(), FormatSamples.RECORDS, 100)))) {
+      List<Row> all = order.apply(open()).toList();
+      assertThat(all).hasSize(FormatSamples.RECORDS);
+      try (DatasetIterator<Row> pass = order.apply(open()).iterator()) {
+        for (int taken = 0; taken <= all.size(); taken++) {
+          try (DatasetIterator<Row> resumed = order.apply(open()).iterator()) {
+            resumed.restore(InputCheckpoint.fromBytes(pass.checkpoint().toBytes()));
+            assertThat(rest(resumed)).isEqualTo(all.subList(taken, all.size()));
+          }
+          if (pass.hasNext()) {
+            pass.next();
+          }
+        }
+      }
+    }
+  }
+
+  private static List<WantedFeature> wanted(DataReader reader) {
+    return reader.schema().stream()
+        .map(feature ->
+            new WantedFeature(
+                feature.name(),
+                feature.dtype(),
+                1,
+                true,
+                feature.name().equals("label")
+                    ? WantedFeature.Role.LABEL
+                    : WantedFeature.Role.INPUT))
+        .toList();
+  }
+
+  @Test
+  void workersTogetherGetEachRecordOnce() {
+    for (ShardPolicy policy : List.of(ShardPolicy.AUTO, ShardPolicy.FILE, ShardPolicy.DATA)) {
+      List<List<Row>> ofWorkers =
+          IntStream.range(0, 3)
+              .mapToObj(worker ->
+                  new InputContext(worker, 3)
+                      .share(open().rows().batch(6), policy).toList().stream()
+                          .flatMap(share -> share.batch().stream())
+                          .toList())
+              .toList();
+      assertThat(ofWorkers).noneMatch(List::isEmpty);
+      assertThat(ofWorkers.stream().flatMap(List::stream))
+          .as("%s", policy)
+          .containsExactlyInAnyOrderElementsOf(open().rows().toList());
+    }
+  }
+
+  @Test
+  void aDamagedRecordIsNamedAndIsTheOnlyOneLost() {
+    DataFile damaged = open().files().get(1);
+    DataFile.of(damaged.path()).write(format.damage().apply(damaged.read()));
+    Run.of("cat", data).fails(damaged.path());
+    assertThat(Run.of("cat", data, "--skip-corrupt").ok().out().lines())
+        .hasSize(FormatSamples.RECORDS - 1);
+    Run verified = Run.of("verify", data);
+    assertThat(verified.status()).isEqualTo(1);
+    assertThat(verified.out()).contains(damaged.path(), "11 sound and 1 bad");
+  }
+
+  @Test
+  void closingAtAnyPositionLeavesNoFileOpen() throws IOException {
+    Path descriptors = Path.of("/proc/self/fd");
+    assumeTrue(Files.isDirectory(descriptors), "this system does not list open files");
+    for (int taken = 1; taken < FormatSamples.RECORDS; taken++) {
+      try (DatasetIterator<Row> pass = open().rows().iterator()) {
+        for (int i = 0; i < taken; i++) {
+          pass.next();
+        }
+      }
+      try (Stream<Path> open = Files.list(descriptors)) {
+        assertThat(open.map(FormatContractTest::target)).noneMatch(path -> path.startsWith(data));
+      }
+    }
+  }
+
+  private static String target(Path descriptor) {
+    try {
+      return Files.readSymbolicLink(descriptor).toString();
+    } catch (IOException _) {
+      return "";
+    }
+  }
+
+  @Test
+  void itWorksInEveryCommand() throws IOException {
+    JsonNode inspected = Run.of("inspect", data, "--json").json();
+    assertThat(List.of(inspected.get("format").asText(), inspected.get("records").asInt()))
+        .containsExactly(format.name(), FormatSamples.RECORDS);
+    assertThat(
+            Run.of("cat", data, "--format", format.name().toUpperCase(Locale.ROOT))
+                .ok()
+                .out()
+                .lines())
+        .hasSize(FormatSamples.RECORDS)
+        .allMatch(line -> line.contains("\"label\":"));
+    assertThat(Run.of("verify", data).ok().out()).contains("12 sound and 0 bad");
+    Run.of("convert", data, "--out", folder + "/shards", "--shuffle").ok();
+    assertThat(TfRecords.read(folder + "/shards/*.tfrecord").map(Examples::parse).toList())
+        .hasSize(FormatSamples.RECORDS)
+        .allMatch(row -> row.names().contains(format.feature()));
+    assertThat(Run.of("profile", data, "--seconds", 0.05).ok().out()).contains("examples/s");
+    String validation = format.write(folder.resolve("other"));
+    assertThat(
+            Run.of(
+                    "train",
+                    data,
+                    "--validation",
+                    validation,
+                    "--epochs",
+                    40,
+                    "--out",
+                    folder + "/run")
+                .json()
+                .get("validation_accuracy")
+                .asDouble())
+        .isEqualTo(1);
+    assertThat(
+            Run.of("predict", folder + "/run", validation)
+                .ok()
+                .out()
+                .lines()
+                .filter(line -> line.contains("\"prediction\":\"1\"")))
+        .hasSize(FormatSamples.RECORDS / 2);
+  }
+}

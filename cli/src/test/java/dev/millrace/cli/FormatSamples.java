@@ -1,0 +1,113 @@
+package dev.millrace.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.millrace.image.Images;
+import dev.millrace.pairs.PairsFormat;
+import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.FloatTensor;
+import dev.millrace.tensor.LongTensor;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.UInt8Tensor;
+import dev.millrace.tfrecord.Examples;
+import dev.millrace.tfrecord.TfRecords;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+
+/// One row for each format: how to write a small data set in it, and how to damage one record.
+///
+/// Every data set has 12 records. Half have the label 0 and half the label 1, and the other feature
+/// gives the label away.
+record FormatSamples(String name, String feature, Writer writer, UnaryOperator<byte[]> damage) {
+  static final int RECORDS = 12;
+  private static final int FILES = 4;
+
+  interface Writer {
+    void write(DataFile folder, int file, List<Integer> records);
+  }
+
+  static List<FormatSamples> all() {
+    return List.of(
+        new FormatSamples(
+            "tfrecord",
+            "x",
+            (folder, file, records) ->
+                TfRecords.write(
+                    records.stream()
+                        .map(i ->
+                            Examples.toBytes(
+                                Row.of(
+                                    Feature.floats("x"),
+                                    FloatTensor.scalar(x(i)),
+                                    Feature.int64("label"),
+                                    LongTensor.scalar(i % 2))))
+                        .toList(),
+                    folder.resolve("part" + file).path()),
+            bytes -> {
+              bytes[20] ^= 1;
+              return bytes;
+            }),
+        new FormatSamples(
+            "csv", "x", text("x,label", i -> x(i) + "," + i % 2), lastLineAs("1.5,0,extra")),
+        new FormatSamples(
+            "pairs",
+            "x",
+            text(PairsFormat.SIGNATURE, i -> "x=" + x(i) + " label=" + i % 2),
+            lastLineAs("x")),
+        new FormatSamples(
+            "images",
+            "image",
+            (folder, _, records) ->
+                records.forEach(i -> {
+                  var pixels = new byte[8 * 8];
+                  Arrays.fill(pixels, (byte) (200 * (i % 2) + i));
+                  folder
+                      .resolve(i % 2 + "/" + i + ".png")
+                      .write(Images.encodePng(UInt8Tensor.wrap(pixels, 8, 8, 1)));
+                }),
+            bytes -> Arrays.copyOf(bytes, bytes.length / 2)));
+  }
+
+  private static float x(int record) {
+    return record % 2 * 100 + record + 0.5f;
+  }
+
+  private static Writer text(String header, IntFunction<String> line) {
+    return (folder, file, records) ->
+        folder
+            .resolve("part" + file)
+            .write(
+                records.stream()
+                    .map(line::apply)
+                    .collect(joining("\n", header + "\n", "\n"))
+                    .getBytes(UTF_8));
+  }
+
+  private static UnaryOperator<byte[]> lastLineAs(String line) {
+    return bytes -> new String(bytes, UTF_8).replaceFirst("[^\n]*\n$", line + "\n").getBytes(UTF_8);
+  }
+
+  /// Writes the data set into `folder`, and returns the folder's path. Except for images, the
+  /// files' names do not show their format.
+  String write(Path folder) {
+    int each = RECORDS / FILES;
+    for (int file = 0; file < FILES; file++) {
+      writer.write(
+          DataFile.of(folder),
+          file,
+          IntStream.range(file * each, (file + 1) * each).boxed().toList());
+    }
+    return folder.toString();
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+}

@@ -1,0 +1,33 @@
+package dev.millrace;
+
+import dev.millrace.access.DatasetAccess;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Settings;
+
+/// Gives the internal packages the private members of [Dataset].
+final class DatasetInternals extends DatasetAccess<Dataset<?>, Plan<?>, Settings, InputCheckpoint> {
+  @Override
+  public Dataset<?> create(Plan<?> plan, Settings settings) {
+    return new Dataset<>(plan, settings);
+  }
+
+  @Override
+  public Plan<?> plan(Dataset<?> dataset) {
+    return Dataset.planOf(dataset);
+  }
+
+  @Override
+  public Dataset<?> then(Dataset<?> dataset, Plan<?> next) {
+    return dataset.then(next);
+  }
+
+  @Override
+  public Dataset<?> asFirstRelease(Dataset<?> dataset) {
+    return dataset.asFirstRelease();
+  }
+
+  @Override
+  public boolean adoptFirstRelease(Dataset<?> dataset, InputCheckpoint checkpoint) {
+    return dataset.adoptFirstRelease(checkpoint);
+  }
+}

@@ -1,0 +1,108 @@
+package dev.millrace.bytes;
+
+import dev.millrace.storage.DataFile;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
+
+/// The part of a stream that is in memory: `bytes[position, limit)` is unread.
+///
+/// The array grows only as bytes really arrive, so a length read from a file allocates nothing.
+public final class ReadBuffer implements Closeable {
+  /// Large enough to hide the cost of a read, and small enough to stay in the L2 cache.
+  private static final int BLOCK = 256 << 10;
+
+  public byte[] bytes;
+  public int position;
+  public int limit;
+
+  private final InputStream stream;
+  private final long length;
+  private long base;
+  private boolean ended;
+
+  /// Makes a window on content that has been opened at `offset`.
+  public ReadBuffer(Content content, long offset) {
+    this.stream = content.stream();
+    this.length = content.length();
+    this.base = offset;
+    this.bytes = new byte[length < 0 ? BLOCK : Math.clamp(length - offset, 1, BLOCK)];
+  }
+
+  /// Makes a window on bytes that are all in memory.
+  public ReadBuffer(byte[] all) {
+    this.stream = InputStream.nullInputStream();
+    this.length = all.length;
+    this.bytes = all;
+    this.limit = all.length;
+    this.ended = true;
+  }
+
+  /// Opens a window on a file's bytes as they are stored, from `offset`.
+  public static ReadBuffer raw(DataFile file, long offset) {
+    return new ReadBuffer(new Content(file.open(offset), file.stat().size()), offset);
+  }
+
+  public int available() {
+    return limit - position;
+  }
+
+  /// Returns the offset in the stream of the first unread byte.
+  public long offset() {
+    return base + position;
+  }
+
+  /// Returns how many bytes are unread in the whole stream, or the largest long if not known.
+  public long remaining() {
+    return length < 0 ? Long.MAX_VALUE : length - offset();
+  }
+
+  /// Reads until `count` bytes are available, and returns false if the stream ends first.
+  public boolean fill(int count) throws IOException {
+    while (available() < count) {
+      if (ended || base + limit == length) {
+        return false;
+      }
+      if (position > 0) {
+        System.arraycopy(bytes, position, bytes, 0, available());
+        base += position;
+        limit -= position;
+        position = 0;
+      }
+      if (limit == bytes.length) {
+        bytes =
+            Arrays.copyOf(
+                bytes,
+                (int)
+                    Math.min(
+                        2L * limit,
+                        Math.min(
+                            Integer.MAX_VALUE - 8, Math.max(count, limit + limit / 4L) + BLOCK)));
+      }
+      int read = stream.read(bytes, limit, bytes.length - limit);
+      ended = read < 0;
+      limit += Math.max(0, read);
+    }
+    return true;
+  }
+
+  /// Passes over `count` bytes, or all that are left.
+  public void skip(long count) throws IOException {
+    for (long left = count; left > 0 && fill(1); ) {
+      int step = (int) Math.min(left, available());
+      position += step;
+      left -= step;
+    }
+  }
+
+  /// Returns a copy of `count` bytes that start `ahead` of the position.
+  public byte[] copy(int ahead, int count) {
+    return Arrays.copyOfRange(bytes, position + ahead, position + ahead + count);
+  }
+
+  @Override
+  public void close() throws IOException {
+    stream.close();
+  }
+}

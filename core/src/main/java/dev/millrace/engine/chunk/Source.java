@@ -1,0 +1,35 @@
+package dev.millrace.engine.chunk;
+
+import dev.millrace.error.Origin;
+import dev.millrace.storage.DataFile;
+import org.jspecify.annotations.Nullable;
+
+/// The file that an element's record number and offset refer to. The elements of one file share it.
+///
+/// @param file null for elements that were made in memory
+/// @param auditKey null, unless an audit needs to tell this element from others of the same record
+public record Source(@Nullable DataFile file, Unit unit, @Nullable Object auditKey) {
+  public static final Source MEMORY = new Source(null, Unit.RECORD);
+
+  /// What an element's record number counts.
+  public enum Unit {
+    RECORD,
+    LINE,
+    FILE
+  }
+
+  public Origin origin(long record, long offset) {
+    if (file == null) {
+      return Origin.ofElement(record);
+    }
+    return switch (unit) {
+      case RECORD -> Origin.ofRecord(file.path(), record, offset);
+      case LINE -> Origin.ofLine(file.path(), record);
+      case FILE -> Origin.ofFile(file.path());
+    };
+  }
+
+  public Source(@Nullable DataFile file, Unit unit) {
+    this(file, unit, null);
+  }
+}

@@ -1,0 +1,102 @@
+package dev.millrace.engine.plan;
+
+import dev.millrace.columns.Raw;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.memory.Budget;
+import dev.millrace.engine.stage.StageLimits;
+import dev.millrace.tensor.Batch;
+import java.util.IdentityHashMap;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/// What all the cursors of one pass share.
+public final class RunState {
+  final Settings settings;
+  final Budget budget;
+  final AtomicInteger openCursors = new AtomicInteger();
+  final LongAdder skipped = new LongAdder();
+  private final Set<Runnable> stoppers = ConcurrentHashMap.newKeySet();
+  private final IdentityHashMap<Object, StageLimits> limits = new IdentityHashMap<>();
+  private volatile boolean innerSeedsApply = true;
+  private volatile boolean cancelled;
+  private volatile boolean rowOrigins;
+  volatile @Nullable String refusedBy;
+
+  RunState(Settings settings) {
+    this.settings = settings;
+    this.budget = new Budget(settings.budget());
+  }
+
+  /// Throws if the run has been closed. Every loop that may go on for long calls this.
+  public void checkOpen() {
+    if (cancelled) {
+      throw new CancellationException("the iterator is closed");
+    }
+  }
+
+  /// Flags the run, and wakes all that wait in it.
+  void cancel() {
+    cancelled = true;
+    stoppers.forEach(Runnable::run);
+  }
+
+  /// Has `stopper` run when the pass is closed, or now if it is closed already.
+  public void stopOnCancel(Runnable stopper) {
+    stoppers.add(stopper);
+    if (cancelled) {
+      stopper.run();
+    }
+  }
+
+  public void forget(Runnable stopper) {
+    stoppers.remove(stopper);
+  }
+
+  /// Returns the limits that all the copies of one stage share. See [Plan#limitOwner].
+  synchronized StageLimits limitsOf(Object owner) {
+    return limits.computeIfAbsent(owner, _ -> new StageLimits());
+  }
+
+  /// Ignores the seeds of inner datasets, as release 0.1.0 did, so that an epoch which it began
+  /// ends in the same order.
+  public void ignoreInnerSeeds() {
+    innerSeedsApply = false;
+  }
+
+  public boolean innerSeedsApply() {
+    return innerSeedsApply;
+  }
+
+  /// Returns whether nothing is left open or charged to the budget.
+  public boolean isClean() {
+    return openCursors.get() == 0 && stoppers.isEmpty() && budget.used() == 0;
+  }
+
+  /// Says that `stage`, which has been opened, makes this run's positions meaningless.
+  public void refuseResume(String stage) {
+    refusedBy = stage;
+  }
+
+  public void countSkipped() {
+    skipped.increment();
+  }
+
+  /// Makes batches remember where each of their rows came from, so that a trainer can name a bad
+  /// one.
+  public void keepRowOrigins() {
+    rowOrigins = true;
+  }
+
+  /// Returns `batch`, which was just made of the elements of `chunk` from `first`, with their
+  /// origins if those are kept.
+  public <T> Batch<T> withOrigins(Batch<T> batch, Chunk<?> chunk, int first) {
+    if (rowOrigins) {
+      Raw.setOrigins(batch, chunk.origins(first));
+    }
+    return batch;
+  }
+}

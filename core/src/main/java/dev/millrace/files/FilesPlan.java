@@ -1,0 +1,244 @@
+package dev.millrace.files;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.engine.audit.Audit;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.chunk.Source;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.FileVersions;
+import dev.millrace.engine.plan.Part;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.random.Keys;
+import dev.millrace.engine.stage.StageState;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
+import dev.millrace.error.DataException;
+import dev.millrace.error.Origin;
+import dev.millrace.error.StorageException;
+import dev.millrace.index.FetchPlan;
+import dev.millrace.index.ReferencesPlan;
+import dev.millrace.operator.IndexedPlan;
+import dev.millrace.records.RecordSplitter;
+import dev.millrace.records.Records;
+import dev.millrace.storage.DataFile;
+import dev.millrace.streams.DamagedStreamException;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/// Reads the records of files, one file after another. It resumes exactly: a position is a file, an
+/// offset and a record number. In a compressed file the bytes before the offset are decompressed
+/// again.
+///
+/// @param unit what the format's record numbers count
+/// @param splitters null if the format cannot be indexed
+/// @param inFirstRelease null if release 0.1.0 read the format just so
+public record FilesPlan<T>(
+    List<DataFile> files,
+    Opener<T> opener,
+    Source.Unit unit,
+    String id,
+    @Nullable Function<DataFile, RecordSplitter<T>> splitters,
+    @Nullable Supplier<FilesPlan<T>> inFirstRelease)
+    implements Plan<T> {
+  public FilesPlan(List<DataFile> files, Opener<T> opener, Source.Unit unit, String id) {
+    this(files, opener, unit, id, null, null);
+  }
+
+  @Override
+  public FilesPlan<T> asFirstRelease() {
+    return inFirstRelease == null ? this : inFirstRelease.get();
+  }
+
+  /// Opens one file's records.
+  public interface Opener<T> {
+    /// Opens at the start if `offset` and `record` are 0, and else at a place that was reached
+    /// before.
+    Records<T> open(Context context, DataFile file, long offset, long record) throws IOException;
+  }
+
+  public FilesPlan {
+    files = files.stream().flatMap(file -> file.list().stream()).toList();
+    if (files.isEmpty()) {
+      throw new IllegalArgumentException("there are no files to read");
+    }
+  }
+
+  @Override
+  public Optional<Plan<T>> indexed() {
+    return splitters == null ? Optional.empty() : Optional.of(new FetchPlan<>(references(), id));
+  }
+
+  /// Returns the records as references, which only a format that can be indexed has.
+  public ReferencesPlan<T> references() {
+    return new ReferencesPlan<>(
+        files,
+        unit,
+        requireNonNull(splitters),
+        inFirstRelease == null ? null : () -> asFirstRelease().references());
+  }
+
+  @Override
+  public Plan<T> part(Part part) {
+    List<DataFile> own = part.of(files);
+    return own.isEmpty()
+        ? Plan.cast(IndexedPlan.ofFiles(own))
+        : new FilesPlan<>(own, opener, unit, id, splitters, null);
+  }
+
+  @Override
+  public Optional<String> speedAdvice(StageState measured) {
+    return measured.parallelism() > 1
+        ? Optional.empty()
+        : Optional.of(
+            "Read more files at once with interleave(..., AUTOTUNE), store them uncompressed, or use faster storage.");
+  }
+
+  @Override
+  public Optional<String> fingerprint() {
+    return FileVersions.of(files);
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.FROM_FILES, Randomness.NONE, Sharding.OWN_PARTS, Origins.TRACKED, Effects.NONE);
+  }
+
+  @Override
+  public Cursor<T> open(Context context, Position from) {
+    return new Reading(context, from);
+  }
+
+  private final class Reading extends Producer<T> implements Records.Sink<T> {
+    private final String stage = describe().replaceFirst("\\(.*", "");
+    private final int most = context.maxRead();
+    private int index;
+    private long offset;
+    private long record;
+    private @Nullable Records<T> records;
+    private Source source = Source.MEMORY;
+    private long key;
+    private Chunk<T> out = new Chunk<>(0);
+    private int lastSize;
+    private final @Nullable FilePrefetcher<T> prefetcher =
+        files.stream().anyMatch(DataFile::isRemote)
+            ? own(new FilePrefetcher<>(context, FilesPlan.this))
+            : null;
+
+    Reading(Context context, Position from) {
+      super(context, from);
+      index = (int) from.number(0);
+      offset = from.number(1);
+      record = from.number(2);
+    }
+
+    @Override
+    protected Position position() {
+      return Position.of(List.of(), index, offset, record);
+    }
+
+    @Override
+    protected boolean fill(Chunk<T> chunk) {
+      out = chunk;
+      out.reserve(Math.min(most, lastSize + lastSize / 16));
+      DataFile file = files.get(index);
+      boolean more = false;
+      try {
+        if (records == null) {
+          source = new Source(file, unit);
+          key = context.fork(index).key();
+          records =
+              prefetcher != null
+                  ? prefetcher.open(index, offset, record)
+                  : opener.open(context, file, offset, record);
+        }
+        more = records.read(this);
+      } catch (DamagedStreamException e) {
+        Origin origin =
+            records == null
+                ? Origin.ofFile(file.path())
+                : source.origin(records.nextRecord(), records.nextOffset());
+        add(
+            new DataException(
+                e.getMessage()
+                    + (context.skipsErrors() ? "; the rest of the file cannot be read" : ""),
+                origin,
+                stage,
+                e),
+            0,
+            0);
+      } catch (DataException e) {
+        if (records != null) {
+          throw e;
+        }
+        add(e, 0, 0); // The file cannot be opened, so it counts as one bad element.
+      } catch (IOException e) {
+        throw StorageException.of(file.path(), "read", e);
+      }
+      lastSize = out.size();
+      Audit audit = context.audit();
+      if (audit != null) {
+        audit.expect(out);
+        audit.expect(file, !more);
+      }
+      if (more && records != null) {
+        offset = records.nextOffset();
+        record = records.nextRecord();
+        return true;
+      }
+      try {
+        release();
+      } catch (IOException e) {
+        throw StorageException.of(file.path(), "close", e);
+      }
+      offset = 0;
+      record = 0;
+      return ++index < files.size();
+    }
+
+    @Override
+    public void add(T value, long number, long at) {
+      out.add(value, source, number, at, Keys.mix(key, number));
+    }
+
+    @Override
+    public void fail(String problem, long number, long at) {
+      add(new DataException(problem, source.origin(number, at), stage, null), number, at);
+    }
+
+    private void add(DataException failure, long number, long at) {
+      out.add(context.fault(failure), source, number, at, 0);
+    }
+
+    @Override
+    public boolean isFull() {
+      return out.size() >= most;
+    }
+
+    @Override
+    public boolean hasAny() {
+      return out.size() > 0;
+    }
+
+    @Override
+    protected void release() throws IOException {
+      Records<T> open = records;
+      records = null;
+      if (open != null) {
+        open.close();
+      }
+    }
+  }
+}

@@ -1,0 +1,269 @@
+package dev.millrace.format;
+
+import static dev.millrace.Parallelism.AUTOTUNE;
+
+import dev.millrace.Dataset;
+import dev.millrace.Pure;
+import dev.millrace.convert.RowExamples;
+import dev.millrace.error.DataException;
+import dev.millrace.error.Origin;
+import dev.millrace.spelling.Names;
+import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.BoolTensor;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.Row;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/// Reads one [FileSet] for the command line and for automatic training.
+///
+/// A format must implement only [#rows(List)]. Every other method has a default that is built on
+/// those rows. A format overrides one where it has a faster way, or more to offer.
+public abstract class DataReader {
+  /// Stands in [#surveyRows] for a record that holds no features.
+  public static final Row OPAQUE = Row.of(Feature.bool(""), BoolTensor.scalar(true));
+
+  /// How many rows are read to learn the features' names.
+  private static final int SAMPLE_ROWS = 1000;
+
+  private final FileSet fileSet;
+
+  protected DataReader(FileSet fileSet) {
+    this.fileSet = fileSet;
+  }
+
+  /// Returns every feature of each record in `files`, which are some or all of this reader's. The
+  /// dataset must resume exactly. If it can be [indexed][Dataset#indexed], training shuffles it
+  /// globally.
+  protected abstract Dataset<Row> rows(List<DataFile> files);
+
+  public final Dataset<Row> rows() {
+    return rows(files());
+  }
+
+  public final FileSet fileSet() {
+    return fileSet;
+  }
+
+  public final Format format() {
+    return fileSet.format();
+  }
+
+  public final List<DataFile> files() {
+    return fileSet.files();
+  }
+
+  public final List<String> paths() {
+    return fileSet.paths();
+  }
+
+  public final ReadSettings settings() {
+    return fileSet.settings();
+  }
+
+  /// Returns an error about the data as a whole.
+  public final DataException failure(String problem) {
+    return new DataException(problem, Origin.ofFile(String.join(", ", paths())), null, null);
+  }
+
+  // What the data holds.
+
+  /// Returns the features' names and types. By default they are taken from the first rows.
+  public List<Feature<?>> schema() {
+    var found = new LinkedHashMap<String, Feature<?>>();
+    for (Row row : surveyRows().take(SAMPLE_ROWS).filter(each -> !each.equals(OPAQUE)).toList()) {
+      row.names()
+          .forEach(name ->
+              row.find(name)
+                  .ifPresent(value -> found.putIfAbsent(name, Feature.of(name, value.dtype()))));
+    }
+    return List.copyOf(found.values());
+  }
+
+  /// Returns the word for a feature in messages.
+  public String featureWord() {
+    return "feature";
+  }
+
+  /// Returns the number of records, if that is known without reading them.
+  public OptionalLong knownCount() {
+    return OptionalLong.empty();
+  }
+
+  /// Returns the names of the classes, if the data comes with them.
+  public List<String> classes() {
+    return List.of();
+  }
+
+  /// Returns whether a feature of bytes may be an encoded image.
+  public boolean mayHoldImages() {
+    return true;
+  }
+
+  /// Returns a description that `inspect` shows in place of a survey, if the data is a folder of
+  /// images.
+  public Optional<FolderOverview> overview() {
+    return Optional.empty();
+  }
+
+  /// Returns what, beside a file's name and version, decides what is read from it. Run folders
+  /// store a hash of it.
+  public List<Object> idOf(DataFile file) {
+    List<Object> nameAndVersion = List.of("", file.name(), file.stat().version());
+    return settings().firstRelease() || file.partitions().isEmpty()
+        ? List.of(nameAndVersion)
+        : List.of(nameAndVersion, file.partitions());
+  }
+
+  // Other views of the records.
+
+  /// Returns the records in the form that is cheapest to count and to index.
+  public Dataset<?> records() {
+    return rows();
+  }
+
+  /// Returns the rows that `inspect` summarises. A record that is valid but holds no features is
+  /// [#OPAQUE].
+  public Dataset<Row> surveyRows() {
+    return rows();
+  }
+
+  /// Returns what `cat` prints for each record: a row, or maps and lists.
+  public Dataset<?> printable() {
+    return rows();
+  }
+
+  /// Returns each record's bytes as they are stored, if the format has such a thing.
+  public Optional<Dataset<byte[]>> payloads() {
+    return Optional.empty();
+  }
+
+  /// Returns the rows with every value as the text that was typed, if the format is text.
+  public Optional<Dataset<Row>> textRows() {
+    return Optional.empty();
+  }
+
+  /// Returns the rows from which `preview` takes its images and captions.
+  public Dataset<Row> previewRows() {
+    return rows();
+  }
+
+  /// Returns rows that `batch` can stack, in the way that training would read them, for `profile`.
+  public Dataset<Row> profileRows() {
+    return rows();
+  }
+
+  // Checking and converting.
+
+  /// Reads and decodes everything. A file that stops the reading is reported and left out, and the
+  /// files after it are read again.
+  public void verify(Verifier verifier) {
+    var left = new ArrayList<>(files());
+    while (!left.isEmpty()) {
+      boolean begun = false;
+      try {
+        Dataset<Row> rows = rows(List.copyOf(left));
+        begun = true;
+        verifier.drain(
+            !mayHoldImages()
+                ? rows
+                : rows.map(
+                    row -> {
+                      row.names().forEach(name -> verifier.checkImages(name, row.find(name)));
+                      return row;
+                    },
+                    AUTOTUNE));
+        return;
+      } catch (DataException e) {
+        int at =
+            left.stream()
+                .map(DataFile::path)
+                .toList()
+                .indexOf(e.origin().flatMap(Origin::file).orElse(""));
+        if (at < 0) {
+          throw e;
+        }
+        verifier.report(e);
+        left.subList(begun ? 0 : at, at + 1).clear();
+      }
+    }
+  }
+
+  /// Returns the records as serialised `Example`s.
+  public Conversion convert(Conversion.Options options) {
+    options.refuseImageSize(format());
+    return Conversion.of(
+        rows().map(Pure.of(row -> RowExamples.toBytes(row, options.roundedFeatures()))));
+  }
+
+  /// Writes an index that other programs can read beside each file's name in `folder`.
+  public void exportIndexes(DataFile folder) {
+    throw new UsageException("--dali needs a folder, and TFRecord files whose names differ");
+  }
+
+  // Training and predicting.
+
+  /// Returns the best shuffle that the data allows.
+  public ShuffleKind bestShuffle() {
+    return !records().isIndexable()
+        ? ShuffleKind.BUFFER
+        : files().stream().anyMatch(DataFile::isRemote) ? ShuffleKind.BLOCKS : ShuffleKind.GLOBAL;
+  }
+
+  /// Returns rows that have at least `features`, in the given order.
+  public Dataset<Row> trainingRows(List<WantedFeature> features, Ordering ordering) {
+    if (ordering.kind() == ShuffleKind.NONE) {
+      requireTrainingFeatures(features);
+    }
+    return ordering.of(files(), this::rows);
+  }
+
+  /// Fails if a feature that every training record has is absent from this data, which is for
+  /// validation.
+  protected final void requireTrainingFeatures(List<WantedFeature> features) {
+    Set<String> seen = namesInFirstRows();
+    for (WantedFeature feature : features) {
+      if (feature.inEveryRecord() && !seen.isEmpty() && !seen.contains(feature.name())) {
+        throw failure(
+            "there is no feature '"
+                + feature.name()
+                + "', which the training data has; there are "
+                + seen);
+      }
+    }
+  }
+
+  /// If the format guesses types from text, reads a feature as numbers, and fails at the first
+  /// value that is not one.
+  public void requireNumbers(String feature) {}
+
+  /// Returns rows that have at least a model's `inputs`, each with its values of `kept`.
+  public Dataset<RowToPredict> rowsToPredict(List<Feature<?>> inputs, List<String> kept) {
+    Set<String> seen = namesInFirstRows();
+    Stream.concat(inputs.stream().map(Feature::name), kept.stream())
+        .filter(name -> !seen.isEmpty() && !seen.contains(name))
+        .findFirst()
+        .ifPresent(name -> {
+          throw failure(
+              "there is no feature " + Names.withGuess(name, seen) + "; there are " + seen);
+        });
+    return rows().map(Pure.of(row -> RowToPredict.of(row, row, kept)));
+  }
+
+  private Set<String> namesInFirstRows() {
+    return rows()
+        .take(SAMPLE_ROWS)
+        .reduce(
+            new TreeSet<>(),
+            (names, row) -> {
+              names.addAll(row.names());
+              return names;
+            });
+  }
+}

@@ -1,0 +1,47 @@
+package dev.millrace.format;
+
+import dev.millrace.storage.DataFile;
+
+/// A file format. It recognises its files, and opens a [DataReader] on them.
+///
+/// Formats are found with `ServiceLoader`, so a jar on the class path can add one.
+public interface Format {
+  /// How well a file fits a format. Of the formats that fit a file, the one with the last of these
+  /// wins.
+  enum Match {
+    NONE,
+    /// The format can try any file that no other format wants, as CSV can.
+    FALLBACK,
+    /// The file's start is damaged, but its content shows the format.
+    DAMAGED,
+    /// The file's name or its first bytes suggest the format.
+    LIKELY,
+    /// The file starts with a signature that cannot be there by chance.
+    CERTAIN
+  }
+
+  /// Returns the name that `--format` takes, in lower case. Run folders store it, so it must never
+  /// change.
+  String name();
+
+  /// Says how well `file` fits.
+  ///
+  /// @param head the first 1 to 64 bytes of the file's content, after decompression
+  Match match(DataFile file, byte[] head);
+
+  /// Opens a reader. It should read nothing yet.
+  DataReader open(FileSet files);
+
+  /// Returns whether a file has a name that is usual for this format. It decides only where every
+  /// file is empty or unreadable.
+  default boolean hasUsualName(DataFile file) {
+    return false;
+  }
+
+  /// Returns whether each file is one record, as an image is. Such a format is known by its files'
+  /// names, and picks its own files out of a folder. Where there are only a few of them beside
+  /// other data, they are passed over.
+  default boolean hasOneRecordPerFile() {
+    return false;
+  }
+}

@@ -1,0 +1,100 @@
+package dev.millrace.format;
+
+import dev.millrace.bytes.Content;
+import dev.millrace.paths.PathNames;
+import dev.millrace.storage.DataFile;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/// Finds the format of some files by their content, and which of the files are not data.
+record FormatDetection(List<Format> formats) {
+  /// What people and tools keep in a folder beside their data.
+  private static final Pattern NOTES =
+      Pattern.compile(
+          "(?i)(readme|licen[cs]e|notice|copying|changelog)(\\.txt|\\.rst)?|.*\\.(json|md|ya?ml|pbtxt|py|ipynb|html|pdf|sha256|md5)|.*labels\\.txt");
+
+  private static final int SAMPLED_FILES = 32;
+  private static final int HEAD_BYTES = 64;
+
+  /// The format of empty files whose names say nothing.
+  private static final String DEFAULT_FORMAT = "tfrecord";
+
+  private record Candidate(Format format, Format.Match match) {
+    /// Returns whether this one file settles the format of its whole folder.
+    boolean isDecisive() {
+      return match == Format.Match.CERTAIN || match == Format.Match.DAMAGED;
+    }
+  }
+
+  Format detect(List<DataFile> files) {
+    List<DataFile> others = files.stream().filter(file -> !isNote(file)).toList();
+    for (Format format : oneRecordFormats().toList()) {
+      long named = files.stream().filter(format::hasUsualName).count();
+      // Annotations often lie beside images, one or more for each.
+      if (files.size() > 1
+          && named > 0
+          && (others.isEmpty() || (named > 1 && 3 * named >= others.size()))) {
+        return format;
+      }
+    }
+    List<Candidate> found =
+        (others.isEmpty() ? files : others)
+            .stream().flatMap(file -> bestMatch(file).stream()).limit(SAMPLED_FILES).toList();
+    return found.stream()
+        .filter(Candidate::isDecisive)
+        .findFirst()
+        .or(() -> found.stream().findFirst())
+        .map(Candidate::format)
+        .or(() ->
+            formats.stream().filter(format -> format.hasUsualName(files.getFirst())).findFirst())
+        .or(() -> Formats.named(DEFAULT_FORMAT))
+        .orElseThrow();
+  }
+
+  /// Returns the listed files without notes such as a README, and logs what was left out.
+  List<DataFile> dataFiles(List<DataFile> files, Format format) {
+    if (files.size() == 1 || format.hasOneRecordPerFile()) {
+      return files;
+    }
+    List<DataFile> notes =
+        files.stream().filter(file -> isNote(file) && !isCertainly(format, file)).toList();
+    if (notes.isEmpty() || notes.size() == files.size()) {
+      return files;
+    }
+    System.getLogger("dev.millrace")
+        .log(
+            System.Logger.Level.WARNING,
+            "passed over " + notes.size() + " file(s) that are not data: " + PathNames.some(notes));
+    return files.stream().filter(Predicate.not(Set.copyOf(notes)::contains)).toList();
+  }
+
+  private Stream<Format> oneRecordFormats() {
+    return formats.stream().filter(Format::hasOneRecordPerFile);
+  }
+
+  private boolean isNote(DataFile file) {
+    return NOTES.matcher(file.name()).matches()
+        || oneRecordFormats().anyMatch(format -> format.hasUsualName(file));
+  }
+
+  private static boolean isCertainly(Format format, DataFile file) {
+    byte[] head = Content.headIfReadable(file, HEAD_BYTES);
+    return head.length > 0 && format.match(file, head) == Format.Match.CERTAIN;
+  }
+
+  /// Returns the format that fits a file best, or empty if the file is empty or cannot be read.
+  private Optional<Candidate> bestMatch(DataFile file) {
+    byte[] head = Content.headIfReadable(file, HEAD_BYTES);
+    return head.length == 0
+        ? Optional.empty()
+        : formats.stream()
+            .map(format -> new Candidate(format, format.match(file, head)))
+            .filter(candidate -> candidate.match != Format.Match.NONE)
+            .max(Comparator.comparing(Candidate::match));
+  }
+}

@@ -1,0 +1,74 @@
+package dev.millrace.format;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.error.DataException;
+import dev.millrace.error.Origin;
+import dev.millrace.release.FirstRelease;
+import dev.millrace.storage.DataFile;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.ServiceLoader;
+
+/// The installed formats, and the way to open any data through them.
+public final class Formats {
+  private static final List<Format> ALL =
+      ServiceLoader.load(Format.class, Format.class.getClassLoader()).stream()
+          .map(ServiceLoader.Provider::get)
+          .sorted(Comparator.comparing(Format::name))
+          .toList();
+
+  private Formats() {}
+
+  public static List<Format> all() {
+    return ALL;
+  }
+
+  /// Returns the format of that name, in any letter case.
+  public static Optional<Format> named(String name) {
+    return ALL.stream().filter(format -> format.name().equalsIgnoreCase(name)).findFirst();
+  }
+
+  /// Lists files, folders or globs, finds their format unless the settings name it, and opens them.
+  public static DataReader open(List<String> paths, ReadSettings settings) {
+    return FirstRelease.when(
+        settings.firstRelease(),
+        () -> {
+          FileSet files = list(paths, settings);
+          return files.format().open(files);
+        });
+  }
+
+  private static FileSet list(List<String> paths, ReadSettings settings) {
+    if (paths.isEmpty() || paths.contains("")) {
+      throw new UsageException("a path is empty");
+    }
+    var detection = new FormatDetection(ALL);
+    var files = new LinkedHashSet<DataFile>();
+    Format format = null;
+    for (String path : paths) {
+      List<DataFile> listed = DataFile.of(path).list();
+      Format found = settings.format() != null ? settings.format() : detection.detect(listed);
+      if (format != null
+          && !found.equals(format)
+          && listed.stream().anyMatch(file -> file.stat().size() > 0)) {
+        throw new DataException(
+            "this is "
+                + found.name()
+                + ", but "
+                + paths.getFirst()
+                + " is "
+                + format.name()
+                + "; give one format at a time",
+            Origin.ofFile(path),
+            null,
+            null);
+      }
+      format = format != null ? format : found;
+      files.addAll(detection.dataFiles(listed, found));
+    }
+    return new FileSet(requireNonNull(format), paths, List.copyOf(files), settings);
+  }
+}

@@ -1,0 +1,33 @@
+package dev.millrace.format;
+
+import dev.millrace.csv.Csv;
+import dev.millrace.csv.CsvReader;
+import dev.millrace.tensor.DType;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/// The user's options for reading data. Each format uses those that concern it.
+///
+/// @param format null to find it by content
+/// @param csvLayout says how a table's cells are found, but not their types
+/// @param statedTypes the types that the user has given to columns
+/// @param sampleRows how many rows to infer types from, or null for the default
+/// @param firstRelease whether to choose files and columns as release 0.1.0 did, for a run that it
+///   began
+/// @param id identifies the options that change what is read. Run folders store a hash of it.
+public record ReadSettings(
+    @Nullable Format format,
+    CsvReader csvLayout,
+    Map<String, DType> statedTypes,
+    @Nullable Long sampleRows,
+    @Nullable Integer maxRecordBytes,
+    @Nullable Long maxPixels,
+    boolean exifRotation,
+    boolean firstRelease,
+    String id) {
+  /// Detects everything.
+  public static ReadSettings defaults() {
+    return new ReadSettings(
+        null, Csv.reader().partitions(), Map.of(), null, null, null, false, false, "");
+  }
+}

@@ -1,0 +1,91 @@
+package dev.millrace.records;
+
+import dev.millrace.bytes.ReadBuffer;
+import dev.millrace.streams.DamagedStreamException;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+
+/// Cuts one file into records.
+public abstract class Records<T> implements Closeable {
+  /// Takes what is read.
+  public interface Sink<T> {
+    void add(T value, long record, long offset);
+
+    /// Reports a damaged record. It returns only if errors are being skipped.
+    void fail(String problem, long record, long offset);
+
+    /// Returns whether [Records#read] must return now.
+    boolean isFull();
+
+    /// Returns whether anything has been added, after which no more bytes may be waited for.
+    boolean hasAny();
+  }
+
+  protected final ReadBuffer window;
+
+  /// The number of the next record, or of the next line.
+  protected long record;
+
+  protected Records(ReadBuffer window, long record) {
+    this.window = window;
+    this.record = record;
+  }
+
+  /// Adds the records that are in the window, after filling it if there are none. Returns false at
+  /// the end of the file.
+  public abstract boolean read(Sink<T> sink) throws IOException;
+
+  /// Gives `each` the sound records until `enough`, for a sample. Damage is left for a later
+  /// reading to report in its place.
+  public final void drain(Consumer<T> each, BooleanSupplier enough) throws IOException {
+    var sink =
+        new Sink<T>() {
+          @Override
+          public void add(T value, long number, long offset) {
+            each.accept(value);
+          }
+
+          @Override
+          public void fail(String problem, long number, long offset) {}
+
+          @Override
+          public boolean isFull() {
+            return enough.getAsBoolean();
+          }
+
+          @Override
+          public boolean hasAny() {
+            return false;
+          }
+        };
+    try {
+      boolean more = true;
+      while (more && !sink.isFull()) {
+        more = read(sink);
+      }
+    } catch (DamagedStreamException _) {
+      // The sample ends here.
+    }
+  }
+
+  /// Returns these records, each changed by `function`.
+  public final Records<T> map(UnaryOperator<T> function) {
+    return new MappedRecords<>(this, function);
+  }
+
+  public long nextRecord() {
+    return record;
+  }
+
+  public long nextOffset() {
+    return window.offset();
+  }
+
+  @Override
+  public void close() throws IOException {
+    window.close();
+  }
+}

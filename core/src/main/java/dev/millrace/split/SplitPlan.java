@@ -1,0 +1,91 @@
+package dev.millrace.split;
+
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.chunk.Source;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.random.Keys;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
+import dev.millrace.operator.ElementCursor;
+import dev.millrace.storage.DataFile;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/// One part of a `split`. Exact.
+///
+/// An element's part is a hash of the seed, its file's [name][SplitNames] and its record number.
+/// Neither the epoch nor the order enters, so the parts never overlap.
+public record SplitPlan<T>(
+    Plan<T> input, SplitNames names, double fraction, long seed, boolean validation)
+    implements UnaryPlan<T, T> {
+  @Override
+  public Optional<String> firstReleaseWarning() {
+    return Optional.of(
+        "The other part of the split has changed, and may now share elements with this one");
+  }
+
+  @Override
+  public Plan<T> withInput(Plan<T> other) {
+    return new SplitPlan<>(other, names, fraction, seed, validation);
+  }
+
+  @Override
+  public Optional<String> fingerprint() {
+    return Optional.of(names.anyRepeats() ? "repeated names by path" : "");
+  }
+
+  @Override
+  public Plan<T> asFirstRelease() {
+    return names.anyRepeats()
+        ? new SplitPlan<>(input.asFirstRelease(), SplitNames.BASE_NAMES, fraction, seed, validation)
+        : UnaryPlan.super.asFirstRelease();
+  }
+
+  @Override
+  public String id() {
+    return "split(" + fraction + ", seed " + seed + ")." + (validation ? "validation" : "train");
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.OTHER, Randomness.NONE, Sharding.PARTS_OF_INPUT, Origins.TRACKED, Effects.NONE);
+  }
+
+  @Override
+  public Cursor<T> open(Context context, Position from) {
+    return new ElementCursor<>(context.underSplit(), this, from) {
+      private @Nullable Source source;
+      private long sourceKey;
+
+      @Override
+      @SuppressWarnings("ReferenceEquality") // Only to save hashing the name again.
+      protected void accept(Chunk<T> chunk, int index, Chunk<T> out) {
+        if (chunk.source(index) != source) {
+          source = chunk.source(index);
+          DataFile file = source.file();
+          sourceKey =
+              file == null
+                  ? Keys.of(seed)
+                  : names.of(file).chars().asLongStream().reduce(Keys.of(seed), Keys::mix);
+        }
+        if (Keys.unit(sourceKey, chunk.record(index)) < fraction == validation) {
+          out.add(chunk, index);
+        }
+      }
+
+      @Override
+      protected Position position() {
+        return Position.of(in.position());
+      }
+    };
+  }
+}

@@ -1,0 +1,392 @@
+package dev.millrace.image;
+
+import dev.millrace.columns.Columns;
+import dev.millrace.columns.Raw;
+import dev.millrace.engine.random.Keys;
+import dev.millrace.error.DataException;
+import dev.millrace.image.decode.Decoding;
+import dev.millrace.image.decode.Scratch;
+import dev.millrace.image.transform.Canvas;
+import dev.millrace.image.transform.Geometry;
+import dev.millrace.image.transform.Operation;
+import dev.millrace.image.transform.Resize;
+import dev.millrace.image.transform.Shortcuts;
+import dev.millrace.image.transform.Tone;
+import dev.millrace.operator.RowStep;
+import dev.millrace.tensor.DType;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.FloatTensor;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Shape;
+import dev.millrace.tensor.Tensor;
+import dev.millrace.tensor.UInt8Tensor;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/// An [ImageStep]: how to decode, if at all, and the operations that follow.
+record Recipe(
+    String feature, @Nullable Decoding decoding, Shortcuts shortcuts, List<Operation> operations)
+    implements ImageStep, RowStep<Row> {
+  @Override
+  public String id() {
+    return (decoding != null ? "decode '" : "transform '") + feature + "'";
+  }
+
+  @Override
+  public String fingerprint() {
+    return (decoding == null
+            ? ""
+            : List.of(
+                    decoding.channels(),
+                    decoding.fastDct(),
+                    decoding.exifRotation(),
+                    shortcuts.scaled())
+                .toString())
+        + operations.stream().map(Operation::id).toList();
+  }
+
+  @Override
+  public Optional<String> speedAdvice() {
+    return decoding == null
+        ? Optional.empty()
+        : Optional.of(
+            "Decode less: store smaller images (millrace convert --image-size), use scaledDecoding() on large photographs, or cache resized uint8 images.");
+  }
+
+  @Override
+  public boolean isRandom() {
+    return operations.stream().anyMatch(Operation::isRandom);
+  }
+
+  @Override
+  public Row apply(Row row) {
+    if (isRandom()) {
+      throw new IllegalStateException(
+          "a random image step needs its element's generator: give it to map itself, or call apply(row, random) inside mapRandom");
+    }
+    return apply(row, 0);
+  }
+
+  @Override
+  public Row apply(Row row, long key) {
+    return apply(row, Keys.generator(key));
+  }
+
+  @Override
+  public Row apply(Row row, RandomGenerator random) {
+    return switch (draw(row, random, _ -> {}).toTensor()) {
+      case FloatTensor floats -> row.with(Feature.floats(feature), floats);
+      case Tensor bytes -> row.with(Feature.uint8(feature), (UInt8Tensor) bytes);
+    };
+  }
+
+  /// Returns the finished image. `prepare` sees it before the operations do.
+  private Canvas draw(Row row, RandomGenerator random, Consumer<Canvas> prepare) {
+    var remaining = new ArrayDeque<>(operations);
+    // A resize writes to another array, so the result holds none of the decoded one.
+    try (var scratch = new Scratch(operations.stream().anyMatch(Resize.class::isInstance))) {
+      Canvas canvas = load(row.get(feature), remaining, random, scratch);
+      prepare.accept(canvas);
+      remaining.forEach(operation -> operation.apply(canvas, random));
+      return canvas;
+    }
+  }
+
+  private Canvas load(
+      Tensor input, Deque<Operation> remaining, RandomGenerator random, Scratch scratch) {
+    Shape shape = input.shape();
+    if (decoding != null) {
+      if (!(Raw.data(input) instanceof byte[][] strings && strings.length == 1)) {
+        throw new DataException(
+            "expected one encoded image in '" + feature + "', but found " + input.dtype() + shape);
+      }
+      return shortcuts.decode(decoding, strings[0], remaining, random, scratch);
+    }
+    if (shape.rank() != 3
+        || shape.size() == 0
+        || !(input instanceof UInt8Tensor || input instanceof FloatTensor)) {
+      throw new DataException(
+          "expected uint8 or float32 of height x width x channels in '"
+              + feature
+              + "', but found "
+              + input.dtype()
+              + shape);
+    }
+    return new Canvas(Raw.data(input), shape.dim(0), shape.dim(1), shape.dim(2));
+  }
+
+  @Override
+  public Feature<?> @Nullable [] schema(Row row) {
+    Tensor input = row.get(feature);
+    boolean known = decoding == null && input.shape().rank() == 3;
+    int channels = decoding != null ? decoding.channels() : known ? input.shape().dim(2) : 0;
+    var form =
+        new Operation.Form(
+            known ? input.shape().dim(0) : 0,
+            known ? input.shape().dim(1) : 0,
+            !(input instanceof FloatTensor),
+            false);
+    for (Operation operation : operations) {
+      form = operation.form(form);
+    }
+    if (channels == 0 || form.height() == 0) {
+      return null;
+    }
+    Feature<?>[] schema = Columns.schemaOf(row).clone();
+    int[] dims =
+        form.planar()
+            ? new int[] {channels, form.height(), form.width()}
+            : new int[] {form.height(), form.width(), channels};
+    schema[row.names().indexOf(feature)] =
+        Feature.of(feature, form.bytes() ? DType.UINT8 : DType.FLOAT32, dims);
+    return schema;
+  }
+
+  @Override
+  public void write(Row row, long key, Columns columns, int index) {
+    int column = columns.putAllBut(index, row, feature);
+    Feature<?> target = columns.keys()[column];
+    int size = target.shape().size();
+    Canvas canvas =
+        draw(
+            row,
+            Keys.generator(key),
+            loaded -> {
+              if (columns.array(column) instanceof float[] floats) {
+                loaded.offer(floats, index * size, size);
+              }
+            });
+    if (canvas.dtype() != target.dtype() || !canvas.shape().equals(target.shape())) {
+      throw new DataException("the image does not fit its batch");
+    }
+    canvas.copyTo(columns.array(column), index * size);
+  }
+
+  private ImageStep decodeWith(UnaryOperator<Decoding> change) {
+    if (decoding == null) {
+      throw new IllegalStateException("a transformer decodes nothing; set this on a decoder");
+    }
+    return new Recipe(feature, change.apply(decoding), shortcuts, operations);
+  }
+
+  private ImageStep taking(Shortcuts chosen) {
+    var _ = decodeWith(UnaryOperator.identity());
+    return new Recipe(feature, decoding, chosen, operations);
+  }
+
+  @Override
+  public ImageStep scaledDecoding() {
+    return taking(new Shortcuts(true, shortcuts.region()));
+  }
+
+  @Override
+  public ImageStep regionDecoding() {
+    return taking(new Shortcuts(shortcuts.scaled(), true));
+  }
+
+  private ImageStep channelCount(int channels) {
+    return decodeWith(
+        old -> new Decoding(channels, old.fastDct(), old.exifRotation(), old.maxPixels()));
+  }
+
+  @Override
+  public ImageStep channels(int channels) {
+    require(
+        channels == 1 || channels == 3 || channels == 4,
+        "the channels must be 1, 3 or 4, but are " + channels);
+    return channelCount(channels);
+  }
+
+  @Override
+  public ImageStep ownChannels() {
+    return channelCount(0);
+  }
+
+  @Override
+  public ImageStep fastDct() {
+    return decodeWith(
+        old -> new Decoding(old.channels(), true, old.exifRotation(), old.maxPixels()));
+  }
+
+  @Override
+  public ImageStep exifRotation() {
+    return decodeWith(old -> new Decoding(old.channels(), old.fastDct(), true, old.maxPixels()));
+  }
+
+  @Override
+  public ImageStep maxPixels(long pixels) {
+    require(pixels > 0, "the limit must be 1 or more, but is " + pixels);
+    return decodeWith(
+        old -> new Decoding(old.channels(), old.fastDct(), old.exifRotation(), pixels));
+  }
+
+  private Recipe then(Operation next) {
+    var all = new ArrayList<>(operations);
+    if (all.stream().anyMatch(Geometry.ChannelsFirst.class::isInstance)) {
+      throw new IllegalStateException("channelsFirst must come last");
+    }
+    if ((next instanceof Tone.Jitter || next instanceof Tone.ToBytes)
+        && all.stream().anyMatch(Tone.Normalize.class::isInstance)) {
+      throw new IllegalStateException(
+          "after normalize the channels have no common black and white; change colours before it");
+    }
+    // Scaling joins the resize before it, across any flips.
+    int last = all.size() - 1;
+    while (last >= 0 && all.get(last) instanceof Geometry.RandomFlip) {
+      last--;
+    }
+    if (next instanceof Tone.Rescale(float scale, float offset)
+        && last >= 0
+        && all.get(last) instanceof Resize resize
+        && resize.scale() == 1
+        && resize.offset() == 0) {
+      all.set(last, new Resize(resize.height(), resize.width(), resize.antialias(), scale, offset));
+    } else {
+      all.add(next);
+    }
+    return new Recipe(feature, decoding, shortcuts, List.copyOf(all));
+  }
+
+  private Recipe sized(int height, int width, Operation next) {
+    require(
+        height > 0 && width > 0,
+        "the height and the width must be 1 or more, but are " + height + " and " + width);
+    return then(next);
+  }
+
+  private static void require(boolean condition, String problem) {
+    if (!condition) {
+      throw new IllegalArgumentException(problem);
+    }
+  }
+
+  @Override
+  public ImageStep resize(int height, int width) {
+    return sized(height, width, new Resize(height, width, false, 1, 0));
+  }
+
+  @Override
+  public ImageStep resizeAntialiased(int height, int width) {
+    return sized(height, width, new Resize(height, width, true, 1, 0));
+  }
+
+  @Override
+  public ImageStep resizeShorterSide(int length) {
+    return sized(length, length, new Resize(length, 0, false, 1, 0));
+  }
+
+  @Override
+  public ImageStep centerCrop(int height, int width) {
+    return sized(height, width, new Geometry.Crop(height, width, false));
+  }
+
+  @Override
+  public ImageStep padTo(int height, int width) {
+    return sized(height, width, new Geometry.PadTo(height, width));
+  }
+
+  @Override
+  public ImageStep randomCrop(int height, int width) {
+    return sized(height, width, new Geometry.Crop(height, width, true));
+  }
+
+  @Override
+  public ImageStep randomResizedCrop(int height, int width) {
+    return randomResizedCrop(height, width, 0.08, 1);
+  }
+
+  @Override
+  public ImageStep randomResizedCrop(int height, int width, double minArea, double maxArea) {
+    require(
+        minArea > 0 && minArea <= maxArea && maxArea <= 1,
+        "the shares of the area must rise from above 0 to at most 1, but are "
+            + minArea
+            + " and "
+            + maxArea);
+    return then(new Geometry.RandomRegion(minArea, maxArea)).resize(height, width);
+  }
+
+  @Override
+  public ImageStep randomFlip() {
+    return then(new Geometry.RandomFlip(false));
+  }
+
+  @Override
+  public ImageStep randomFlipVertically() {
+    return then(new Geometry.RandomFlip(true));
+  }
+
+  @Override
+  public ImageStep randomBrightness(double maxDelta) {
+    return colorJitter(maxDelta, 0, 0, 0);
+  }
+
+  @Override
+  public ImageStep randomContrast(double lower, double upper) {
+    require(
+        lower >= 0 && lower <= upper,
+        "the factors must rise from 0 or more, but are " + lower + " and " + upper);
+    return then(new Tone.Jitter(0, lower, upper, 0, 0));
+  }
+
+  @Override
+  public ImageStep colorJitter(double brightness, double contrast, double saturation, double hue) {
+    require(
+        brightness >= 0
+            && brightness <= 1
+            && contrast >= 0
+            && saturation >= 0
+            && hue >= 0
+            && hue <= 0.5,
+        "the amounts must be 0 or more, brightness at most 1 and hue at most 0.5, but are "
+            + List.of(brightness, contrast, saturation, hue));
+    return then(
+        new Tone.Jitter(brightness, Math.max(0, 1 - contrast), 1 + contrast, saturation, hue));
+  }
+
+  @Override
+  public ImageStep rescale(double scale) {
+    return rescale(scale, 0);
+  }
+
+  @Override
+  public ImageStep rescale(double scale, double offset) {
+    require(
+        scale != 0 && Double.isFinite(scale + offset),
+        "the scale must be finite and not 0, but is "
+            + scale
+            + "; in Java 1 / 255 is 0, so write 1 / 255.0");
+    return then(new Tone.Rescale((float) scale, (float) offset));
+  }
+
+  @Override
+  public ImageStep normalize(double[] mean, double[] deviation) {
+    require(
+        mean.length == deviation.length && Arrays.stream(deviation).allMatch(value -> value > 0),
+        "each mean needs one deviation above 0, but they are "
+            + Arrays.toString(mean)
+            + " and "
+            + Arrays.toString(deviation));
+    return then(
+        new Tone.Normalize(
+            Arrays.stream(mean).boxed().toList(), Arrays.stream(deviation).boxed().toList()));
+  }
+
+  @Override
+  public ImageStep toUint8() {
+    return then(new Tone.ToBytes());
+  }
+
+  @Override
+  public ImageStep channelsFirst() {
+    return then(new Geometry.ChannelsFirst());
+  }
+}

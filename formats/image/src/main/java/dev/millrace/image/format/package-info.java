@@ -1,0 +1,5 @@
+/// The plug-in for folders of images.
+@NullMarked
+package dev.millrace.image.format;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,208 @@
+package dev.millrace.image.transform;
+
+import dev.millrace.error.DataException;
+import dev.millrace.tensor.Shape;
+import java.util.random.RandomGenerator;
+
+/// The operations that move pixels without changing them.
+public sealed interface Geometry extends Operation {
+  /// Takes the middle or, at random, any part of this size.
+  record Crop(int height, int width, boolean isRandom) implements Geometry {
+    @Override
+    public String id() {
+      return "Crop[height=" + height + ", width=" + width + ", isRandom=" + isRandom + "]";
+    }
+
+    @Override
+    public Form form(Form before) {
+      return before.sized(height, width);
+    }
+
+    @Override
+    public void apply(Canvas canvas, RandomGenerator random) {
+      int spareRows = canvas.height - height;
+      int spareColumns = canvas.width - width;
+      canvas.crop(
+          isRandom ? Operation.upTo(random, spareRows) : spareRows / 2,
+          isRandom ? Operation.upTo(random, spareColumns) : spareColumns / 2,
+          height,
+          width);
+    }
+  }
+
+  /// Takes a random share of the area, with proportions from 3:4 to 4:3, as in Inception's
+  /// training.
+  record RandomRegion(double minArea, double maxArea) implements Geometry {
+    private static final double WIDEST = 4.0 / 3;
+
+    @Override
+    public String id() {
+      return "RandomRegion[minArea=" + minArea + ", maxArea=" + maxArea + "]";
+    }
+
+    private static final int TRIES = 10;
+
+    @Override
+    public boolean isRandom() {
+      return true;
+    }
+
+    @Override
+    public Form form(Form before) {
+      return before.sized(0, 0);
+    }
+
+    @Override
+    public void apply(Canvas canvas, RandomGenerator random) {
+      for (int i = 0; i < TRIES; i++) {
+        double area = Operation.between(random, minArea, maxArea) * canvas.height * canvas.width;
+        double ratio = StrictMath.pow(WIDEST, Operation.between(random, -1, 1));
+        int width = (int) Math.round(Math.sqrt(area * ratio));
+        int height = (int) Math.round(Math.sqrt(area / ratio));
+        if (width > 0 && height > 0 && width <= canvas.width && height <= canvas.height) {
+          new Crop(height, width, true).apply(canvas, random);
+          return;
+        }
+      }
+      new Crop(
+              (int) Math.min(canvas.height, Math.round(canvas.width * WIDEST)),
+              (int) Math.min(canvas.width, Math.round(canvas.height * WIDEST)),
+              false)
+          .apply(canvas, random);
+    }
+  }
+
+  /// Centres the image on zeros.
+  record PadTo(int height, int width) implements Geometry {
+    @Override
+    public String id() {
+      return "PadTo[height=" + height + ", width=" + width + "]";
+    }
+
+    @Override
+    public Form form(Form before) {
+      return before.sized(height, width);
+    }
+
+    @Override
+    public void apply(Canvas canvas, RandomGenerator random) {
+      if (canvas.height > height || canvas.width > width) {
+        throw new DataException(
+            "cannot pad an image of "
+                + canvas.height
+                + " x "
+                + canvas.width
+                + " (height x width) to "
+                + height
+                + " x "
+                + width
+                + "; resize or crop it first");
+      }
+      Canvas old =
+          canvas.replace(
+              canvas.newArray(Shape.of(height, width, canvas.channels).size()), 0, height, width);
+      int corner =
+          (height - old.height) / 2 * canvas.stride + (width - old.width) / 2 * canvas.channels;
+      for (int y = 0; y < old.height; y++) {
+        System.arraycopy(
+            old.data,
+            old.origin + y * old.stride,
+            canvas.data,
+            corner + y * canvas.stride,
+            old.width * old.channels);
+      }
+    }
+  }
+
+  /// Mirrors half of the images.
+  record RandomFlip(boolean vertical) implements Geometry {
+    @Override
+    public String id() {
+      return "RandomFlip[vertical=" + vertical + "]";
+    }
+
+    @Override
+    public boolean isRandom() {
+      return true;
+    }
+
+    @Override
+    public Form form(Form before) {
+      return before;
+    }
+
+    @Override
+    public void apply(Canvas canvas, RandomGenerator random) {
+      if (random.nextLong() >= 0) {
+        return;
+      }
+      int channels = canvas.channels;
+      Canvas old = canvas.replace(canvas.newArray(canvas.size()), 0, canvas.height, canvas.width);
+      for (int y = 0; y < canvas.height; y++) {
+        int from = old.origin + (vertical ? old.height - 1 - y : y) * old.stride;
+        int to = y * canvas.stride;
+        if (vertical) {
+          System.arraycopy(old.data, from, canvas.data, to, canvas.stride);
+          continue;
+        }
+        for (int c = 0; c < channels; c++) {
+          copyStrided(
+              old.data,
+              from + canvas.stride - channels + c,
+              -channels,
+              canvas.data,
+              to + c,
+              channels,
+              canvas.width);
+        }
+      }
+    }
+  }
+
+  /// Changes HWC to CHW, so that batches are NCHW.
+  record ChannelsFirst() implements Geometry {
+    @Override
+    public String id() {
+      return "ChannelsFirst[]";
+    }
+
+    @Override
+    public Form form(Form before) {
+      return new Form(before.height(), before.width(), before.bytes(), true);
+    }
+
+    @Override
+    public void apply(Canvas canvas, RandomGenerator random) {
+      Canvas old = canvas.replace(canvas.newArray(canvas.size()), 0, canvas.height, canvas.width);
+      for (int y = 0; y < old.height; y++) {
+        for (int c = 0; c < old.channels; c++) {
+          copyStrided(
+              old.data,
+              old.origin + y * old.stride + c,
+              old.channels,
+              canvas.data,
+              (c * old.height + y) * old.width,
+              1,
+              old.width);
+        }
+      }
+      canvas.planar = true;
+    }
+  }
+
+  private static void copyStrided(
+      Object source, int from, int fromStep, Object target, int to, int toStep, int count) {
+    if (source instanceof byte[] bytes) {
+      byte[] out = (byte[]) target;
+      for (int i = 0; i < count; i++) {
+        out[to + i * toStep] = bytes[from + i * fromStep];
+      }
+    } else {
+      float[] floats = (float[]) source;
+      float[] out = (float[]) target;
+      for (int i = 0; i < count; i++) {
+        out[to + i * toStep] = floats[from + i * fromStep];
+      }
+    }
+  }
+}

@@ -1,0 +1,138 @@
+package dev.millrace.gcs;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.auth.Credentials;
+import com.google.auth.Retryable;
+import com.google.auth.oauth2.GoogleCredentials;
+import com.google.auth.oauth2.ServiceAccountCredentials;
+import com.google.cloud.NoCredentials;
+import dev.millrace.error.StorageException;
+import dev.millrace.remote.Refusal;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/// Finds the credentials, and keeps their token fresh.
+final class SignIn {
+  static final String FIX =
+      "run 'gcloud auth application-default login', or set GOOGLE_APPLICATION_CREDENTIALS to a key file";
+
+  private static final String SCOPE = "https://www.googleapis.com/auth/devstorage.read_write";
+
+  private final @Nullable GoogleCredentials found;
+
+  SignIn(Gcs.Settings settings) {
+    GoogleCredentials credentials =
+        settings.anonymous()
+            ? null
+            : settings.keyFile() != null ? fromKey(settings.keyFile()) : usual();
+    this.found = credentials == null ? null : credentials.createScoped(SCOPE);
+  }
+
+  /// A parser's own message may quote the key.
+  private static StorageException unreadable(String file) {
+    return new StorageException(file, "this is not a key file that can be read; " + FIX, null);
+  }
+
+  private static GoogleCredentials fromKey(Path file) {
+    try (InputStream in = Files.newInputStream(file)) {
+      return ServiceAccountCredentials.fromStream(in);
+    } catch (IOException | RuntimeException _) {
+      throw unreadable(file.toString());
+    }
+  }
+
+  private static @Nullable GoogleCredentials usual() {
+    try {
+      return GoogleCredentials.getApplicationDefault();
+    } catch (IOException | RuntimeException _) {
+      String named = System.getenv().getOrDefault("GOOGLE_APPLICATION_CREDENTIALS", "");
+      if (!named.isEmpty()) {
+        throw unreadable(named);
+      }
+      return null;
+    }
+  }
+
+  boolean isAnonymous() {
+    return found == null;
+  }
+
+  /// Returns what the client signs with. Given the credentials themselves, it would sign tokens of
+  /// its own and refresh them where a failure cannot be told from the server's.
+  Credentials forClient() {
+    GoogleCredentials source = found;
+    return source == null ? NoCredentials.getInstance() : new Bearer(source);
+  }
+
+  /// Gets a new token if the present one is about to expire.
+  void refresh() throws IOException {
+    try {
+      if (found != null) {
+        found.refreshIfExpired();
+      }
+    } catch (IOException e) {
+      IOException failure = Refusal.ofNetwork(e);
+      if ((e instanceof Retryable retryable && retryable.isRetryable())
+          || String.valueOf(failure.getMessage()).startsWith("java.net")) {
+        throw new IOException("no token from the sign-in server: " + failure.getMessage());
+      }
+      throw new Refusal(Refusal.Kind.BAD_CREDENTIALS, FIX);
+    }
+  }
+
+  private static final class Bearer extends Credentials {
+    private static final long serialVersionUID = 1;
+
+    private final GoogleCredentials source;
+
+    Bearer(GoogleCredentials source) {
+      this.source = source;
+    }
+
+    @Override
+    public String getAuthenticationType() {
+      return source.getAuthenticationType();
+    }
+
+    @Override
+    public Map<String, List<String>> getRequestMetadata(@Nullable URI uri) throws IOException {
+      source.refreshIfExpired();
+      var headers =
+          new HashMap<>(
+              Map.of(
+                  "Authorization",
+                  List.of("Bearer " + requireNonNull(source.getAccessToken()).getTokenValue())));
+      if (source.getQuotaProjectId() != null) {
+        headers.put("x-goog-user-project", List.of(source.getQuotaProjectId()));
+      }
+      return headers;
+    }
+
+    @Override
+    public boolean hasRequestMetadata() {
+      return true;
+    }
+
+    @Override
+    public boolean hasRequestMetadataOnly() {
+      return true;
+    }
+
+    @Override
+    public void refresh() {
+      try {
+        source.refresh();
+      } catch (IOException _) {
+        // The client would log it, stack and all. The request's own 401 is reported instead.
+      }
+    }
+  }
+}

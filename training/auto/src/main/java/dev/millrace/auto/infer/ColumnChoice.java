@@ -1,0 +1,121 @@
+package dev.millrace.auto.infer;
+
+import dev.millrace.auto.survey.FeatureSummary;
+import dev.millrace.auto.survey.Survey;
+import dev.millrace.format.DataReader;
+import dev.millrace.paths.PathNames;
+import dev.millrace.tensor.DType;
+import java.util.List;
+import java.util.stream.Stream;
+
+/// Decides which columns of a table the model reads.
+record ColumnChoice(DataReader data, Choices choices, Survey survey) {
+  /// GIS and other tools write the largest float32 where they have no value.
+  private static final double NO_DATA_MARKER = 1e38;
+
+  /// Returns each feature's use, and fails if the model would have nothing to learn from.
+  List<Column> of(List<FeatureSummary> features) {
+    List<Column> all =
+        features.stream()
+            .map(summary ->
+                choices.excluded().contains(summary.name)
+                    ? Column.unused(summary, "excluded")
+                    : Column.of(summary, survey.records()))
+            .toList();
+    if (data.settings().firstRelease()) {
+      return requireUsable(all);
+    }
+    List<Column> columns = withoutRowNumbers(requireUsable(all));
+    List<Column> used = columns.stream().filter(Column::isUsed).toList();
+    if (used.stream().noneMatch(this::varies)) {
+      throw data.failure(
+          "no feature varies, so there is nothing to learn from: "
+              + PathNames.some(
+                  columns.stream()
+                      .map(column ->
+                          "'"
+                              + column.summary().name
+                              + "' is "
+                              + (column.isUsed() ? "the same in every record" : column.use()))
+                      .toList()));
+    }
+    refuseSizesAlone(columns, used);
+    used.forEach(this::warnOfMarker);
+    return columns;
+  }
+
+  private boolean varies(Column column) {
+    return column.isUsed() && column.summary().varies(survey.records());
+  }
+
+  private List<Column> requireUsable(List<Column> columns) {
+    if (columns.stream().noneMatch(Column::isUsed)) {
+      throw data.failure(
+          "no feature beside the label can be used: "
+              + columns.stream()
+                  .map(column -> "'" + column.summary().name + "' is " + column.use())
+                  .toList());
+    }
+    return columns;
+  }
+
+  private boolean isRowNumber(Column column) {
+    return column.isUsed()
+        && !data.settings().statedTypes().containsKey(column.summary().name)
+        && RowNumbers.isOne(column.summary(), survey.records(), data.files().size());
+  }
+
+  /// A count that is the only feature can only be meant as one, such as the time of a series.
+  private List<Column> withoutRowNumbers(List<Column> columns) {
+    if (columns.stream().allMatch(column -> !column.isUsed() || isRowNumber(column))) {
+      columns.stream()
+          .filter(Column::isUsed)
+          .forEach(column ->
+              Notices.warn(
+                  "warning: '"
+                      + column.summary().name
+                      + "' only counts the rows, and the model has no other feature"));
+      return columns;
+    }
+    return columns.stream()
+        .map(column ->
+            isRowNumber(column)
+                ? Column.unused(
+                    column.summary(),
+                    "it numbers the rows; to use it, give --type "
+                        + Shell.quoted(column.summary().name + "=float64"))
+                : column)
+        .toList();
+  }
+
+  private void refuseSizesAlone(List<Column> columns, List<Column> used) {
+    List<String> names = used.stream().map(column -> column.summary().name).toList();
+    for (Column column : columns) {
+      FeatureSummary summary = column.summary();
+      if (summary.type().equals(DType.BYTES.toString())
+          && !choices.excluded().contains(summary.name)
+          && RawPixels.sizesAmong(names).containsAll(names)) {
+        throw data.failure(
+            "'"
+                + summary.name
+                + "' is neither an encoded image nor one byte for each value of "
+                + names
+                + ", and the model would read only those sizes; store the pixels as uint8, PNG or JPEG");
+      }
+    }
+  }
+
+  private void warnOfMarker(Column column) {
+    FeatureSummary summary = column.summary();
+    Stream.concat(summary.least().stream(), summary.greatest().stream())
+        .filter(value -> Math.abs(value.doubleValue()) > NO_DATA_MARKER)
+        .findFirst()
+        .ifPresent(value ->
+            Notices.warn(
+                "warning: '"
+                    + summary.name
+                    + "' has the value "
+                    + value
+                    + ", beside which ordinary values all look alike. If it stands for a missing value, name it with --missing"));
+  }
+}

@@ -1,0 +1,51 @@
+package dev.millrace.auto.infer;
+
+import dev.millrace.Dataset;
+import dev.millrace.auto.survey.Survey;
+import dev.millrace.format.DataReader;
+import dev.millrace.format.ShuffleKind;
+import dev.millrace.image.format.ImageData;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Shape;
+import dev.millrace.train.ModelInput;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+
+/// What is to be learnt from some data.
+///
+/// @param features the names of the features that the model reads
+/// @param image the shape of the image that the model reads, if it reads one
+/// @param rows gives the model's rows from the training data, or from other data of the same kind
+public record InferredProblem(
+    long examples,
+    Target target,
+    List<String> features,
+    List<ModelInput> inputs,
+    Optional<Shape> image,
+    List<FeatureUse> uses,
+    BiFunction<DataReader, ShuffleKind, Dataset<Row>> rows) {
+  /// Infers the problem. Unless the data is a folder of images, this reads all of it, and calls
+  /// `onRecord` after each record.
+  public static InferredProblem of(DataReader data, Choices choices, Runnable onRecord) {
+    return data instanceof ImageData images
+        ? new ImageProblem(images, choices).infer()
+        : new RecordProblem(data, choices, Survey.of(data, data.rows(), onRecord)).infer();
+  }
+
+  /// Returns the architecture that suits the data.
+  public Architecture usualArchitecture() {
+    return image.isPresent() ? Architecture.CNN : Architecture.MLP;
+  }
+
+  /// Fails unless `validation` is in the format of `training`.
+  public static void requireSameFormat(DataReader training, DataReader validation) {
+    if (!validation.format().equals(training.format())) {
+      throw validation.failure(
+          "the validation data is "
+              + validation.format().name()
+              + ", but the training data is "
+              + training.format().name());
+    }
+  }
+}

@@ -1,0 +1,62 @@
+package dev.millrace.auto.infer;
+
+import dev.millrace.csv.CsvReader;
+import dev.millrace.error.DataException;
+import dev.millrace.error.Origin;
+import dev.millrace.format.DataReader;
+import dev.millrace.format.UsageException;
+import dev.millrace.image.format.ImageData;
+import dev.millrace.spelling.Names;
+import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.Feature;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// Labels image files from a CSV table, as Kaggle ships them.
+///
+/// @param fileColumn the column that names the images, or null to find it
+public record LabelTables(@Nullable String fileColumn, String label) {
+  /// Returns a table in or beside the images' folder that may hold their labels.
+  public static Optional<DataFile> beside(DataReader images) {
+    DataFile folder = DataFile.of(images.paths().getFirst().replaceFirst("(?<=.)/+$", ""));
+    Stream<DataFile> beside =
+        Stream.of("labels.csv", folder.name() + ".csv", folder.name() + "_labels.csv")
+            .map(folder::sibling)
+            .filter(DataFile::isFile);
+    return Stream.concat(folder.walk().stream(), beside)
+        .filter(file ->
+            file.name().matches("(?i).*\\.[ct]sv")
+                && !file.name().matches("(?i).*(submission|test).*"))
+        .min(Comparator.comparing(file -> !file.name().matches("(?i).*(label|train).*")));
+  }
+
+  /// Returns `data`, which must be images, with the labels in `table`.
+  public DataReader apply(DataReader data, List<DataFile> table) {
+    if (!(data instanceof ImageData images)) {
+      throw new UsageException("--labels applies to image files, not to " + data.format().name());
+    }
+    CsvReader reader = data.settings().csvLayout().allText();
+    List<String> columns = reader.schema(table).stream().map(Feature::name).toList();
+    if (!columns.contains(label)) {
+      throw new DataException(
+          "there is no column "
+              + Names.withGuess(label, columns)
+              + "; there are "
+              + columns
+              + "; name the label with --label",
+          Origin.ofFile(table.getFirst().path()),
+          null,
+          null);
+    }
+    return images.labelledBy(reader.read(table), fileColumn, label);
+  }
+
+  /// Returns the validation data. `given` is either a second table for the training `images`, or
+  /// other images for the training `table`.
+  public DataReader validation(DataReader given, DataReader images, List<DataFile> table) {
+    return given.textRows().isPresent() ? apply(images, given.files()) : apply(given, table);
+  }
+}

@@ -1,0 +1,243 @@
+package dev.millrace.auto.infer;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.Dataset;
+import dev.millrace.Pure;
+import dev.millrace.auto.survey.FeatureSummary;
+import dev.millrace.auto.survey.Survey;
+import dev.millrace.error.DataException;
+import dev.millrace.format.DataReader;
+import dev.millrace.format.Ordering;
+import dev.millrace.format.ShuffleKind;
+import dev.millrace.format.WantedFeature;
+import dev.millrace.image.format.ImageSample;
+import dev.millrace.spelling.Names;
+import dev.millrace.tensor.DType;
+import dev.millrace.tensor.FloatTensor;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Shape;
+import dev.millrace.tensor.Tensor;
+import dev.millrace.train.ModelInput;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/// Infers the problem in records that have named features, such as the rows of a table.
+record RecordProblem(DataReader data, Choices choices, Survey survey) {
+  /// The memory that a record takes beside its values.
+
+  private static final int RECORD_OVERHEAD = 100;
+
+  InferredProblem infer() {
+    if (survey.records() == 0) {
+      throw data.failure("there are no records");
+    }
+    FeatureSummary label =
+        feature(
+            choices.label() != null ? choices.label() : "label",
+            choices.label() != null ? "" : "; name the label with --label");
+    choices.excluded().forEach(name -> feature(name, ""));
+    List<FeatureSummary> others =
+        survey.features().values().stream()
+            .filter(summary -> !summary.name.equals(label.name))
+            .toList();
+    List<FeatureSummary> allowed =
+        others.stream().filter(summary -> !choices.excluded().contains(summary.name)).toList();
+    Optional<FeatureSummary> encoded = allowed.stream().filter(FeatureSummary::isImage).findFirst();
+    Optional<RawPixels> raw =
+        encoded.isPresent() || data.settings().firstRelease()
+            ? Optional.empty()
+            : RawPixels.find(data, survey, allowed);
+    Optional<FeatureSummary> image =
+        encoded.or(() -> raw.map(pixels -> feature(pixels.feature(), "")));
+    survey.features().values().stream()
+        .filter(summary -> !choices.excluded().contains(summary.name))
+        .forEach(this::refuseStrayText);
+    Target target = Target.of(data, label, choices.task(), image.isPresent());
+    var uses = new ArrayList<FeatureUse>();
+    Optional<Shape> shape =
+        image.map(summary -> {
+          ImageSample sample =
+              raw.isPresent()
+                  ? raw.get().shapes(data)
+                  : ImageSample.of(data.rows(), summary.name, data.settings());
+          Shape chosen = ImageInput.shapeFor(sample, choices.imageSize());
+          uses.add(
+              new FeatureUse(
+                  summary.name,
+                  raw.isPresent() ? "raw pixels" : "image",
+                  sample.toString(),
+                  ImageInput.useOf(chosen)));
+          return chosen;
+        });
+    List<Column> columns =
+        image.isEmpty()
+            ? new ColumnChoice(data, choices, survey).of(others)
+            : others.stream()
+                .filter(summary -> !image.equals(Optional.of(summary)))
+                .map(summary ->
+                    Column.unused(
+                        summary,
+                        allowed.contains(summary) ? "the model reads the image" : "excluded"))
+                .toList();
+    columns.forEach(column ->
+        uses.add(
+            new FeatureUse(
+                column.summary().name,
+                column.summary().type(),
+                column.summary().shape(),
+                column.use())));
+    uses.add(new FeatureUse(label.name, label.type(), label.shape(), target.toString()));
+    List<Column> used = columns.stream().filter(Column::isUsed).toList();
+    refuseAlikeNames(used);
+    Stream<FeatureSummary> sizes =
+        raw.stream()
+            .flatMap(pixels -> pixels.sizes().stream())
+            .filter(name -> !name.equals(label.name))
+            .map(name -> feature(name, ""));
+    List<WantedFeature> wanted =
+        Stream.of(
+                image.stream().map(summary -> wanted(summary, WantedFeature.Role.ENCODED_IMAGE)),
+                Stream.concat(used.stream().map(Column::summary), sizes)
+                    .map(summary -> wanted(summary, WantedFeature.Role.INPUT)),
+                Stream.of(wanted(label, WantedFeature.Role.LABEL)))
+            .flatMap(some -> some)
+            .toList();
+    List<ModelInput> inputs =
+        image.isPresent()
+            ? List.of(ModelInput.numeric(image.get().name))
+            : used.stream().map(column -> requireNonNull(column.encoding())).toList();
+    return new InferredProblem(
+        survey.records(),
+        target,
+        Stream.concat(image.stream(), used.stream().map(Column::summary))
+            .map(summary -> summary.name)
+            .toList(),
+        inputs,
+        shape,
+        uses,
+        (other, shuffle) -> {
+          Dataset<Row> rows =
+              other.trainingRows(wanted, ordering(shuffle)).map(encoder(used, target, image, raw));
+          return image.isEmpty()
+              ? rows
+              : rows.map(
+                  raw.isPresent()
+                      ? raw.get().scaler(shape.orElseThrow())
+                      : ImageInput.decoder(other, image.get().name, shape.orElseThrow()));
+        });
+  }
+
+  private FeatureSummary feature(String name, String advice) {
+    FeatureSummary summary = survey.features().get(name);
+    if (summary == null) {
+      throw data.failure(
+          "there is no "
+              + data.featureWord()
+              + " "
+              + Names.withGuess(name, survey.features().keySet())
+              + "; there are "
+              + survey.features().keySet()
+              + advice);
+    }
+    return summary;
+  }
+
+  /// Python makes an argument of each input's name, and cannot load a model in which two coincide.
+  private void refuseAlikeNames(List<Column> columns) {
+    var seen = new HashMap<String, String>();
+    for (Column column : columns) {
+      String name = column.summary().name;
+      String other = seen.put(name.replaceAll("[^\\p{L}\\p{N}]", "_"), name);
+      if (other != null) {
+        throw data.failure(
+            "Python could not load a model with both '"
+                + other
+                + "' and '"
+                + name
+                + "' as inputs; rename one, or --exclude it");
+      }
+    }
+  }
+
+  /// One mistyped cell makes a CSV column text, and one-hot numbers would train without complaint.
+  /// Such a column is read again as numbers, which fails at that cell.
+  private void refuseStrayText(FeatureSummary summary) {
+    if (!summary.isText() || data.settings().statedTypes().containsKey(summary.name)) {
+      return;
+    }
+    long numbers = 0;
+    long others = 0;
+    for (Map.Entry<Object, Long> word : summary.commonest(Integer.MAX_VALUE)) {
+      String text = word.getKey().toString().strip();
+      if (text.matches("0\\d+|\\d{19,}")) {
+        return; // A code.
+      }
+      boolean number = text.matches("[-+]?[\\d.,]*\\d[\\d.,]*([eE][-+]?\\d+)?");
+      numbers += number ? word.getValue() : 0;
+      others += number || text.matches("(?i)n/?a|nan|null|none|[-?.]") ? 0 : word.getValue();
+    }
+    if ((others == 1 && numbers > 1)
+        || 50 * others < numbers
+        || (5 * others < numbers && summary.distinct() > 20)) {
+      try {
+        data.requireNumbers(summary.name);
+      } catch (DataException e) {
+        throw new DataException(
+            e.problem()
+                + ", though nearly all its cells are numbers. Mend the cell, name it with --missing, or use --type "
+                + summary.name
+                + "=text",
+            e.origin().orElse(null),
+            null,
+            e);
+      }
+    }
+  }
+
+  private WantedFeature wanted(FeatureSummary feature, WantedFeature.Role role) {
+    DType type =
+        role == WantedFeature.Role.ENCODED_IMAGE ? DType.BYTES : feature.dtype().orElseThrow();
+    return new WantedFeature(
+        feature.name,
+        type,
+        feature.length().orElse(1),
+        feature.present() == survey.records(),
+        role);
+  }
+
+  /// Compression hides the records' size, so it is estimated from their features.
+  private Ordering ordering(ShuffleKind shuffle) {
+    return new Ordering(
+        shuffle,
+        survey.records(),
+        RECORD_OVERHEAD
+            + survey.features().values().stream().mapToLong(FeatureSummary::bytes).sum()
+                / survey.records());
+  }
+
+  private static Pure<Row, Row> encoder(
+      List<Column> columns,
+      Target target,
+      Optional<FeatureSummary> image,
+      Optional<RawPixels> raw) {
+    List<Function<Row, Tensor>> readers = columns.stream().map(Column::reader).toList();
+    Function<Row, FloatTensor> label = target.encoder();
+    return row -> {
+      Row encoded = Row.empty().with(target.name(), label.apply(row));
+      for (int c = 0; c < columns.size(); c++) {
+        encoded = encoded.with(columns.get(c).summary().name, readers.get(c).apply(row));
+      }
+      return image.isEmpty()
+          ? encoded
+          : encoded.with(
+              image.get().name,
+              raw.isPresent() ? raw.get().pixels(row) : row.get(image.get().name));
+    };
+  }
+}

@@ -1,0 +1,228 @@
+package dev.millrace.auto.infer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.auto.survey.FeatureSummary;
+import dev.millrace.error.DataException;
+import dev.millrace.format.DataReader;
+import dev.millrace.tensor.BytesTensor;
+import dev.millrace.tensor.DoubleTensor;
+import dev.millrace.tensor.FloatTensor;
+import dev.millrace.tensor.LongTensor;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Tensor;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/// What the model predicts: one of `classes`, or a number if there are none.
+///
+/// @param classes the label's value for each output, as text
+public record Target(String name, List<String> classes, double mean, double deviation) {
+  /// Whole numbers with more different values than this are taken for amounts.
+  private static final int MOST_CLASSES = 100;
+
+  /// Past this many values, whole numbers may as well be amounts, and so may texts such as `$5`.
+  private static final int FEW_CLASSES = 20;
+
+  /// A number with a currency, a unit or a separator.
+  private static final Pattern AMOUNT =
+      Pattern.compile(
+          "[-+(]?\\s?(\\p{Sc}|[A-Z]{1,3}\\p{Sc}|USD|EUR|GBP|CHF|Rs\\.?)?\\s?-?\\d[\\d.,' \\u00a0]*(\\p{Sc}|%|[kKMB]|USD|EUR|GBP|CHF|kr)?\\)?");
+
+  /// What is to be predicted.
+  public enum Task {
+    AUTO,
+    CLASSIFY,
+    REGRESS
+  }
+
+  static Target of(DataReader data, FeatureSummary label, Task task, boolean images) {
+    Target target = choose(data, label, task, images);
+    if (task == Task.AUTO
+        && label.isNumeric()
+        && target.isClassifier()
+        && label.distinct() > FEW_CLASSES) {
+      Notices.warn(
+          "warning: the label '"
+              + label.name
+              + "' has "
+              + label.distinct()
+              + " different whole numbers, and each is taken for a class. If they are amounts, use --task regress");
+    }
+    return target;
+  }
+
+  /// Returns whether a text label has too many values to be classes, for its records or for values
+  /// that look like amounts.
+  private static boolean isNoClass(DataReader data, FeatureSummary label, List<Object> values) {
+    boolean mostlyOnce = 2L * label.distinct() > label.present();
+    if (data.settings().firstRelease()) {
+      return mostlyOnce && label.distinct() > MOST_CLASSES / 2;
+    }
+    // Digits alone, such as `007`, are codes.
+    boolean amounts =
+        10
+                * values.stream()
+                    .map(value -> value.toString().strip())
+                    .filter(text -> AMOUNT.matcher(text).matches() && !text.matches("[\\d.]+"))
+                    .count()
+            > 8L * values.size();
+    return (label.distinct() > FEW_CLASSES && (mostlyOnce || amounts))
+        || (amounts && mostlyOnce && label.distinct() > 2)
+        || (label.distinct() == label.present() && label.distinct() >= FEW_CLASSES / 2);
+  }
+
+  private static Target choose(DataReader data, FeatureSummary label, Task task, boolean images) {
+    if (!label.length().equals(OptionalInt.of(1))
+        || label.dtype().isEmpty()
+        || !(label.isNumeric() || label.isText())) {
+      throw data.failure(
+          "the label '"
+              + label.name
+              + "' must be one number or one text in each record, but is "
+              + label.type()
+              + " "
+              + label.shape());
+    }
+    if (label.isText() && task == Task.REGRESS) {
+      throw data.failure(
+          "the label '"
+              + label.name
+              + "' is text, so it cannot be regressed on; write amounts as plain numbers");
+    }
+    boolean counts =
+        label.isWhole()
+            && (images
+                || label.distinct() <= MOST_CLASSES
+                || 100L * label.distinct() <= label.present())
+            && label.isExact();
+    if (label.isNumeric() && (task == Task.REGRESS || (task == Task.AUTO && !counts))) {
+      return new Target(
+          label.name, List.of(), label.mean(), label.deviation() > 0 ? label.deviation() : 1);
+    }
+    if (!label.isExact() || label.distinct() < 2) {
+      throw data.failure(
+          "the label '"
+              + label.name
+              + "' has "
+              + (label.isExact() ? label.distinct() : "over " + label.distinct())
+              + " different value(s), and a classifier needs from 2 to 10000");
+    }
+    List<Object> values =
+        label.commonest(label.distinct()).stream().map(Map.Entry::getKey).toList();
+    if (task == Task.AUTO && label.isText() && isNoClass(data, label, values)) {
+      throw data.failure(
+          "the label '"
+              + label.name
+              + "' is text with "
+              + label.distinct()
+              + " different values in "
+              + label.present()
+              + " records, such as '"
+              + values.getFirst()
+              + "'. If they are amounts, write them as plain numbers; if they are classes, use --task classify");
+    }
+    if (label.isText()) {
+      return classes(label.name, values.stream().map(Object::toString).sorted().toList());
+    }
+    // Where it costs little, output number i is the label i, even if some labels never occur.
+    long greatest = label.greatest().orElseThrow().longValue();
+    if (label.isWhole()
+        && label.least().orElseThrow().longValue() >= 0
+        && greatest < Math.max(MOST_CLASSES, 2L * values.size())) {
+      return classes(
+          label.name, LongStream.rangeClosed(0, greatest).mapToObj(String::valueOf).toList());
+    }
+    return classes(
+        label.name,
+        values.stream()
+            .map(Number.class::cast)
+            .sorted(Comparator.comparingDouble(Number::doubleValue))
+            .map(Target::text)
+            .toList());
+  }
+
+  static Target classes(String name, List<String> classes) {
+    return new Target(name, classes, 0, 1);
+  }
+
+  public boolean isClassifier() {
+    return !classes.isEmpty();
+  }
+
+  /// Returns whether the classes are numbers other than their own outputs'.
+  public boolean renumbers() {
+    return classes.stream().allMatch(name -> name.matches("-?[\\d.]+"))
+        && IntStream.range(0, classes.size())
+            .anyMatch(c -> !classes.get(c).equals(String.valueOf(c)));
+  }
+
+  private static String text(Number number) {
+    return number instanceof Long || number.doubleValue() == (double) number.longValue()
+        ? String.valueOf(number.longValue())
+        : number.toString();
+  }
+
+  /// Returns the function that gives a row's label as the loss takes it.
+  Function<Row, FloatTensor> encoder() {
+    var indexes = new HashMap<String, FloatTensor>();
+    classes.forEach(value -> indexes.put(value, FloatTensor.scalar(indexes.size())));
+    return row -> {
+      Tensor label =
+          row.find(name)
+              .filter(values -> values.size() == 1)
+              .orElseThrow(() ->
+                  new DataException(
+                      "the label '"
+                          + name
+                          + "' needs one value here, and has "
+                          + row.find(name).map(Tensor::size).orElse(0)
+                          + "; label this record, or remove it"))
+              .reshape();
+      if (!isClassifier()) {
+        FloatTensor number = label.toFloats();
+        if (!Float.isFinite(number.get())) {
+          throw new DataException("the label '" + name + "' is " + number.get());
+        }
+        return number;
+      }
+      String value =
+          switch (label) {
+            case BytesTensor bytes -> new String(bytes.get(), UTF_8);
+            case LongTensor whole -> text(whole.get());
+            case DoubleTensor number -> text(number.get());
+            default -> text(label.toFloats().get());
+          };
+      FloatTensor index = indexes.get(value);
+      if (index == null) {
+        throw new DataException(
+            "the label '"
+                + name
+                + "' is '"
+                + value
+                + "', which is none of the training data's "
+                + classes.size()
+                + " classes");
+      }
+      return index;
+    };
+  }
+
+  @Override
+  public String toString() {
+    return isClassifier()
+        ? "label: "
+            + classes.size()
+            + " classes ("
+            + String.join(", ", classes.subList(0, Math.min(10, classes.size())))
+            + (classes.size() > 10 ? ", ...)" : ")")
+        : "label: a number to predict";
+  }
+}

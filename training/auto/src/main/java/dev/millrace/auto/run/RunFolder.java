@@ -1,0 +1,175 @@
+package dev.millrace.auto.run;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.auto.infer.InferredProblem;
+import dev.millrace.error.StorageException;
+import dev.millrace.format.DataReader;
+import dev.millrace.format.ShuffleKind;
+import dev.millrace.lock.FolderLock;
+import dev.millrace.storage.DataFile;
+import dev.millrace.train.Epoch;
+import dev.millrace.train.Score;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/// The folder that `train` writes to. `metrics.json` comes last, and marks the run as finished.
+///
+/// @param identity that of the [TrainingRequest]
+public record RunFolder(DataFile path, String identity) {
+  private static final int FORMAT = 1;
+
+  /// The key in `run.json` for the rules by which files, columns and the model were chosen. Release
+  /// 0.1.0 wrote none.
+  private static final String RULES = "rules";
+
+  private static final int PRESENT_RULES = 2;
+
+  /// Returns whether release 0.1.0 began the run in a folder, and got as far as a checkpoint or the
+  /// end.
+  public static boolean isOfFirstRelease(DataFile path) {
+    DataFile note = path.resolve("run.json");
+    DataFile metrics = path.resolve("metrics.json");
+    return note.isFile()
+        && !JsonFiles.read(note).has(RULES)
+        && (metrics.isFile() || hasCheckpoint(path));
+  }
+
+  private static boolean hasCheckpoint(DataFile path) {
+    return path.resolve("checkpoints").walk().stream()
+        .anyMatch(file -> file.name().startsWith("step-"));
+  }
+
+  /// Refuses a second run. It is the lock that `fit` takes, so a bucket's lease is waited for only
+  /// once.
+  public FolderLock lock() {
+    return FolderLock.take(path.resolve("checkpoints"), "training");
+  }
+
+  public static RunFolder of(DataFile path, TrainingRequest request) {
+    return new RunFolder(path, request.identity());
+  }
+
+  public String model() {
+    return path.resolve("saved_model").path();
+  }
+
+  public String checkpoints() {
+    return path.resolve("checkpoints").path();
+  }
+
+  public String tensorBoard() {
+    return path.resolve("tensorboard").path();
+  }
+
+  public DataFile report() {
+    return path.resolve("report.html");
+  }
+
+  public String log() {
+    return path.resolve("workers.log").path();
+  }
+
+  private DataFile metrics() {
+    return path.resolve("metrics.json");
+  }
+
+  /// Returns what was noted at the start of a run that has a checkpoint.
+  private Optional<JsonNode> begun() {
+    DataFile note = path.resolve("run.json");
+    return note.isFile() && hasCheckpoint(path) ? Optional.of(own(note)) : Optional.empty();
+  }
+
+  /// Reads one of the run's JSON files, and refuses it if it is of another run or a later release.
+  private JsonNode own(DataFile json) {
+    JsonNode fields = JsonFiles.read(json);
+    if (isOtherThan(fields.path("format"), FORMAT)
+        || isOtherThan(fields.path(RULES), PRESENT_RULES)) {
+      throw new StorageException(
+          json.path(),
+          "a later release of Millrace began this run; use that, or choose another --out",
+          null);
+    }
+    if (!identity.equals(fields.path("run").asText())) {
+      throw new StorageException(
+          path.toString(),
+          "this folder holds a run on other data or with other options; choose another --out, or remove it",
+          null);
+    }
+    return fields;
+  }
+
+  private static boolean isOtherThan(JsonNode field, int expected) {
+    return !field.isMissingNode() && field.asInt() != expected;
+  }
+
+  /// Returns whether this run has been done here, at least as far as `epochs` or `steps`.
+  ///
+  /// @throws StorageException if the folder holds another run
+  public boolean isFinished(long epochs, long steps) {
+    var _ = begun();
+    if (!metrics().isFile()) {
+      return false;
+    }
+    JsonNode done = own(metrics());
+    return path.resolve("saved_model/saved_model.pb").isFile()
+        && (done.path("epochs").asLong() >= epochs || done.path("steps").asLong() >= steps);
+  }
+
+  /// Returns the shuffle that the run began with, even if an index has appeared since. For a new
+  /// run, it picks the best shuffle and writes `run.json`. So a folder that cannot be written to
+  /// fails now, and not after the training.
+  public ShuffleKind begin(DataReader data) {
+    Optional<String> noted = begun().map(fields -> fields.path("shuffle").textValue());
+    if (noted.isPresent()) {
+      return ShuffleKind.valueOf(noted.get().toUpperCase(Locale.ROOT));
+    }
+    ShuffleKind best = data.bestShuffle();
+    var note =
+        new TreeMap<String, Object>(
+            Map.of(
+                "format",
+                FORMAT,
+                "run",
+                identity,
+                "shuffle",
+                best.name().toLowerCase(Locale.ROOT)));
+    if (!data.settings().firstRelease()) {
+      note.put(RULES, PRESENT_RULES);
+    }
+    JsonFiles.write(path.resolve("run.json"), note);
+    return best;
+  }
+
+  /// Writes `metrics.json`, and returns its content.
+  public Map<String, @Nullable Object> finish(
+      List<Epoch> history, InferredProblem problem, TrainingRequest request, long resumedFrom) {
+    Epoch last = history.getLast();
+    long examples = history.stream().mapToLong(epoch -> epoch.training().score().examples()).sum();
+    var metrics = new LinkedHashMap<String, @Nullable Object>();
+    metrics.put("steps", last.training().step());
+    metrics.put("examples", examples);
+    metrics.put("epochs", examples / problem.examples());
+    metrics.put("loss", last.training().score().loss());
+    metrics.put("accuracy", accuracy(last.training().score()).orElse(null));
+    metrics.put("validation_loss", last.validation().map(Score::loss).orElse(null));
+    metrics.put("validation_accuracy", last.validation().flatMap(RunFolder::accuracy).orElse(null));
+    metrics.put("resumed_from_step", resumedFrom);
+    metrics.put("features", problem.features());
+    metrics.put("label", problem.target().name());
+    metrics.put("classes", problem.target().isClassifier() ? problem.target().classes() : null);
+    metrics.put("exif_rotation", request.data().settings().exifRotation());
+    metrics.put("missing", request.missingTexts());
+    metrics.put("run", identity);
+    JsonFiles.write(metrics(), metrics);
+    return metrics;
+  }
+
+  private static Optional<Double> accuracy(Score score) {
+    return score.accuracy().stream().boxed().findFirst();
+  }
+}

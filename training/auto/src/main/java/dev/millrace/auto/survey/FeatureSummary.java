@@ -1,0 +1,286 @@
+package dev.millrace.auto.survey;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.millrace.bytes.Encodings;
+import dev.millrace.image.Images;
+import dev.millrace.tensor.BytesTensor;
+import dev.millrace.tensor.DType;
+import dev.millrace.tensor.DoubleTensor;
+import dev.millrace.tensor.LongTensor;
+import dev.millrace.tensor.Tensor;
+import dev.millrace.train.adapt.Moments;
+import dev.millrace.train.adapt.ValueCounts;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// Statistics of one feature, gathered in bounded memory.
+public final class FeatureSummary {
+  /// Counts are exact up to this many different values. Past it the rarer half is forgotten.
+  private static final int MOST_COUNTED = 10_000;
+
+  private static final int LONGEST_COUNTED = 200;
+
+  /// Longer vectors get one mean and deviation for all their values.
+  private static final int LONGEST_VECTOR = 256;
+
+  public final String name;
+  private final Set<DType> types = EnumSet.noneOf(DType.class);
+  private final ValueCounts counts = new ValueCounts();
+  private final Moments all = new Moments();
+  private final List<Moments> positions = new ArrayList<>();
+  private boolean forgot;
+  private long previous;
+  private long successors;
+  private long present;
+  private long values;
+  private long bytes;
+  private long notFinite;
+
+  private long images;
+  private long binary;
+  private int shortest = Integer.MAX_VALUE;
+  private int longest;
+  private boolean scalar = true;
+  private boolean whole = true;
+  private @Nullable Number least;
+  private @Nullable Number greatest;
+
+  FeatureSummary(String name) {
+    this.name = name;
+  }
+
+  /// Returns the summary of a feature that has these values.
+  public static FeatureSummary of(String name, Stream<Tensor> values) {
+    var summary = new FeatureSummary(name);
+    values.forEach(summary::add);
+    return summary;
+  }
+
+  /// Adds one record's tensor. An empty one is missing.
+  void add(Tensor tensor) {
+    types.add(tensor.dtype());
+    if (tensor.size() == 0) {
+      return;
+    }
+    present++;
+    values += tensor.size();
+    bytes += name.length() + 8L + 4L * tensor.size();
+    shortest = Math.min(shortest, tensor.size());
+    longest = Math.max(longest, tensor.size());
+    scalar &= tensor.shape().rank() == 0;
+    while (positions.size() < Math.min(longest, LONGEST_VECTOR)) {
+      positions.add(new Moments());
+    }
+    switch (tensor) {
+      case BytesTensor strings -> strings.toList().forEach(this::addBytes);
+      case LongTensor longs -> {
+        long[] array = longs.toArray();
+        for (int i = 0; i < array.length; i++) {
+          addNumber(array[i], i, array.length == 1);
+        }
+      }
+      case DoubleTensor doubles -> {
+        double[] array = doubles.toArray();
+        for (int i = 0; i < array.length; i++) {
+          addNumber(array[i], i, array.length == 1);
+        }
+      }
+      default -> {
+        float[] array = tensor.toFloats().toArray();
+        for (int i = 0; i < array.length; i++) {
+          addNumber(array[i], i, array.length == 1);
+        }
+      }
+    }
+  }
+
+  private void addNumber(Number number, int position, boolean alone) {
+    double value = number.doubleValue();
+    if (!Double.isFinite(value)) {
+      notFinite++;
+
+      return;
+    }
+    if (alone) {
+      successors += present > 1 && value == (double) (previous + 1) ? 1 : 0;
+      previous = number.longValue();
+    }
+    all.add(value);
+    if (position < LONGEST_VECTOR) {
+      positions.get(position).add(value);
+    }
+    whole &= value == Math.rint(value);
+    least = least == null || compare(number, least) < 0 ? number : least;
+    greatest = greatest == null || compare(number, greatest) > 0 ? number : greatest;
+    // Floats in vectors, or too many to count, are measurements. They all differ, so counting them
+    // would only take time.
+    if (number instanceof Long || (alone && !forgot)) {
+      count(number);
+    }
+  }
+
+  private static int compare(Number a, Number b) {
+    return a instanceof Long x && b instanceof Long y
+        ? Long.compare(x, y)
+        : Double.compare(a.doubleValue(), b.doubleValue());
+  }
+
+  private void addBytes(byte[] value) {
+    long length = value.length;
+    bytes += length;
+    least = least == null || length < least.longValue() ? (Number) length : least;
+    greatest = greatest == null || length > greatest.longValue() ? (Number) length : greatest;
+    if (Images.isImage(value)) {
+      images++;
+    } else if (value.length > LONGEST_COUNTED || !Encodings.isUtf8(value)) {
+      binary++;
+    } else {
+      count(new String(value, UTF_8));
+    }
+  }
+
+  private void count(Object value) {
+    counts.add(value);
+    if (counts.size() > MOST_COUNTED) {
+      forgot = true;
+      counts.keepCommonest(MOST_COUNTED / 2);
+    }
+  }
+
+  /// Returns the commonest values with their counts, which may be too low unless [#isExact].
+  public List<Map.Entry<Object, Long>> commonest(int most) {
+    return counts.commonest(most);
+  }
+
+  /// Returns in how many records the value is one more than in the record before.
+  public long successors() {
+    return successors;
+  }
+
+  /// Returns whether any two records differ, in their values or in having one.
+  public boolean varies(long records) {
+    return present < records
+        || notFinite > 0
+        || (isNumeric()
+            ? Arrays.stream(deviations()).anyMatch(deviation -> deviation > 0)
+            : distinct() > 1 || binary > 0);
+  }
+
+  public boolean isExact() {
+    return !forgot;
+  }
+
+  /// Returns the number of different values or, unless [#isExact], a number that it is above.
+  public int distinct() {
+    return forgot ? MOST_COUNTED : counts.size();
+  }
+
+  /// Returns the type, or empty if the feature never has one or has several.
+  public Optional<DType> dtype() {
+    return types.size() == 1 ? types.stream().findFirst() : Optional.empty();
+  }
+
+  public String type() {
+    if (isImage() || isText()) {
+      return isImage() ? "image" : "text";
+    }
+    return types.isEmpty() ? "none" : types.stream().map(DType::toString).collect(joining(" or "));
+  }
+
+  public boolean isImage() {
+    return 2 * images > values && longest == 1;
+  }
+
+  public boolean isText() {
+    return types.equals(Set.of(DType.BYTES)) && 2 * (images + binary) <= values;
+  }
+
+  public boolean isNumeric() {
+    return !types.isEmpty() && !types.contains(DType.BYTES);
+  }
+
+  public boolean isWhole() {
+    return whole;
+  }
+
+  public String shape() {
+    return scalar
+        ? "[]"
+        : shortest == longest ? "[" + longest + "]" : "[" + shortest + ".." + longest + "]";
+  }
+
+  /// Returns the number of values, if every record that has any has as many.
+  public OptionalInt length() {
+    return shortest == longest ? OptionalInt.of(longest) : OptionalInt.empty();
+  }
+
+  /// Returns the number of records that have a value.
+  public long present() {
+    return present;
+  }
+
+  /// Estimates the bytes that the feature takes in all records, uncompressed.
+  public long bytes() {
+    return bytes;
+  }
+
+  public long notFinite() {
+    return notFinite;
+  }
+
+  /// Returns the least number or, for bytes, the least length.
+  public Optional<Number> least() {
+    return Optional.ofNullable(least);
+  }
+
+  public Optional<Number> greatest() {
+    return Optional.ofNullable(greatest);
+  }
+
+  public double mean() {
+    return all.mean();
+  }
+
+  public double deviation() {
+    return all.deviation();
+  }
+
+  /// Returns the mean of each position, or one for all in a long vector.
+  public double[] means() {
+    return perPosition(Moments::mean);
+  }
+
+  public double[] deviations() {
+    return perPosition(Moments::deviation);
+  }
+
+  /// Returns the deviations to divide by, which are 1 where the values do not vary.
+  public double[] scales() {
+    return perPosition(Moments::scale);
+  }
+
+  /// Returns whether the model must read the feature as float64, since float32 would blur its
+  /// values.
+  public boolean needsFloat64() {
+    return isNumeric()
+        && dtype().orElseThrow() != DType.FLOAT32
+        && deviation() > 0
+        && all.needsFloat64();
+  }
+
+  private double[] perPosition(ToDoubleFunction<Moments> statistic) {
+    return (longest > LONGEST_VECTOR ? List.of(all) : positions)
+        .stream().mapToDouble(statistic).toArray();
+  }
+}

@@ -1,0 +1,16 @@
+package dev.millrace.train.engine;
+
+import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.Row;
+import dev.millrace.train.cluster.Placement;
+
+/// A model before it has weights.
+public interface ModelDefinition {
+  /// Makes the weights on this worker's replicas, for batches with the features and shapes of
+  /// `sample`.
+  Engine start(Batch<Row> sample, String label, long seed, Placement placement);
+
+  /// Identifies the model. Checkpoints store this text, so it must never change once it has been
+  /// released.
+  String id();
+}

@@ -1,0 +1,60 @@
+package dev.millrace.train.loop;
+
+import dev.millrace.Share;
+import dev.millrace.columns.Raw;
+import dev.millrace.stored.ElementCodec;
+import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Shape;
+import dev.millrace.tensor.Tensor;
+import dev.millrace.train.cluster.Peers;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/// One row of zeros in the shapes of a batch. Models are built from it, and it stands in for an
+/// empty share.
+final class SampleRow {
+  private SampleRow() {}
+
+  /// Features that cannot be stacked are left out, since no model reads them.
+  static Batch<Row> of(Batch<Row> batch) {
+    Row zeros = Row.empty();
+    for (String name : batch.names()) {
+      try {
+        Tensor stacked = batch.get(name);
+        Shape shape = stacked.shape().tail().prepend(1);
+        Object values = Raw.newArray(stacked.dtype(), shape.size());
+        if (values instanceof byte[][] strings) {
+          Arrays.fill(strings, new byte[0]);
+        }
+        zeros = zeros.with(name, Raw.wrap(stacked.dtype(), values, shape));
+      } catch (IllegalStateException | IllegalArgumentException e) {
+        System.getLogger("dev.millrace")
+            .log(
+                System.Logger.Level.WARNING,
+                "the model cannot read '" + name + "': " + e.getMessage());
+      }
+    }
+    return Batch.ofSlices(zeros);
+  }
+
+  /// Returns the sample of the first worker that has any rows, or null if none has. Every worker
+  /// calls it.
+  static @Nullable Batch<Row> agreed(@Nullable Share<Row> own, Peers peers) {
+    return peers
+        .allGather(
+            own == null || own.batch().isEmpty()
+                ? new byte[0]
+                : ElementCodec.toBytes(of(own.batch())))
+        .stream()
+        .filter(bytes -> bytes.length > 0)
+        .findFirst()
+        .map(bytes -> cast(ElementCodec.fromBytes(bytes)))
+        .orElse(null);
+  }
+
+  @SuppressWarnings("unchecked") // Its rows are checked as they are read.
+  private static Batch<Row> cast(Object element) {
+    return (Batch<Row>) element;
+  }
+}

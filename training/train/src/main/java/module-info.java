@@ -1,0 +1,18 @@
+import org.jspecify.annotations.NullMarked;
+
+/// Layers, `fit` and SavedModel export, on the TensorFlow runtime.
+@NullMarked
+module dev.millrace.train {
+  requires transitive dev.millrace.core;
+  requires transitive tensorflow;
+  requires com.fasterxml.jackson.databind;
+  requires org.bytedeco.javacpp;
+
+  exports dev.millrace.train;
+  exports dev.millrace.train.adapt to
+      dev.millrace.auto;
+  exports dev.millrace.train.storage to
+      dev.millrace.auto;
+  exports dev.millrace.train.tensorflow to
+      dev.millrace.cli;
+}

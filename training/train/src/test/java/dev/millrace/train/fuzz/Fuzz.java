@@ -1,0 +1,235 @@
+package dev.millrace.train.fuzz;
+
+import static dev.millrace.tensor.Feature.floats;
+import static dev.millrace.tensor.Feature.int32;
+import static dev.millrace.tensor.Feature.int64;
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import dev.millrace.Dataset;
+import dev.millrace.InputCheckpoint;
+import dev.millrace.bytes.Frames;
+import dev.millrace.csv.Csv;
+import dev.millrace.error.DataException;
+import dev.millrace.image.Images;
+import dev.millrace.image.decode.JpegScans;
+import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.BytesTensor;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.FloatTensor;
+import dev.millrace.tensor.LongTensor;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.UInt8Tensor;
+import dev.millrace.tfrecord.Examples;
+import dev.millrace.tfrecord.SequenceExample;
+import dev.millrace.tfrecord.TfRecords;
+import dev.millrace.train.cluster.Wire;
+import dev.millrace.train.storage.CheckpointFolder;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import java.util.zip.CRC32C;
+
+/// The parsers as targets for Jazzer. Each must give a result or a [DataException].
+public final class Fuzz {
+  /// A parser, and a sound input to start from.
+  record Target(Consumer<byte[]> parser, Supplier<byte[]> seed) {}
+
+  private static final Row ROW =
+      Row.of(floats("x"), FloatTensor.of(1, 2), int64("n"), LongTensor.scalar(-7))
+          .with("s", BytesTensor.of("é", ""));
+  private static final int STORED_HEADER = "vMILLRACE-DATASET".length();
+  private static final int INPUT_HEADER = "vMILLRACE-INPUT".length();
+  private static final int TRAINING_HEADER = "vMILLRACE-TRAINING".length();
+  private static final Logger QUIET = Logger.getLogger("dev.millrace");
+
+  static final Map<String, Target> TARGETS =
+      new TreeMap<>(
+          Map.of(
+              "tfrecord",
+              new Target(Fuzz::tfRecord, Fuzz::records),
+              "example",
+              new Target(Fuzz::example, () -> Examples.toBytes(ROW)),
+              "csv",
+              new Target(
+                  Fuzz::csv,
+                  () -> "A title\n\na;\"b\";c\r\n1,5;\"x\n\"\"y\";NA\r\n-2;;3\r\n".getBytes(UTF_8)),
+              "index",
+              new Target(Fuzz::index, () -> Memory.FILES.get(builtIndex())),
+              "input-checkpoint",
+              new Target(
+                  bytes -> InputCheckpoint.fromBytes(resealed(bytes, INPUT_HEADER)),
+                  () -> Dataset.range(9).shuffle(2).iterator().checkpoint().toBytes()),
+              "training-checkpoint",
+              new Target(
+                  bytes ->
+                      new CheckpointFolder(
+                              Memory.file("run/step-1", resealed(bytes, TRAINING_HEADER))
+                                  .sibling(""))
+                          .newest(),
+                  () ->
+                      DataFile.of(
+                              System.getProperty("millrace.root", ".")
+                                  + "/training/train/src/test/resources/version-1.millrace-training")
+                          .read()),
+              "cache",
+              new Target(
+                  bytes ->
+                      Dataset.load(
+                              Memory.file("cache", resealed(bytes, STORED_HEADER)).path(),
+                              Object.class)
+                          .count(),
+                  Fuzz::stored),
+              "jpeg-scans",
+              new Target(
+                  bytes -> JpegScans.requireWhole(bytes, 1 << 20),
+                  () -> Images.encodeJpeg(UInt8Tensor.wrap(new byte[20 * 20 * 3], 20, 20, 3), 90)),
+              "table",
+              new Target(
+                  Fuzz::csv,
+                  () ->
+                      "# a note\nx   y   name\n1   2.5  \"a \\\"b\\\"\"\n10  -3   c\n"
+                          .getBytes(UTF_8)),
+              "protocol",
+              new Target(Wire::listenTo, Wire::sample)));
+
+  private Fuzz() {}
+
+  /// Writes the seed of `TARGET` into `FOLDER`.
+  public static void main(String[] args) {
+    if (!TARGETS.containsKey(args[0])) {
+      System.err.println("the targets are " + TARGETS.keySet());
+      System.exit(2);
+    }
+    DataFile.of(args[1]).resolve("seed").write(TARGETS.get(args[0]).seed.get());
+  }
+
+  public static void fuzzerTestOneInput(byte[] input) {
+    run(System.getProperty("fuzz.target"), input);
+  }
+
+  /// Returns whether the input gave a result.
+  static boolean run(String target, byte[] input) {
+    QUIET.setLevel(Level.OFF);
+    try {
+      TARGETS.get(target).parser.accept(input);
+      return true;
+    } catch (DataException _) {
+      return false;
+    } finally {
+      Memory.FILES.clear();
+      System.clearProperty("millrace.indexDir");
+      QUIET.setLevel(null);
+    }
+  }
+
+  /// Mends the checksums of the frames, so that what lies behind them is reached.
+  private static byte[] resealed(byte[] input, int header) {
+    var out = new ByteArrayOutputStream();
+    int at = Math.min(header, input.length);
+    out.write(input, 0, at);
+    try {
+      for (long length;
+          input.length - at >= Frames.OVERHEAD
+              && (length = Frames.length(input, at)) >= 0
+              && length <= input.length - at - Frames.OVERHEAD;
+          at += (int) length + Frames.OVERHEAD) {
+        Frames.write(
+            out, Arrays.copyOfRange(input, at + Frames.HEADER, at + Frames.HEADER + (int) length));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    out.write(input, at, input.length - at);
+    return out.toByteArray();
+  }
+
+  private static byte[] records() {
+    TfRecords.write(Dataset.range(4).map(x -> new byte[x.intValue()]), "memory://records");
+    return Memory.FILES.get("memory://records");
+  }
+
+  private static byte[] stored() {
+    Dataset.<Object>of(
+            ROW, Batch.ofSlices(Row.of(floats("x"), FloatTensor.of(1))), List.of("a", 1L, 2.5))
+        .save("memory://stored");
+    return Memory.FILES.get("memory://stored");
+  }
+
+  /// An index must also give what streaming gives.
+  private static <T> void readBothWays(Dataset<T> records, Function<T, Object> content) {
+    System.setProperty("millrace.indexDir", "memory://indexes");
+    List<Object> streamed = records.skipErrors(99, _ -> {}).map(content).toList();
+    if (records.isIndexable()) {
+      assertThat(
+              catchThrowableOfType(
+                  DataException.class,
+                  () ->
+                      assertThat(records.indexed().skipErrors(99, _ -> {}).map(content).toList())
+                          .isEqualTo(streamed)))
+          .isNull();
+    }
+  }
+
+  private static void tfRecord(byte[] input) {
+    readBothWays(TfRecords.read(Memory.file("a", input)), Arrays::toString);
+  }
+
+  private static void csv(byte[] input) {
+    readBothWays(Csv.reader().read(Memory.file("a", input)), row -> row);
+  }
+
+  private static void example(byte[] input) {
+    for (Function<byte[], ?> parser :
+        List.<Function<byte[], ?>>of(
+            Examples::parse,
+            Examples.parser(floats("x", 2), int64("n")),
+            Examples.parser(Feature.bytes("s").variableLength(), int32("n").withDefault(0)),
+            Examples.sequenceParser(List.of(int64("n")), List.of(floats("x"))))) {
+      try {
+        var _ = parser.apply(input);
+      } catch (DataException _) {
+        // The next parser may take it.
+      }
+    }
+    var _ = SequenceExample.parse(input);
+  }
+
+  private static String builtIndex() {
+    System.setProperty("millrace.indexDir", "memory://indexes");
+    var _ = TfRecords.read(Memory.file("a", records())).indexed().cardinality();
+    return DataFile.of("memory://indexes").list().getFirst().path();
+  }
+
+  /// The input is taken for DALI's index, and then, with its checksum mended, for a stored one.
+  private static void index(byte[] input) {
+    String stored = builtIndex();
+    if (input.length > 0 && input[0] != 1) {
+      Memory.FILES.remove(stored);
+      Memory.file("a.idx", input);
+    } else if (input.length >= Integer.BYTES) {
+      var crc = new CRC32C();
+      crc.update(input, 0, input.length - Integer.BYTES);
+      Memory.FILES.put(
+          stored,
+          ByteBuffer.wrap(input.clone())
+              .order(LITTLE_ENDIAN)
+              .putInt(input.length - Integer.BYTES, (int) crc.getValue())
+              .array());
+    }
+    var _ = TfRecords.read("memory://a").indexed().count();
+  }
+}
