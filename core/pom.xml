@@ -26,4 +26,42 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <id>mutate</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.junit.platform</groupId>
+          <artifactId>junit-platform-launcher</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.pitest</groupId>
+            <artifactId>pitest-maven</artifactId>
+            <version>1.30.2</version>
+            <dependencies>
+              <dependency>
+                <groupId>org.pitest</groupId>
+                <artifactId>pitest-junit5-plugin</artifactId>
+                <version>1.2.3</version>
+              </dependency>
+            </dependencies>
+            <configuration>
+              <targetClasses>dev.millrace.engine.*,dev.millrace.operator.*</targetClasses>
+              <targetTests>dev.millrace.*</targetTests>
+              <parseSurefireArgLine>false</parseSurefireArgLine>
+              <jvmArgs>-Xmx1g,-XX:TieredStopAtLevel=1,-Dmillrace.indexDir=target/indexes,-Dmillrace.stress=20</jvmArgs>
+              <threads>3</threads>
+              <timeoutConstant>1500</timeoutConstant>
+              <outputFormats>HTML,CSV</outputFormats>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

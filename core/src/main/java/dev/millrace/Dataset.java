@@ -240,7 +240,7 @@ public final class Dataset<T> implements Iterable<T> {
     return source(new SourceReader<T>(source).plan(Concurrency.SEQUENTIAL));
   }
 
-  /// Is [#fromSource(RandomAccessSource)] for a source whose `get` is thread-safe.
+  /// Like [#fromSource(RandomAccessSource)], but for a source whose `get` is thread-safe.
   public static <T> Dataset<T> fromSource(
       RandomAccessSource<? extends T> source, Parallelism parallelism) {
     return source(new SourceReader<T>(source).plan(parallelism.concurrency));
@@ -372,7 +372,7 @@ public final class Dataset<T> implements Iterable<T> {
     return mapRandom(function, Concurrency.SEQUENTIAL);
   }
 
-  /// Is [#mapRandom(BiFunction)] for a thread-safe function.
+  /// Like [#mapRandom(BiFunction)], but for a thread-safe function.
   public <R> Dataset<R> mapRandom(
       BiFunction<? super T, RandomGenerator, ? extends R> function, Parallelism parallelism) {
     return mapRandom(function, parallelism.concurrency);
@@ -462,7 +462,7 @@ public final class Dataset<T> implements Iterable<T> {
     return interleave("interleave", function, cycleLength, blockLength, Concurrency.SEQUENTIAL);
   }
 
-  /// Is [#interleave(Function, int, int)] with the datasets opened and read in parallel.
+  /// Like [#interleave(Function, int, int)], but with the datasets opened and read in parallel.
   public <R> Dataset<R> interleave(
       Function<? super T, ? extends Dataset<? extends R>> function,
       int cycleLength,
@@ -506,7 +506,7 @@ public final class Dataset<T> implements Iterable<T> {
     return shuffle(bufferSize, 0);
   }
 
-  /// Is [#shuffle(int)] with a seed of its own.
+  /// Like [#shuffle(int)], but with a seed of its own.
   public Dataset<T> shuffle(int bufferSize, long seed) {
     return shuffle(bufferSize, seed, true);
   }
@@ -536,7 +536,7 @@ public final class Dataset<T> implements Iterable<T> {
     return globalShuffle(0);
   }
 
-  /// Is [#globalShuffle()] with a seed of its own.
+  /// Like [#globalShuffle()], but with a seed of its own.
   public Dataset<T> globalShuffle(long seed) {
     return then(
         IndexedAccess.of(plan, "globalShuffle")
@@ -545,14 +545,14 @@ public final class Dataset<T> implements Iterable<T> {
             .plan());
   }
 
-  /// Is [#globalShuffle()] for storage where small reads are expensive. It reads blocks of
+  /// Like [#globalShuffle()], but for storage where small reads are expensive. It reads blocks of
   /// `blockSize` neighbours in a uniform order, and mixes the records of `blocksAtOnce` of them in
   /// memory.
   public Dataset<T> blockShuffle(int blockSize, int blocksAtOnce) {
     return blockShuffle(blockSize, blocksAtOnce, 0);
   }
 
-  /// Is [#blockShuffle(int, int)] with a seed of its own.
+  /// Like [#blockShuffle(int, int)], but with a seed of its own.
   public Dataset<T> blockShuffle(int blockSize, int blocksAtOnce, long seed) {
     Checks.atLeast(1, blockSize, "the block size");
     Checks.atLeast(1, blocksAtOnce, "the number of blocks");
@@ -685,7 +685,8 @@ public final class Dataset<T> implements Iterable<T> {
     return resample(classOf, target, List.of());
   }
 
-  /// Is [#rejectionResample(ToIntFunction, double...)] for an input whose shares are `initial`.
+  /// Like [#rejectionResample(ToIntFunction, double...)], but for an input whose shares are
+  /// `initial`.
   public Dataset<T> rejectionResample(
       ToIntFunction<? super T> classOf, double[] target, double[] initial) {
     if (Arrays.stream(initial).anyMatch(share -> share == 0)) {
@@ -720,7 +721,7 @@ public final class Dataset<T> implements Iterable<T> {
     return zip(first, second, Draws.SHARED);
   }
 
-  /// Is [#zip(Dataset, Dataset)], and says whether the sides draw the same random numbers.
+  /// Like [#zip(Dataset, Dataset)], but also says whether the sides draw the same random numbers.
   ///
   /// ```java
   /// var views = images.shuffle(1000).map(augmentation);
@@ -747,7 +748,7 @@ public final class Dataset<T> implements Iterable<T> {
     return sampleFrom(datasets, OnEmpty.CONTINUE, weights);
   }
 
-  /// Is [#sampleFrom(List, double...)], and says what happens when one dataset ends.
+  /// Like [#sampleFrom(List, double...)], but also says what happens when one dataset ends.
   public static <T> Dataset<T> sampleFrom(
       List<? extends Dataset<? extends T>> datasets, OnEmpty onEmpty, double... weights) {
     List<Double> shares =
@@ -767,7 +768,8 @@ public final class Dataset<T> implements Iterable<T> {
     return chooseFrom(datasets, choices, OnEmpty.STOP);
   }
 
-  /// Is [#chooseFrom(List, Dataset)], and says what happens when the chosen dataset has ended.
+  /// Like [#chooseFrom(List, Dataset)], but also says what happens when the chosen dataset has
+  /// ended.
   public static <T> Dataset<T> chooseFrom(
       List<? extends Dataset<? extends T>> datasets,
       Dataset<? extends Number> choices,
@@ -789,7 +791,7 @@ public final class Dataset<T> implements Iterable<T> {
     return batch(size, Remainder.KEEP);
   }
 
-  /// Is [#batch(int)], and says what happens to a last, short batch.
+  /// Like [#batch(int)], but also says what happens to a last, short batch.
   public Dataset<Batch<T>> batch(int size, Remainder remainder) {
     return group(size, remainder, true);
   }
@@ -804,7 +806,7 @@ public final class Dataset<T> implements Iterable<T> {
     return raggedBatch(size, Remainder.KEEP);
   }
 
-  /// Is [#raggedBatch(int)], and says what happens to a last, short batch.
+  /// Like [#raggedBatch(int)], but also says what happens to a last, short batch.
   public Dataset<Batch<T>> raggedBatch(int size, Remainder remainder) {
     return group(size, remainder, false);
   }
@@ -815,7 +817,7 @@ public final class Dataset<T> implements Iterable<T> {
     return paddedBatch(size, Remainder.KEEP, pads);
   }
 
-  /// Is [#paddedBatch(int, Pad...)], and says what happens to a last, short batch.
+  /// Like [#paddedBatch(int, Pad...)], but also says what happens to a last, short batch.
   public Dataset<Batch<Row>> paddedBatch(int size, Remainder remainder, Pad... pads) {
     return raggedBatch(size, remainder).map(padding(pads));
   }
@@ -892,7 +894,7 @@ public final class Dataset<T> implements Iterable<T> {
             plan, key, _ -> windowSize, Checks.here("groupByWindow(" + windowSize + ")", key)));
   }
 
-  /// Is [#groupByWindow(ToLongFunction, int)] with a window size for each key.
+  /// Like [#groupByWindow(ToLongFunction, int)], but with a window size for each key.
   public Dataset<Batch<T>> groupByWindow(
       ToLongFunction<? super T> key, LongToIntFunction windowSize) {
     return then(
@@ -916,7 +918,7 @@ public final class Dataset<T> implements Iterable<T> {
     return then(new DiskCachePlan<>(plan, DataFile.of(folder), null));
   }
 
-  /// Is [#cache(String)] behind your own code. Change `version` whenever that code, or anything
+  /// Like [#cache(String)] behind your own code. Change `version` whenever that code, or anything
   /// that it reads, changes.
   public Dataset<T> cache(String folder, String version) {
     return then(new DiskCachePlan<>(plan, DataFile.of(folder), requireNonNull(version)));

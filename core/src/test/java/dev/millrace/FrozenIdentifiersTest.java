@@ -35,7 +35,6 @@ class FrozenIdentifiersTest {
         .count(8)
         .write(Dataset.range(8).map(_ -> Examples.toBytes(Row.of(n, LongTensor.scalar(1)))));
     String csv = Files.writeString(folder.resolve("a.csv"), "a,b,c,t\n1,2.5,3,x\n").toString();
-    Dataset.range(3).save(folder + "/saved");
     Dataset<Row> records =
         TfRecords.read(folder + "/r")
             .map(Examples.parser(n, Feature.floats("x", 2, 3).variableLength().orEmpty()));
@@ -64,7 +63,7 @@ class FrozenIdentifiersTest {
             Pad.of(Feature.bytes("s")).with("é\"")));
     all.put(
         "cache",
-        Dataset.load(folder + "/saved", Long.class)
+        Dataset.range(3)
             .map(x -> x, AUTOTUNE.unordered())
             .cache(folder + "/cache", "built at 12:30"));
     all.put("logical shards", new InputContext(0, 2).share(records.shuffle(9).batch(8)));
@@ -79,7 +78,7 @@ class FrozenIdentifiersTest {
         .forEach((name, dataset) -> hashes.put(name, dataset.signature().stages().hashCode()));
     assertThat(hashes)
         .hasToString(
-            "{records=-573583673, csv=-1970583537, csv parser=-170127850, fixed=-300713206, pads=-2007072880, cache=791101152, logical shards=1039289832, shards by file=1681881700}");
+            "{records=-573583673, csv=-1970583537, csv parser=-170127850, fixed=-300713206, pads=-2007072880, cache=125895856, logical shards=1039289832, shards by file=1681881700}");
   }
 
   @Test

@@ -88,7 +88,7 @@ final class ReadOptions {
       names = "--missing",
       paramLabel = "TEXT",
       description =
-          "A CSV cell that means a missing value, in place of NA and its kin. May be repeated.")
+          "A CSV cell that means a missing value, in place of NA and the like. May be repeated.")
   private List<String> missing = new ArrayList<>();
 
   @Option(

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 public abstract class DatasetAccess<D, P, S, C> {
   private static volatile @Nullable DatasetAccess<?, ?, ?, ?> registered;
 
-  /// Is called once, when `Dataset` is initialised.
+  /// Called once, when `Dataset` is initialised.
   public static void register(DatasetAccess<?, ?, ?, ?> access) {
     registered = access;
   }

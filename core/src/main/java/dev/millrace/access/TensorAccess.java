@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public abstract class TensorAccess<T, R, B, F, D, S, P> {
   private static volatile @Nullable TensorAccess<?, ?, ?, ?, ?, ?, ?> registered;
 
-  /// Is called once, when `Row` is initialised.
+  /// Called once, when `Row` is initialised.
   public static void register(TensorAccess<?, ?, ?, ?, ?, ?, ?> access) {
     registered = access;
   }

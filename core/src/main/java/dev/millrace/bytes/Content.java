@@ -36,7 +36,8 @@ public record Content(InputStream stream, long length) {
       byte[] start = stream.readNBytes(ForeignFormats.HEAD);
       stream.unread(start);
       byte[] head = Arrays.copyOf(start, Math.min(start.length, Codecs.HEAD));
-      // A TFRecord's first length may look like any magic number, but its checksum cannot.
+      // A TFRecord file starts with a length, which could look like any codec's signature. Its
+      // checksum tells them apart.
       boolean framed = Frames.startsWithHeader(head);
       Codec codec = framed ? null : Codecs.of(head).orElse(null);
       if (codec != null && !(anyBytes && codec.hasWeakSignature())) {
@@ -75,7 +76,8 @@ public record Content(InputStream stream, long length) {
         head.write(block, 0, read);
       }
     } catch (DamagedStreamException e) {
-      // Otherwise whoever reads the records meets the damage, and names its place.
+      // If some bytes were read, they are returned. The reader of the records will reach the damage
+      // and report where it is.
       if (head.size() == 0) {
         throw e;
       }
@@ -83,7 +85,7 @@ public record Content(InputStream stream, long length) {
     return head.toByteArray();
   }
 
-  /// Is [#head], but gives no bytes for a file that cannot be read. Whoever reads the records
+  /// Like [#head], but gives no bytes for a file that cannot be read. Whoever reads the records
   /// reports that.
   public static byte[] headIfReadable(DataFile file, int count) {
     try {

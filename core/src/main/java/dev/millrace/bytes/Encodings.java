@@ -59,8 +59,8 @@ public final class Encodings {
     if (!UTF_8.newDecoder().decode(bytes, CharBuffer.allocate(head.length), false).isError()) {
       return UTF_8;
     }
-    // More valid multi-byte sequences than invalid ones mean damaged UTF-8, which fails at its
-    // line.
+    // If valid multi-byte sequences outnumber invalid ones, the file is damaged UTF-8. Reading it
+    // then fails at the damaged line.
     String lenient = new String(head, UTF_8);
     if (lenient.chars().map(c -> c == 0xfffd ? -1 : c > 0x7f ? 1 : 0).sum() > 0) {
       return UTF_8;
@@ -80,22 +80,22 @@ public final class Encodings {
     return WINDOWS_1252;
   }
 
-  /// Opens a window on `file` as UTF-8, at an offset into that form, past any byte order mark.
+  /// Opens `file` as UTF-8, without any byte order mark. `offset` counts bytes of the UTF-8 text.
   public static ReadBuffer open(DataFile file, Charset charset, long offset) throws IOException {
     boolean plain = charset.equals(UTF_8);
     Content content = Content.open(file, plain ? offset : 0);
-    var window =
+    var buffer =
         plain
             ? new ReadBuffer(content, offset)
             : new ReadBuffer(new Content(new Transcoding(content.stream(), charset), -1), 0);
     try {
-      window.skip(plain ? 0 : offset);
-      if (offset == 0 && window.fill(3) && certain(window.copy(0, 3)).equals(Optional.of(UTF_8))) {
-        window.skip(3);
+      buffer.skip(plain ? 0 : offset);
+      if (offset == 0 && buffer.fill(3) && certain(buffer.copy(0, 3)).equals(Optional.of(UTF_8))) {
+        buffer.skip(3);
       }
-      return window;
+      return buffer;
     } catch (IOException | RuntimeException e) {
-      window.close();
+      buffer.close();
       throw e;
     }
   }

@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 /// Recognises the compressions and containers that Millrace does not read, so that the refusal can
 /// name them.
 final class ForeignFormats {
-  /// As many of a file's first bytes as are looked at.
+  /// How many bytes at the start of a file are examined.
   static final int HEAD = 264;
 
   /// @param start matches the first bytes, in hexadecimal

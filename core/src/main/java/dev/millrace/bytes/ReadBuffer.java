@@ -22,7 +22,7 @@ public final class ReadBuffer implements Closeable {
   private long base;
   private boolean ended;
 
-  /// Makes a window on content that has been opened at `offset`.
+  /// Makes a buffer over content that has been opened at `offset`.
   public ReadBuffer(Content content, long offset) {
     this.stream = content.stream();
     this.length = content.length();
@@ -30,7 +30,7 @@ public final class ReadBuffer implements Closeable {
     this.bytes = new byte[length < 0 ? BLOCK : Math.clamp(length - offset, 1, BLOCK)];
   }
 
-  /// Makes a window on bytes that are all in memory.
+  /// Makes a buffer over bytes that are all in memory.
   public ReadBuffer(byte[] all) {
     this.stream = InputStream.nullInputStream();
     this.length = all.length;
@@ -39,7 +39,7 @@ public final class ReadBuffer implements Closeable {
     this.ended = true;
   }
 
-  /// Opens a window on a file's bytes as they are stored, from `offset`.
+  /// Opens a buffer on a file's bytes as they are stored, from `offset`.
   public static ReadBuffer raw(DataFile file, long offset) {
     return new ReadBuffer(new Content(file.open(offset), file.stat().size()), offset);
   }

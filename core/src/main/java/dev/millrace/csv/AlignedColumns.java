@@ -7,8 +7,8 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/// Recognises columns that are lined up with spaces. A single column of text has spaces too, so the
-/// rows must give good reason.
+/// Recognises columns that are lined up with spaces. A single column of text has spaces too, so it
+/// takes clear evidence, such as numbers or wide gaps.
 ///
 /// @param bySpace the first rows, cut at every space
 /// @param byWideGap the same rows, cut only at a tab or at two spaces, so that `New York` stays one
@@ -18,11 +18,11 @@ record AlignedColumns(Options options, Sample bySpace, Sample byWideGap) {
   private static final Pattern WIDE_GAP = Pattern.compile("\\S {2,}+\\S");
   private static final Pattern GAP_BETWEEN_NUMBERS = Pattern.compile("\\d\\.? {2,}+[-.\\d]");
 
-  /// The rows that a title and a header of another width may take.
+  /// How many rows may differ from the rest, since a title and a header can have another width.
   private static final int ODD_ROWS = 3;
 
-  /// Returns the gap that cuts more rows alike. If both do as well, the one that fits the given
-  /// names.
+  /// Returns the dialect whose gap gives more rows the same number of cells. On a tie, it is the
+  /// one that fits the names that the user gave.
   Dialect likeliest() {
     return candidates().getFirst().dialect();
   }
@@ -38,7 +38,8 @@ record AlignedColumns(Options options, Sample bySpace, Sample byWideGap) {
     return options.names == null || options.names.size() == sample.width();
   }
 
-  /// Returns the dialect, if the columns are lined up rather than cut as in `separated`.
+  /// Returns the lined-up dialect if it fits better than `separated`, which is the best dialect
+  /// that has a separator.
   Optional<Dialect> inPlaceOf(Sample separated) {
     List<Sample.Line> rows = separated.filled();
     if (rows.isEmpty()
@@ -60,8 +61,8 @@ record AlignedColumns(Options options, Sample bySpace, Sample byWideGap) {
     int width = sample.width();
     long numeric = numericColumns(sample);
     boolean headed = rows.getFirst().width() == width;
-    // Rows with blank cells disagree. They are still no single column, and the reader names the
-    // first.
+    // Blank cells give the rows different widths. The file still has several columns, and the
+    // reader will report the first short row.
     if (2 * count(rows, GAP_BETWEEN_NUMBERS) > rows.size()) {
       return true;
     }
@@ -81,7 +82,7 @@ record AlignedColumns(Options options, Sample bySpace, Sample byWideGap) {
                     && row.trimmed().get(1).matches("\\d{3}([.,]\\d*)?"))) {
       return false; // `1 234` is one number.
     }
-    // R quotes its names, and leaves the one for the row names out.
+    // R quotes the column names, and writes no name for its column of row names.
     if (HeaderSearch.isAllQuoted(rows.getFirst()) && rows.getFirst().width() > 1) {
       return headed || rows.getFirst().width() == width - 1;
     }
@@ -109,7 +110,7 @@ record AlignedColumns(Options options, Sample bySpace, Sample byWideGap) {
               && numeric == sample.width()
               && sample.width() == separated.width());
     }
-    // The commas are then decimal marks, or part of a text.
+    // If the rows have wide gaps, their commas are decimal marks or part of a text.
     return count(sample.filled(), WIDE_GAP) > 0
         && sample.agreement() == sample.filled().size()
         && (more > 0

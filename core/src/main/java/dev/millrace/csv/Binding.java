@@ -21,7 +21,8 @@ final class Binding {
 
   final byte[][] folderValues;
 
-  /// For each column, the index of its target, or -1, and its place among that target's values.
+  /// For each column, the index of the feature that it fills (or -1), and its index among that
+  /// feature's values.
   final int[] target;
 
   final int[] place;

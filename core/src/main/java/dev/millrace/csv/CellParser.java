@@ -71,7 +71,8 @@ record CellParser(Options options) {
   }
 
   private static boolean storeNumber(String plain, Object array, int index, boolean inferred) {
-    // Past the sample, an inferred column must still not change a code or a long identifier.
+    // Types are inferred from a sample. A code or a long identifier that comes after the sample
+    // must not be changed into a number either.
     if (inferred
         && (plain.length() > 15 || plain.startsWith("0") || plain.startsWith("+"))
         && !Inference.isKept(plain, isFloat(array))) {

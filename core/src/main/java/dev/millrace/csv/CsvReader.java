@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 /// Settings for reading CSV. It is immutable: each setting returns a new reader. See [Csv].
 ///
 /// A column whose type is not stated is inferred from a sample, as int64, float64 or text, without
-/// changing a value: `00501` is text. An empty cell is missing, and so are `NA` and its kin in a
+/// changing a value: `00501` is text. An empty cell is missing, and so are `NA` and the like in a
 /// numeric column. A missing value takes its feature's default. Without one it is an error in a
 /// stated column, and absent from the row ([Row#find]) in an inferred one.
 public final class CsvReader {
@@ -177,7 +177,7 @@ public final class CsvReader {
     return with(next -> next.titleRows = rows);
   }
 
-  /// Sets the texts that mean a missing value, in every column, in place of `NA` and its kin.
+  /// Sets the texts that mean a missing value, in every column, in place of `NA` and the like.
   public CsvReader missing(String... texts) {
     return with(next -> next.missing = List.of(texts));
   }

@@ -8,10 +8,11 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/// Finds each column's decimal mark. A column's own cells decide; where they leave it open, the
-/// other columns do.
+/// Finds each column's decimal mark. The column's own cells decide. If they fit both marks, the
+/// other columns decide.
 final class DecimalMarks {
-  /// The first cell of a numeric column that only the point reads, only the comma, or both.
+  /// For one numeric column: the first cell that is a number only with a decimal point, the first
+  /// that is one only with a decimal comma, and the first that is ambiguous.
   private static final class Evidence {
     Sample.@Nullable Line point;
     Sample.@Nullable Line comma;
@@ -48,7 +49,8 @@ final class DecimalMarks {
                 + column.point.number()
                 + ". Set the decimal mark (decimalMark(...), or --decimal), or state that the column is text");
       }
-      // Between commas, and beside numbers with points, "1,2" is a list and no number.
+      // In a comma-separated file whose other numbers have points, "1,2" is a list and not a
+      // number.
       if (column.point != null
           || (anyPoint && (separator == ',' || (column.comma == null && !anyComma)))) {
         marks.add(Numerals.Mark.POINT);
@@ -64,7 +66,8 @@ final class DecimalMarks {
                       + "' are read as decimal marks; if they make lists, state that it is text");
         }
       } else {
-        // Semicolons come with decimal commas, so only there can "1.234" well mean 1234.
+        // Files with semicolons usually have decimal commas. Only in those is "1.234" likely to
+        // mean 1234.
         boolean commaSeen =
             column.ambiguous != null && column.ambiguous.trimmed().get(c).contains(",");
         marks.add(separator == ';' || commaSeen ? Numerals.Mark.EITHER : Numerals.Mark.POINT);
@@ -112,7 +115,8 @@ final class DecimalMarks {
         others++;
       }
     }
-    // A column of text says nothing, but a few bad cells must not hide what the sound ones say.
+    // A column of text is no evidence. A numeric column still counts if up to a tenth of its cells
+    // are bad.
     return others * 10 > rows.size() ? new Evidence() : found;
   }
 }

@@ -19,7 +19,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/// Finds the layout of one file from its first rows. It guesses nothing that the rows leave open.
+/// Finds the layout of one file from its first rows. Where the rows are ambiguous, it fails and
+/// does not guess.
 final class Detection {
   private static final int HEAD_BYTES = 256 << 10;
 
@@ -123,7 +124,7 @@ final class Detection {
     List<Sample.Line> data = rowsFrom(header.number() + 1, sample);
     if (options.header == null && !rowNames) {
       search.refuseData(header, data);
-      // A program that names one of the columns knows that there is a header.
+      // If the user has named a column that the first row holds, then that row is a header.
       if (!options.firstRelease && options.namedColumns().noneMatch(header.trimmed()::contains)) {
         search.refuseWords(header, data);
       }
@@ -182,20 +183,20 @@ final class Detection {
         DecimalMarks.of(options, file, sample.separator(), names, data));
   }
 
-  /// Returns the first whole lines as UTF-8: enough of them, even if they are long.
+  /// Returns the first whole lines as UTF-8. It reads further if the lines are long.
   private byte[] head(Charset charset) throws IOException {
-    try (ReadBuffer window = Encodings.open(file, charset, 0)) {
+    try (ReadBuffer buffer = Encodings.open(file, charset, 0)) {
       for (long size = HEAD_BYTES; ; size *= 4) {
         boolean more;
         try {
-          more = window.fill((int) Math.min(size, options.limit.bytes() + (long) HEAD_BYTES));
+          more = buffer.fill((int) Math.min(size, options.limit.bytes() + (long) HEAD_BYTES));
         } catch (DamagedStreamException e) {
-          if (window.available() == 0) {
+          if (buffer.available() == 0) {
             throw e;
           }
           more = false;
         }
-        byte[] text = window.copy(0, window.available());
+        byte[] text = buffer.copy(0, buffer.available());
         int[] ends =
             IntStream.range(0, text.length)
                 .filter(i -> text[i] == '\n' || text[i] == '\r')

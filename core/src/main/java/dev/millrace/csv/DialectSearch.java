@@ -66,7 +66,8 @@ record DialectSearch(Options options, byte[] text, int above) {
   private Sample separatedBy(byte separator, int rows) throws IOException {
     Sample sample = Sample.of(text, Dialect.separatedBy(separator, false, options), above, rows);
     String gap = (char) separator + " ";
-    // Only if every separator outside quotes has its space is the space no part of the value.
+    // A space after a separator is padding only if every separator outside quotes is followed by
+    // one.
     List<String> lines =
         sample.filled().stream()
             .map(row -> row.typed().replaceAll(" ?(?:\"[^\"]*\")+", " q"))
@@ -87,7 +88,8 @@ record DialectSearch(Options options, byte[] text, int above) {
     for (byte separator : SEPARATORS) {
       samples.add(separatedBy(separator, ROWS));
     }
-    // With decimal commas, one name above rows that split in two is one column of numbers.
+    // A header with one name, above rows that a comma splits in two, is one column of numbers with
+    // decimal commas.
     List<Sample.Line> byComma = samples.getFirst().filled();
     if (Objects.equals(options.decimalMark, ',')
         && byComma.stream().skip(1).allMatch(row -> Numerals.isNumber(row.typed().strip()))
@@ -111,8 +113,8 @@ record DialectSearch(Options options, byte[] text, int above) {
             + " both fit. Set it (separator(...), or --separator)");
   }
 
-  /// Most rows have one cell. If the first has more, its separator is kept, so that short rows
-  /// fail.
+  /// Picks a separator for a file in which most rows have one cell. If the first row has more, its
+  /// separator is used, so that the short rows are reported as errors.
   private static byte singleColumnSeparator(List<Sample> samples) {
     return samples.stream()
         .filter(sample -> !sample.filled().isEmpty() && sample.filled().getFirst().width() > 1)

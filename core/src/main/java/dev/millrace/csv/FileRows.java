@@ -23,8 +23,8 @@ final class FileRows extends LineRecords<Binding.Line> {
   private long dropped;
 
   /// Opens the rows. `onDropped` is told at the end how many empty ones there were, if any.
-  FileRows(ReadBuffer window, Binding binding, long line, Options options, LongConsumer onDropped) {
-    super(window, Math.max(1, line), binding.layout.dialect(), options.limit);
+  FileRows(ReadBuffer buffer, Binding binding, long line, Options options, LongConsumer onDropped) {
+    super(buffer, Math.max(1, line), binding.layout.dialect(), options.limit);
     this.binding = binding;
     this.header = binding.layout.names().size() > 1 ? binding.layout.header() : new byte[0];
     this.dialect = binding.layout.dialect();

@@ -36,7 +36,8 @@ record HeaderSearch(DataFile file, Sample sample) {
       boolean fits =
           row.width() == width || (row.used() == used && row.used() < Math.max(width, row.width()));
       long named = row.trimmed().stream().filter(cell -> !cell.isEmpty()).count();
-      // A spreadsheet pads its title with separators. pandas leaves only the first name empty.
+      // A spreadsheet pads a title row with empty cells, whereas in a header from pandas only the
+      // first name is empty.
       boolean padded = row.used() < used && (row.used() == 1 || 2 * named <= used);
       if (fits && !padded && !isNote(rows, i)) {
         return i == 0 ? row : belowTitle(rows, i);
@@ -127,7 +128,7 @@ record HeaderSearch(DataFile file, Sample sample) {
     List<Sample.Line> data = rows.subList(1, rows.size());
     int width = header.width() + 1;
     boolean quoted = isAllQuoted(header);
-    // After a comma, one more cell in each row may just as well be a decimal comma's doing.
+    // In a comma-separated file, an extra cell in each row could also come from a decimal comma.
     boolean likely =
         quoted
             || (header.width() > 1
@@ -145,8 +146,8 @@ record HeaderSearch(DataFile file, Sample sample) {
         && data.stream().map(row -> row.trimmed().getFirst()).distinct().count() == data.size();
   }
 
-  /// Fails if the first row of a table of words looks like the rows below it: one of its cells is a
-  /// common value of its column, or is spelt as all of them are.
+  /// Fails if the first row of a table of words looks like data. It does if one of its cells is a
+  /// common value of its column, or follows the same pattern as all the column's values.
   void refuseWords(Sample.Line header, List<Sample.Line> data) {
     List<String> names = header.trimmed();
     List<List<String>> rows =

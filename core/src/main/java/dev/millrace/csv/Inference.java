@@ -26,7 +26,7 @@ final class Inference {
     }
     String plain = Numerals.plain(value, mark);
     if (plain == null) {
-      // An ambiguous number keeps the column numeric, so that the parser reports it in its place.
+      // An ambiguous number keeps the column numeric, so that the parser reports it with its line.
       text = !(mark == Numerals.Mark.EITHER && Numerals.isAmbiguous(value));
       numbers = true;
       return;
@@ -37,9 +37,9 @@ final class Inference {
     huge |= plain.length() > 15 && !isKept(plain, true);
   }
 
-  /// Returns whether a plain number keeps its value as a number: as a float64, or else as whichever
-  /// of int64 and float64 it looks like. A code with a leading zero does not, nor does a telephone
-  /// number.
+  /// Returns whether `plain` can be read as a number without losing anything. A code with a leading
+  /// zero cannot, and nor can a telephone number. Unless it must be a float64, it is read as
+  /// whichever of int64 and float64 it looks like.
   static boolean isKept(String plain, boolean asFloat) {
     int first = plain.charAt(0) == '-' || plain.charAt(0) == '+' ? 1 : 0;
     if (plain.length() > first + 1

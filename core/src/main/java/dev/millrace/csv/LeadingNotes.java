@@ -3,7 +3,7 @@ package dev.millrace.csv;
 import java.util.List;
 import java.util.function.Predicate;
 
-/// The rows above a table that has no header, and that are not of its width.
+/// The rows above a table with no header that have another number of cells than the table.
 ///
 /// @param count how many there are
 /// @param plain whether they are plainly notes. Otherwise they may be damaged rows, and each is an

@@ -44,8 +44,9 @@ final class Numerals {
             : cell.length() <= 4 && MISSING.contains(cell.toLowerCase(Locale.ROOT)));
   }
 
-  /// Returns `cell` as Java writes numbers, or null if it is none with this mark. With
-  /// [Mark#EITHER], a cell that the two marks read differently is none.
+  /// Returns `cell` in the form in which Java writes numbers, or null if it is not a number with
+  /// this mark. With [Mark#EITHER], the result is also null if the two marks give different
+  /// numbers.
   static @Nullable String plain(String cell, Mark mark) {
     if (cell.isEmpty() || isPlain(cell, mark)) {
       return cell.isEmpty() ? null : cell;

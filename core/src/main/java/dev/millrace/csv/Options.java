@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/// The settings of a [CsvReader]. Null means that the setting is detected. An instance is changed
-/// only between its copying and its reader's making.
+/// The settings of a [CsvReader]. Null means that the setting is detected. Only a fresh copy is
+/// ever changed, before a reader is made from it.
 final class Options {
   static final String LIMIT_SETTING = "maxRowBytes (--max-record-bytes)";
 

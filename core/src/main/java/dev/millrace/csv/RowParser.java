@@ -26,7 +26,8 @@ final class RowParser implements RowStep<Binding.Line> {
   private final Options options;
   private final CellParser cellParser;
 
-  /// Whether no text that the user has named as missing looks like a number, as `-999` does.
+  /// False if the user has named a number, such as `-999`, as a missing value. The fast path for
+  /// numbers is then off.
   private final boolean numbersArePresent;
 
   private final @Nullable Table table;

@@ -64,7 +64,8 @@ record Sample(Dialect dialect, List<Line> rows) {
             rows.add(new Line(line, row, Cells.split(row, dialect)));
           }
         };
-    // Empty rows at the top, of which a block of comments leaves many, do not use the sample up.
+    // Empty rows at the top do not count towards the sample, since a block of comments leaves many
+    // of them.
     var leading = new AtomicInteger();
     lines.drain(
         _ -> {},
@@ -101,7 +102,7 @@ record Sample(Dialect dialect, List<Line> rows) {
     return rows.stream().filter(row -> !row.isBlank()).toList();
   }
 
-  /// Returns the commonest number of cells in a row; of two as common, the larger.
+  /// Returns the commonest number of cells in a row. On a tie, it is the larger number.
   int width() {
     Map<Integer, Long> counts =
         filled().stream().collect(Collectors.groupingBy(Line::width, Collectors.counting()));

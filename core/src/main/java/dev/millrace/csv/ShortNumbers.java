@@ -57,8 +57,8 @@ final class ShortNumbers {
     }
     int value = valueOf(digits << (8 * (Long.BYTES - count)));
     if (array instanceof float[] floats) {
-      // With a mark there are at most seven digits, which a float holds exactly, so one division
-      // rounds right.
+      // A number with a decimal mark has at most seven digits here. A float holds those exactly, so
+      // one division gives the correctly rounded result.
       float size = value / (float) POWERS[count - whole];
       floats[index] = Float.intBitsToFloat(Float.floatToRawIntBits(size) | (negative << 31));
       return end;
@@ -66,15 +66,15 @@ final class ShortNumbers {
     return put(value, count - whole, negative, array, index) ? end : -1;
   }
 
-  /// Returns the number of eight digits, the first in the lowest byte. Neighbours are joined to
-  /// twos, fours and eight.
+  /// Returns the value of eight digits, whose first is in the lowest byte. It combines neighbouring
+  /// digits into pairs, then into fours, and then into all eight.
   private static int valueOf(long digits) {
     long twos = (digits * 10 + (digits >>> 8)) & 0x00ff00ff00ff00ffL;
     long fours = (twos * 100 + (twos >>> 16)) & 0x0000ffff0000ffffL;
     return (int) (fours * 10_000 + (fours >>> 32));
   }
 
-  /// Is [#store] for up to 15 digits, one at a time.
+  /// Like [#store], but for up to 15 digits, one at a time.
   private static int storeLonger(
       byte[] text, int from, byte separator, int mark, Object array, int index, boolean inferred) {
     int end = text.length;
@@ -120,7 +120,8 @@ final class ShortNumbers {
     double value = (1 - 2 * negative) * ((double) digits / POWERS[decimals]);
     if (array instanceof float[] floats) {
       floats[index] = (float) value;
-      // A double halfway between two floats may have been rounded there, and would round twice.
+      // If the double lies halfway between two floats, it may have been rounded already. Rounding
+      // it again could be wrong, so the slow path takes it.
       return (Double.doubleToRawLongBits(value) & 0x1fffffff) != 0x10000000;
     }
     if (array instanceof double[] doubles) {

@@ -229,7 +229,8 @@ final class Table {
     }
   }
 
-  /// A row of the wrong width is left out: it will fail, and must not turn numbers into text first.
+  /// Lets each column's inference see one row. A row of the wrong width is ignored, since its
+  /// shifted cells could turn a numeric column into text. The parser reports that row later.
   private void observe(byte[] row, Layout layout, List<Optional<Inference>> columns) {
     try {
       int count = 0;
@@ -291,16 +292,16 @@ final class Table {
       }
 
       @Override
-      public Records<Binding.Line> over(ReadBuffer window, long line) {
+      public Records<Binding.Line> over(ReadBuffer buffer, long line) {
         return binding == null
-            ? none(window)
-            : new FileRows(window, binding, line, options, _ -> {});
+            ? none(buffer)
+            : new FileRows(buffer, binding, line, options, _ -> {});
       }
     };
   }
 
-  private static Records<Binding.Line> none(ReadBuffer window) {
-    return new Records<>(window, 0) {
+  private static Records<Binding.Line> none(ReadBuffer buffer) {
+    return new Records<>(buffer, 0) {
       @Override
       public boolean read(Sink<Binding.Line> sink) {
         return false;

@@ -8,7 +8,7 @@ import java.nio.file.NoSuchFileException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/// A file could not be found, listed, read or written. The data may be sound, so error skipping
+/// A file could not be found, listed, read or written. The data may be valid, so error skipping
 /// never passes over this.
 public final class StorageException extends DataException {
   private static final long serialVersionUID = 1;

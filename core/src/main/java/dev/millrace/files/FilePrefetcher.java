@@ -12,8 +12,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 
-/// Opens a reader's files: remote ones ahead of their turn, so that the wait for each one's first
-/// bytes is not paid one after another.
+/// Opens a reader's files. Remote files are opened before their turn, so that their waits for a
+/// first byte overlap.
 final class FilePrefetcher<T> implements Closeable {
   private static final int MOST_AHEAD = 16;
 
@@ -37,7 +37,8 @@ final class FilePrefetcher<T> implements Closeable {
         () -> plan.opener().open(context, plan.files().get(index), offset, record));
   }
 
-  /// Returns a file's records. A failure to open it early is thrown only now, in its place.
+  /// Returns a file's records. If opening it early has failed, the failure is thrown now, after the
+  /// records of the files before it.
   Records<T> open(int index, long offset, long record) throws IOException {
     for (int next = index + 1;
         next < Math.min(plan.files().size(), index + 1 + MOST_AHEAD)

@@ -24,7 +24,7 @@ final class DaliIndex {
 
   private DaliIndex() {}
 
-  /// Returns the index that lies beside `x.tfrecord`: `x.tfrecord.idx`, `x.idx` or their kin.
+  /// Returns the index that lies beside `x.tfrecord`: `x.tfrecord.idx`, `x.idx` or a similar name.
   static Optional<DataFile> beside(DataFile file) {
     return Stream.of(file.name(), file.name().replaceFirst("\\.[^.]*$", ""))
         .distinct()

@@ -20,8 +20,8 @@ import dev.millrace.engine.traits.Traits;
 import dev.millrace.engine.tuning.ChunkSizer;
 import org.jspecify.annotations.Nullable;
 
-/// Reads the records that [Reference]s stand for, in parallel, and neighbours in one request.
-/// Exact, since its positions are its input's.
+/// Reads the records that [Reference]s stand for. It reads in parallel, and fetches neighbouring
+/// records in one request. Its positions are those of its input, so it resumes exactly.
 public record FetchPlan<T>(Plan<Reference<T>> input, String id)
     implements UnaryPlan<Reference<T>, T> {
   /// About a millisecond of reads from the page cache.
@@ -63,7 +63,8 @@ public record FetchPlan<T>(Plan<Reference<T>> input, String id)
             int first = chunk.size() - in.available();
             int end = first;
             long bytes = 0;
-            // Across a network each request is a job of its own, so that all wait at once.
+            // For a remote file each request is a job of its own, so that the requests wait side by
+            // side.
             int most = chunk.get(first).index.file().isRemote() ? 1 : READS_IN_A_JOB;
             for (int reads = 0;
                 reads < most && end < chunk.size() && bytes < ChunkSizer.CHUNK_BYTES;

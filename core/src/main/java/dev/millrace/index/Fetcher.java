@@ -104,18 +104,18 @@ final class Fetcher<T> implements AutoCloseable {
     return bytes;
   }
 
-  /// Returns the record or its fault. Anything but one sound record is read again from the file, so
-  /// that it is reported as streaming would report it.
+  /// Returns the record or its fault. Unless the bytes hold exactly one valid record, the file is
+  /// read again at that offset, so that the error is the same as when streaming.
   private Object cut(Chunk<Reference<T>> references, int i, byte @Nullable [] bytes, int at)
       throws IOException {
     Reference<T> reference = references.get(i);
     RecordSplitter<T> splitter = reference.index.splitter();
     var found = new Found<T>(2);
     if (bytes != null) {
-      var window = new ReadBuffer(bytes);
-      window.position = at;
-      window.limit = at + (int) reference.length;
-      found.take(splitter.over(window, references.record(i)));
+      var buffer = new ReadBuffer(bytes);
+      buffer.position = at;
+      buffer.limit = at + (int) reference.length;
+      found.take(splitter.over(buffer, references.record(i)));
       if (found.count == 1 && found.value != null) {
         return found.value;
       }

@@ -29,7 +29,8 @@ import org.jspecify.annotations.Nullable;
 
 /// Finds one file's index in the cache folder, or builds it there.
 record Indexer<T>(DataFile file, Source.Unit unit, RecordSplitter<T> splitter) {
-  /// A process may have only some 65,000 mappings, so smaller indexes are copied.
+  /// An index smaller than this is copied into memory and not mapped, since a process may have only
+  /// about 65,000 mappings.
   private static final long SMALLEST_MAPPED = 1 << 20;
 
   private static final System.Logger LOG = System.getLogger("dev.millrace");

@@ -15,7 +15,8 @@ import java.util.zip.CRC32C;
 import java.util.zip.CheckedOutputStream;
 import org.jspecify.annotations.Nullable;
 
-/// Where each record of one file starts, off the heap, in the stored form: see `docs/formats.md`.
+/// The offset of each record in one file. They are held off the heap, in the format that
+/// `docs/stored.md` describes.
 final class Offsets {
   private static final int VERSION = 1;
   private static final byte[] MAGIC = "MILLRACE-INDEX".getBytes(US_ASCII);
@@ -119,7 +120,8 @@ final class Offsets {
       block.clear();
     }
 
-    /// Ends the index. `limit` is 0 unless a record was refused, which another limit may accept.
+    /// Ends the index. If a record was refused, `limit` is the size limit that was in force, so
+    /// that the index is built again under another limit. Otherwise it is 0.
     void finish(int limit) throws IOException {
       block.putLong(count).putInt(limit);
       flush();

@@ -80,7 +80,8 @@ public final class ReferencesPlan<T> implements NumberedPlan<Reference<T>> {
     }
   }
 
-  /// Does the work on several files at once. Of several failures it throws the first file's.
+  /// Does the work on several files at once. If several fail, it throws the failure of the earliest
+  /// file.
   private <R> List<R> each(Work<T, R> work) {
     var threads =
         Executors.newFixedThreadPool(

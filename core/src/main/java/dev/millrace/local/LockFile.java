@@ -29,7 +29,7 @@ public final class LockFile implements Closeable {
     this.channel = channel;
   }
 
-  /// Is thrown by a file system that has no locks, as some network ones do not.
+  /// Thrown when the file system does not support locks, as with some network file systems.
   public static final class NoLocksException extends IOException {
     private static final long serialVersionUID = 1;
 

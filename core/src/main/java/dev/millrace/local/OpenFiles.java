@@ -7,7 +7,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 /// A reader or writer asks here before it keeps a file open. If the answer is no, it opens the file
 /// anew for each read or write.
 public final class OpenFiles {
-  /// This many fit under any limit, so a small job never pays for looking the limit up.
+  /// Any system allows this many open files. A job that needs no more never has to look up the real
+  /// limit.
   private static final int ALWAYS = 20;
 
   private static final int WHERE_UNKNOWN = 64;

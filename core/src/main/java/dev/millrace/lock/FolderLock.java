@@ -16,10 +16,10 @@ import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/// One run's sole right to write something in a folder.
+/// Gives one run the exclusive right to write something in a folder.
 ///
-/// On a disk it is a lock on a hidden file, which dies with the process. A bucket has no locks, so
-/// there it is a [Lease]. The thread that holds it may take it again.
+/// On a disk it is a lock on a hidden file, and is released when the process dies. A bucket has no
+/// locks, so there it is a [Lease]. The thread that holds it may take it again.
 public final class FolderLock implements AutoCloseable {
   private static final System.Logger LOG = System.getLogger("dev.millrace");
   private static final ThreadLocal<Map<String, FolderLock>> OF_THREAD =
@@ -97,7 +97,7 @@ public final class FolderLock implements AutoCloseable {
     return own.awaitTurn();
   }
 
-  /// Is called before each write, since a run that was paused for long may have lost its lease.
+  /// Called before each write, since a run that was paused for long may have lost its lease.
   public void requireHeld() {
     if (lease != null && !lease.isHeld()) {
       throw new StorageException(

@@ -33,8 +33,8 @@ final class Lease implements AutoCloseable {
   private static final String WAITING = "waiting\n";
   private static final System.Logger LOG = System.getLogger("dev.millrace");
 
-  /// Starts the names of this process's files, of which those that are not open need no waiting
-  /// for.
+  /// The prefix of this process's lease files. One that is left over from a closed lease of this
+  /// process can be removed without waiting.
   private static final String PROCESS = UUID.randomUUID() + "-";
 
   private static final Set<String> OPEN = ConcurrentHashMap.newKeySet();

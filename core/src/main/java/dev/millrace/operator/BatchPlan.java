@@ -95,7 +95,7 @@ public record BatchPlan<T>(Plan<T> input, int size, boolean dropRemainder, boole
         return true;
       }
 
-      // A fault goes on by itself, and the batch fills up with valid elements.
+      // A fault is passed on as an element of its own, and the batch fills up with valid elements.
       private void gatherPassingFaults(Chunk<Batch<T>> out) {
         int index = in.consume(1);
         if (in.chunk().isFault(index)) {

@@ -25,10 +25,10 @@ import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/// `cache` in memory. Exact once it is full, and until then replayed from its start.
+/// `cache` in memory. Resuming replays it from its start, which is cheap once it is full.
 ///
-/// The input always runs as epoch 0, so the cache holds the same whichever pass fills it. A pass
-/// that stops early keeps nothing. Elements get new random keys in each epoch.
+/// The input always runs as epoch 0, so the cache holds the same elements whichever pass fills it.
+/// A pass that stops early keeps nothing. Elements get new random keys in each epoch.
 public record CachePlan<T>(Plan<T> input, AtomicReference<@Nullable Content<T>> store)
     implements UnaryPlan<T, T> {
   /// What a whole pass gave, under the settings that decide it.

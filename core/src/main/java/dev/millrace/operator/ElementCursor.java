@@ -30,7 +30,7 @@ public abstract class ElementCursor<A, B> extends Producer<B> {
   /// Adds what is left when the input has ended.
   void finish(Chunk<B> out) {}
 
-  /// Is called after each chunk of input. What it throws is never skipped.
+  /// Called after each chunk of input. What it throws is never skipped.
   void afterChunk() {}
 
   /// Ends the output without reading further.

@@ -24,12 +24,13 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/// `interleave`, and `flatMap`, which is a cycle of one. It resumes exactly, unless it is
-/// unordered.
+/// `interleave`, and `flatMap`, which is an interleave with a cycle length of one. It resumes
+/// exactly, unless it is unordered.
 ///
-/// The order is tf.data's. Slots take turns, a block each. A slot finds that its dataset has ended
-/// only by a failed read; it then passes the turn, and takes the next input on its next turn.
-/// Parallelism only decides how far ahead the inner datasets are opened and read.
+/// The order is tf.data's. There is one slot for each open inner dataset, and the slots take turns
+/// to give a block of elements. A slot learns that its dataset has ended only when a read fails. It
+/// then passes the turn, and opens the next input on its next turn. Parallelism decides only how
+/// far ahead the inner datasets are opened and read.
 public record InterleavePlan<A, B>(
     Plan<A> input,
     Function<? super A, Plan<B>> function,

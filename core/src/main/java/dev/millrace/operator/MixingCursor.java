@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-/// Takes each element from whichever of several inputs a subclass picks. Exact.
+/// Takes each element from one of several inputs, which a subclass picks. It resumes exactly.
 abstract class MixingCursor<T> extends Producer<T> {
   final List<Input<T>> inputs = new ArrayList<>();
   final BitSet ended = new BitSet();
@@ -30,8 +30,8 @@ abstract class MixingCursor<T> extends Producer<T> {
     }
   }
 
-  /// Returns the input whose turn it is, without using the turn up, or -1 if `out` must go first.
-  /// With nothing in `out`, -1 is the end.
+  /// Returns the input whose turn it is, without using up the turn. It returns -1 if it would have
+  /// to wait while `out` holds elements. If `out` is empty, -1 means the end.
   abstract int peek(Chunk<T> out);
 
   /// Uses the turn up.

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /// element shrinks, the maps run here after all, and their results are marked so that the moved
 /// maps pass them on. The output and the positions are the same either way.
 record ShuffleInputPlan<A>(MapPlan<A, ?> maps) implements UnaryPlan<A, A> {
-  /// A buffer of elements this small is not worth a trial.
+  /// Elements smaller than this take so little memory that no trial is made.
   private static final long SMALL_BYTES = 1024;
 
   @Override

@@ -1,7 +1,7 @@
-/// One file for each operator: its plan and its cursor. Internal.
+/// One file for each operator, with its plan and its cursor.
 ///
-/// Each says how it resumes. *Exact* restores from its numbers alone, *replayed* rebuilds its state
-/// by reading again, and *refused* cannot resume.
+/// Each says how it resumes from a checkpoint. Some restore their state from a few numbers, some
+/// replay part of their input to rebuild it, and a few refuse.
 @NullMarked
 package dev.millrace.operator;
 

@@ -73,7 +73,7 @@ public record Glob(String prefix, Pattern rest, String start) {
     return regex.toString();
   }
 
-  /// Returns whether anything inside the folder `relative` can be covered.
+  /// Returns whether the pattern could match anything inside the folder `relative`.
   @SuppressWarnings("JdkObsolete") // hitEnd says whether a longer path could match.
   public boolean reaches(String relative) {
     Matcher matcher = rest.matcher(relative + "/");

@@ -16,7 +16,7 @@ public record ShardGap(List<String> first, int missing, int total) {
   private static final Pattern SHARD =
       Pattern.compile("((?:.*[-_./])?)(\\d{1,7})([-_]of[-_](\\d{1,7}))(?!\\d)([^/]*)");
 
-  /// Pages and photographs are numbered so too, and are no shards.
+  /// Scanned pages and photographs can have names like those of shards, but are not shards.
   private static final Pattern PICTURE =
       Pattern.compile("(?i).*\\.(jpe?g|png|gif|bmp|webp|tiff?|p[bgpn]m|pdf)");
 

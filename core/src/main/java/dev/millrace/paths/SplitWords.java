@@ -48,7 +48,8 @@ public final class SplitWords {
   public static boolean areSplits(Collection<String> folders) {
     List<Set<Kind>> kinds =
         folders.stream().map(SplitWords::in).filter(found -> !found.isEmpty()).toList();
-    // Among a thousand classes may be both `bullet train` and `test tube`.
+    // A large set of classes may have both `bullet train` and `test tube` by chance, so the words
+    // must make up a good share of the folders.
     return kinds.stream().distinct().count() > 1 && 2 * kinds.size() >= folders.size();
   }
 }

@@ -25,8 +25,8 @@ public abstract class LineRecords<T> extends Records<T> {
 
   /// Makes a reader whose next line has the number `line`.
   protected LineRecords(
-      ReadBuffer window, long line, @Nullable QuoteRules quotes, RecordLimit limit) {
-    super(window, line);
+      ReadBuffer buffer, long line, @Nullable QuoteRules quotes, RecordLimit limit) {
+    super(buffer, line);
     this.quotes = quotes;
     this.limit = limit;
   }
@@ -44,28 +44,28 @@ public abstract class LineRecords<T> extends Records<T> {
     return "";
   }
 
-  /// Is called at the end of the file.
+  /// Called at the end of the file.
   protected void finish() {}
 
   @Override
   public final boolean read(Sink<T> sink) throws IOException {
     while (!sink.isFull()) {
-      if (ended && window.available() == 0) {
+      if (ended && buffer.available() == 0) {
         finish();
         return false;
       }
       int end = findEnd();
-      if (end >= 0 && end - window.position <= limit.bytes()) {
-        accept(window.copy(0, end - window.position), record, window.offset(), sink);
+      if (end >= 0 && end - buffer.position <= limit.bytes()) {
+        accept(buffer.copy(0, end - buffer.position), record, buffer.offset(), sink);
         record += 1 + innerLines;
         passLineEnd(end);
       } else if (sink.hasAny()) {
         return true;
-      } else if (end == NEEDS_MORE && window.available() <= limit.bytes() + 2) {
+      } else if (end == NEEDS_MORE && buffer.available() <= limit.bytes() + 2) {
         ended =
-            !window.fill(
+            !buffer.fill(
                 (int)
-                    Math.min(limit.bytes() + 3L, window.available() + 1L + window.available() / 2));
+                    Math.min(limit.bytes() + 3L, buffer.available() + 1L + buffer.available() / 2));
       } else {
         String problem =
             end == UNCLOSED
@@ -73,7 +73,7 @@ public abstract class LineRecords<T> extends Records<T> {
                 : innerLines > 0
                     ? "a quote that opens here is not closed within " + limit + quoteAdvice()
                     : "the line is longer than " + limit;
-        sink.fail(problem, record++, window.offset());
+        sink.fail(problem, record++, buffer.offset());
         skipLine();
       }
     }
@@ -81,31 +81,31 @@ public abstract class LineRecords<T> extends Records<T> {
   }
 
   private void passLineEnd(int end) {
-    byte[] bytes = window.bytes;
-    window.position =
-        end == window.limit
+    byte[] bytes = buffer.bytes;
+    buffer.position =
+        end == buffer.limit
             ? end
-            : bytes[end] == '\r' && end + 1 < window.limit && bytes[end + 1] == '\n'
+            : bytes[end] == '\r' && end + 1 < buffer.limit && bytes[end + 1] == '\n'
                 ? end + 2
                 : end + 1;
   }
 
   private void skipLine() throws IOException {
-    while (window.fill(2) || window.available() > 0) {
-      if (window.bytes[window.position] == '\n' || window.bytes[window.position] == '\r') {
-        passLineEnd(window.position);
+    while (buffer.fill(2) || buffer.available() > 0) {
+      if (buffer.bytes[buffer.position] == '\n' || buffer.bytes[buffer.position] == '\r') {
+        passLineEnd(buffer.position);
         return;
       }
-      window.position++;
+      buffer.position++;
     }
   }
 
   /// Returns the index of the line end that ends this row, or the limit for a last row with none.
   private int findEnd() {
-    byte[] bytes = window.bytes;
-    int end = window.limit;
+    byte[] bytes = buffer.bytes;
+    int end = buffer.limit;
     innerLines = 0;
-    for (int at = special(bytes, window.position, end);
+    for (int at = special(bytes, buffer.position, end);
         at < end;
         at = special(bytes, at + 1, end)) {
       byte found = bytes[at];
@@ -115,7 +115,7 @@ public abstract class LineRecords<T> extends Records<T> {
       if (found == '\r') {
         return at + 1 < end || ended ? at : NEEDS_MORE;
       }
-      if (found == '"' && quotes != null && quotes.opensCell(bytes, window.position, at)) {
+      if (found == '"' && quotes != null && quotes.opensCell(bytes, buffer.position, at)) {
         at = closingQuote(quotes, bytes, at, end);
         if (at == end) {
           return ended ? UNCLOSED : NEEDS_MORE;
@@ -125,8 +125,9 @@ public abstract class LineRecords<T> extends Records<T> {
     return ended ? end : NEEDS_MORE;
   }
 
-  /// Counts the line ends in a cell. Only a quote after a backslash needs the rules: any other is
-  /// doubled, or closes the cell.
+  /// Returns the index of the quote that closes a cell, and counts the line ends inside the cell. A
+  /// quote is either doubled or closes the cell. Only one that follows a backslash needs the
+  /// dialect's rules.
   private int closingQuote(QuoteRules rules, byte[] bytes, int opening, int end) {
     int closing = -1;
     for (int at = special(bytes, opening + 1, end); at < end; at = special(bytes, at + 1, end)) {

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 ///
 /// Each task takes a range of the file, looks for the first frame in it, and verifies and copies
 /// the records that start there. That is a guess, since a payload may itself hold frames. So a
-/// range is believed only if it is sound and starts just where the one before it ended. Any other
+/// range is believed only if it is valid and starts just where the one before it ended. Any other
 /// is read again in order, which also reports damage exactly as [FrameRecords] alone would.
 public final class ParallelFrames extends Records<byte[]> {
   /// Smaller files are over before splitting pays.
@@ -32,7 +32,7 @@ public final class ParallelFrames extends Records<byte[]> {
 
   private static final int RANGE = 512 << 10;
 
-  /// The sound records that start from `first` up to `end`.
+  /// The valid records that start from `first` up to `end`.
   private record Range(long first, long end, List<byte[]> payloads)
       implements SizeEstimator.Weighed {
     @Override

@@ -21,6 +21,6 @@ public record RecordLimit(int bytes, String setting) {
 
   @Override
   public String toString() {
-    return "the limit of " + bytes + " bytes; if the data is sound, raise " + setting;
+    return "the limit of " + bytes + " bytes; if the data is valid, raise " + setting;
   }
 }

@@ -16,8 +16,8 @@ public interface RecordSplitter<T> {
   /// Opens the file's bytes at an offset.
   ReadBuffer open(long offset) throws IOException;
 
-  /// Returns the records in `window`, the first of which has the number `record`.
-  Records<T> over(ReadBuffer window, long record);
+  /// Returns the records in `buffer`, the first of which has the number `record`.
+  Records<T> over(ReadBuffer buffer, long record);
 
   /// Returns the refusal of a file whose records cannot be reached by their offsets.
   static DataException refusal(DataFile file, String why) {

@@ -20,26 +20,27 @@ public abstract class Records<T> implements Closeable {
     /// Returns whether [Records#read] must return now.
     boolean isFull();
 
-    /// Returns whether anything has been added, after which no more bytes may be waited for.
+    /// Returns whether any record has been added. From then on the reader must return and not wait
+    /// for more bytes.
     boolean hasAny();
   }
 
-  protected final ReadBuffer window;
+  protected final ReadBuffer buffer;
 
   /// The number of the next record, or of the next line.
   protected long record;
 
-  protected Records(ReadBuffer window, long record) {
-    this.window = window;
+  protected Records(ReadBuffer buffer, long record) {
+    this.buffer = buffer;
     this.record = record;
   }
 
-  /// Adds the records that are in the window, after filling it if there are none. Returns false at
+  /// Adds the records that are in the buffer, after filling it if there are none. Returns false at
   /// the end of the file.
   public abstract boolean read(Sink<T> sink) throws IOException;
 
-  /// Gives `each` the sound records until `enough`, for a sample. Damage is left for a later
-  /// reading to report in its place.
+  /// Passes the valid records to `each` until `enough` is true, to take a sample. It ignores
+  /// damage, which a later full reading reports.
   public final void drain(Consumer<T> each, BooleanSupplier enough) throws IOException {
     var sink =
         new Sink<T>() {
@@ -81,11 +82,11 @@ public abstract class Records<T> implements Closeable {
   }
 
   public long nextOffset() {
-    return window.offset();
+    return buffer.offset();
   }
 
   @Override
   public void close() throws IOException {
-    window.close();
+    buffer.close();
   }
 }

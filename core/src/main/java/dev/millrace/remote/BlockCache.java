@@ -23,17 +23,18 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
-/// Keeps downloaded blocks as files in a local folder: see `docs/formats.md`.
+/// Keeps downloaded blocks as files in a local folder. `docs/stored.md` describes a block's file.
 ///
-/// It takes no lock. A block appears by a rename, is named after its object's version, and has a
-/// checksum, so whatever another process or a kill does costs at worst a download. A file's time of
-/// modification is that of its last use.
+/// Processes can share the folder without a lock. A block is renamed into place, is named after its
+/// object's version, and has a checksum. So the worst that another process or a kill can cause is
+/// one more download. A file's modification time records its last use.
 final class BlockCache {
   private static final byte VERSION = 1;
   private static final int HEADER = 1 + Integer.BYTES;
   private static final Duration ABANDONED = Duration.ofMinutes(10);
 
-  /// The folder is swept after each such share of the limit, and that leaves room for two of them.
+  /// Old blocks are removed each time that one sixteenth of the size limit has been written. Each
+  /// sweep frees room for two such shares.
   private static final int SWEEPS = 16;
 
   private final Path folder;
@@ -117,7 +118,8 @@ final class BlockCache {
     try {
       Files.createDirectories(folder);
       try {
-        // Not a channel, which an interrupt would close with the block half written.
+        // A stream is used because an interrupt would close a channel, and leave the block half
+        // written.
         try (var out = new FileOutputStream(part.toFile())) {
           out.write(ByteBuffer.allocate(HEADER).put(VERSION).putInt(checksum(bytes, 0)).array());
           out.write(bytes);

@@ -14,7 +14,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLongArray;
 
-/// Downloads ranges, and asks a second time for one that takes far longer than its like.
+/// Downloads ranges. If one takes far longer than others of its size, a second request is sent, and
+/// the first answer wins.
 final class Hedging {
   private static final long SOONEST_NANOS = 100_000_000;
   private static final long UNKNOWN_NANOS = 500_000_000;

@@ -8,10 +8,10 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/// One cloud's requests. Each call is one attempt: it throws a [Refusal] if another would be in
-/// vain, and otherwise any other `IOException`.
+/// The requests of one cloud service. Each call makes one attempt. It throws a [Refusal] if trying
+/// again would not help, and any other `IOException` if it might.
 public interface ObjectStore {
-  /// Some of a listing, perhaps none of it, and the token of the next page if there is one.
+  /// One page of a listing, which may be empty, and the token of the next page if there is one.
   record Page(List<FileInfo> objects, @Nullable String next) {}
 
   Page list(Location prefix, @Nullable String token) throws IOException;

@@ -11,8 +11,9 @@ import org.jspecify.annotations.Nullable;
 
 /// Streams a range as blocks that are downloaded side by side.
 ///
-/// Whoever only looks at the start pays for one small block. Once the stream is read in earnest,
-/// more blocks are asked for each time that the reader has to wait, as far as the budget allows.
+/// It starts with one small block, so looking at the start of a file is cheap. If reading goes on,
+/// it requests more blocks at once each time that the reader has to wait, as far as the budget
+/// allows.
 final class ReadAhead extends BulkStream {
   /// Gives the bytes of a range.
   interface Ranges {

@@ -2,7 +2,7 @@ package dev.millrace.remote;
 
 import java.io.IOException;
 
-/// A request has failed in a way that trying again would not cure. It never holds the client's own
+/// A request has failed in a way that trying again would not fix. It never holds the client's own
 /// exception or the server's text, since those may quote a token.
 public final class Refusal extends IOException {
   private static final long serialVersionUID = 1;
@@ -24,8 +24,8 @@ public final class Refusal extends IOException {
     }
   }
 
-  public Refusal(Kind kind, String cure) {
-    super(kind.words + (cure.isEmpty() ? "" : "; " + cure));
+  public Refusal(Kind kind, String fix) {
+    super(kind.words + (fix.isEmpty() ? "" : "; " + fix));
   }
 
   /// Returns the failure for an HTTP status that says nothing more particular.

@@ -44,7 +44,7 @@ public final class RemoteStorage implements Storage {
     do {
       String asked = token;
       ObjectStore.Page page = retries.get(() -> store.list(start, asked));
-      // Consoles make an object whose name ends in a slash to stand for a folder.
+      // The clouds' web consoles represent a folder by an object whose name ends in a slash.
       page.objects().stream().filter(object -> !object.path().endsWith("/")).forEach(found::add);
       token = page.next();
       if (token != null && !tokens.add(token)) {

@@ -7,7 +7,8 @@ import java.util.Optional;
 
 /// Helps with a mistyped name.
 public final class Names {
-  /// Longer names are not compared, since that takes their lengths' product.
+  /// Longer names are not compared, since the time for that grows with the product of their
+  /// lengths.
   private static final int LONGEST = 100;
 
   private Names() {}

@@ -18,12 +18,13 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/// The hidden files in which this process writes, and the removal of those that killed processes
-/// left.
+/// Names the hidden files (parts) into which this process writes, and removes those that killed
+/// processes left behind.
 ///
-/// A writer holds a lock on its part, which dies with its process. So the first write into a folder
-/// can remove every part that nobody holds. Writers that may not keep a file open share the lock on
-/// an empty part number 0, which then protects all the process's parts in that folder.
+/// A writer holds a lock on its part, and the lock ends with the process. So the first write into a
+/// folder can safely remove every part that is not locked. When too many files are open, a writer
+/// cannot keep its part locked. Such writers share the lock on an empty part number 0, which
+/// protects all of this process's parts in that folder.
 final class HiddenParts {
   private static final String OWN_PREFIX = ".millrace-" + UUID.randomUUID() + "-";
   private static final String GUARD = "0.part";

@@ -122,7 +122,7 @@ record Listing(String prefix, List<FileInfo> files) {
         null);
   }
 
-  /// A folder that exists is never a pattern, though it be called `scans [2024]`.
+  /// A folder that exists is never read as a pattern, even if it is called `scans [2024]`.
   private static Glob behindExistingFolders(Storage storage, String pattern, Glob glob)
       throws IOException {
     int end = pattern.indexOf('/', glob.prefix().length()) + 1;
@@ -154,7 +154,7 @@ record Listing(String prefix, List<FileInfo> files) {
     return false;
   }
 
-  /// Leaves out `x.idx` and its kin where `x` or `x.EXTENSION` is listed too.
+  /// Leaves out `x.idx` and the like where `x` or `x.EXTENSION` is listed too.
   private static List<FileInfo> withoutIndexes(List<FileInfo> files) {
     if (files.stream().noneMatch(file -> INDEX.matcher(file.path()).matches())) {
       return files;

@@ -27,7 +27,8 @@ final class PendingPath extends PendingFile {
   /// Null if the process has too many files open. Then each write opens the file.
   private final @Nullable SeekableByteChannel kept;
 
-  /// Gives back the right to keep a file open, or the guard that stands in for the file's own lock.
+  /// Closing this releases either the permission to keep the file open, or the shared lock that
+  /// protects it. See [HiddenParts].
   private final Closeable claim;
 
   private boolean closed;

@@ -39,7 +39,7 @@ public interface Storage {
     };
   }
 
-  /// Returns whether each request crosses a network, so that small reads are dear.
+  /// Returns whether each request crosses a network, so that small reads are expensive.
   default boolean isRemote() {
     return false;
   }

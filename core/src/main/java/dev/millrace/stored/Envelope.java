@@ -19,7 +19,7 @@ public record Envelope(int version, String name, String what) {
     out.write(name.getBytes(US_ASCII));
   }
 
-  /// Returns whether `bytes` start with this format's name, and a version that is yet to come.
+  /// Returns whether `bytes` are in this format, but in a version from a later release.
   public boolean isLater(byte[] bytes) {
     return hasName(bytes) && Byte.toUnsignedInt(bytes[0]) > version;
   }
@@ -30,9 +30,9 @@ public record Envelope(int version, String name, String what) {
   }
 
   /// Returns a file's first bytes, as many as a header has, and leaves them unread.
-  public byte[] head(ReadBuffer window) throws IOException {
-    window.fill(1 + name.length());
-    return window.copy(0, Math.min(window.available(), 1 + name.length()));
+  public byte[] head(ReadBuffer buffer) throws IOException {
+    buffer.fill(1 + name.length());
+    return buffer.copy(0, Math.min(buffer.available(), 1 + name.length()));
   }
 
   /// Returns the length of the header with which `bytes` must start.

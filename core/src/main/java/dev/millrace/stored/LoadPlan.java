@@ -34,7 +34,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/// Reads a stored dataset. Replayed from its start. Elements keep the origins that they had.
+/// Reads a stored dataset. Resuming replays it from its start. Elements keep the origins that they
+/// had when they were saved.
 ///
 /// @param fix what the user can do about a damaged file
 public record LoadPlan<T>(DataFile file, Class<?> type, String fix) implements Plan<T> {
@@ -49,16 +50,16 @@ public record LoadPlan<T>(DataFile file, Class<?> type, String fix) implements P
   }
 
   private Records<byte[]> frames(DataFile stored, long offset, long record) throws IOException {
-    var window = ReadBuffer.raw(stored, offset);
+    var buffer = ReadBuffer.raw(stored, offset);
     try {
-      window.skip(StoredWriter.FORMAT.checkHeader(StoredWriter.FORMAT.head(window)));
+      buffer.skip(StoredWriter.FORMAT.checkHeader(StoredWriter.FORMAT.head(buffer)));
       return new FrameRecords(
-          window, record, new RecordLimit(Integer.MAX_VALUE - (1 << 20), "-Xmx"));
+          buffer, record, new RecordLimit(Integer.MAX_VALUE - (1 << 20), "-Xmx"));
     } catch (DataException e) {
-      window.close();
+      buffer.close();
       throw new DamagedStreamException(e.problem());
     } catch (IOException e) {
-      window.close();
+      buffer.close();
       throw e;
     }
   }

@@ -17,8 +17,9 @@ import dev.millrace.engine.traits.Traits;
 import dev.millrace.operator.CachePlan;
 import dev.millrace.storage.DataFile;
 
-/// Passes its input on, and writes it to a file that appears if the input is read to its end.
-/// Replayed from its start. Errors upstream are never skipped, or the file would hide them.
+/// Passes its input on, and writes it to a file. The file appears only if the input is read to its
+/// end. Errors in the input are never skipped, since the file would hide them from later runs.
+/// Resuming replays it from its start.
 public record SavePlan<T>(Plan<T> input, DataFile file) implements UnaryPlan<T, T> {
   @Override
   public Plan<T> withInput(Plan<T> other) {

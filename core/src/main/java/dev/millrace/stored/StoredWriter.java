@@ -23,7 +23,8 @@ final class StoredWriter implements AutoCloseable {
   static final List<Source.Unit> UNITS =
       List.of(Source.Unit.RECORD, Source.Unit.LINE, Source.Unit.FILE);
 
-  /// Both sides forget their sources at this count, so that a million image files take no memory.
+  /// The writer and the reader both restart their table of sources at this count, so that a million
+  /// image files take no memory.
   static final int MOST_SOURCES = 1 << 14;
 
   private final DataFile file;

@@ -1,4 +1,4 @@
-/// Datasets on disk: `save`, `load` and the disk cache. Internal. `docs/formats.md` describes the
+/// Datasets on disk: `save`, `load` and the disk cache. Internal. `docs/stored.md` describes the
 /// file format.
 @NullMarked
 package dev.millrace.stored;

@@ -42,12 +42,12 @@ public final class FixedLengthRecords {
             new Records<>(new ReadBuffer(Content.openBinary(file, offset), offset), first) {
               @Override
               public boolean read(Sink<byte[]> sink) throws IOException {
-                window.skip(headerBytes - window.offset());
-                if (!window.fill(recordBytes + footerBytes)) {
-                  if (window.available() != footerBytes || window.offset() < headerBytes) {
+                buffer.skip(headerBytes - buffer.offset());
+                if (!buffer.fill(recordBytes + footerBytes)) {
+                  if (buffer.available() != footerBytes || buffer.offset() < headerBytes) {
                     sink.fail(
                         "the file ends with "
-                            + window.available()
+                            + buffer.available()
                             + " bytes, but a record has "
                             + recordBytes
                             + ", the header "
@@ -55,14 +55,14 @@ public final class FixedLengthRecords {
                             + " and the footer "
                             + footerBytes,
                         record,
-                        window.offset());
+                        buffer.offset());
                   }
                   return false;
                 }
                 for (;
-                    window.available() >= recordBytes + footerBytes && !sink.isFull();
-                    window.position += recordBytes) {
-                  sink.add(window.copy(0, recordBytes), record++, window.offset());
+                    buffer.available() >= recordBytes + footerBytes && !sink.isFull();
+                    buffer.position += recordBytes) {
+                  sink.add(buffer.copy(0, recordBytes), record++, buffer.offset());
                 }
                 return true;
               }

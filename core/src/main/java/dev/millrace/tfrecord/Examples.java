@@ -26,7 +26,7 @@ public final class Examples {
     return parser(List.of(features));
   }
 
-  /// Is [#parser(Feature...)] for a list.
+  /// Like [#parser(Feature...)], but for a list.
   public static ExampleParser parser(List<? extends Feature<?>> features) {
     return new CompiledParser(features);
   }

@@ -16,10 +16,12 @@ import java.util.stream.Stream;
 
 /// Publishes the shards of one prefix, in order.
 ///
-/// They cannot all appear at once. So from before the first until after the last there is a marker,
-/// `PREFIX-unfinished.millrace`. It makes listings refuse the shards, and lets the next writer
-/// remove those of one that was killed. It holds its format's version, the end of the shards'
-/// names, and a token by which a writer knows that no other has taken over.
+/// The shards cannot all appear at once, so a marker file, `PREFIX-unfinished.millrace`, lies
+/// beside them until the last one is there. Listings refuse the shards while the marker exists. If
+/// the writer is killed, the marker tells the next writer to remove them.
+///
+/// The marker holds its format's version, the ending of the shards' names, and a random token. A
+/// writer checks the token to see that no other writer has taken over.
 final class ShardSet {
   private static final Pattern MARK =
       Pattern.compile("1 ((?:-of-\\d+)?\\.tfrecord(?:\\.gz|\\.z)?) [-0-9a-f]+\n");
@@ -119,7 +121,8 @@ final class ShardSet {
         prefix.path(), "another writer has begun shards of this name", null);
   }
 
-  /// The last goes first, so that whatever a kill leaves is still found from the first on.
+  /// Removes the shards from the last to the first. If this is killed half way, the next writer
+  /// still finds the rest by counting from the first.
   private void remove(String end) {
     Stream.iterate(0, number -> number + 1)
         .map(number -> shard(number, end))

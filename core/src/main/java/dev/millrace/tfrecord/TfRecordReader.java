@@ -50,8 +50,8 @@ public final class TfRecordReader {
     return new TfRecordReader(limit, FolderFeatures::of);
   }
 
-  /// Is [#partitions()] with the keys' types taken from all of `files`, for a reader that is given
-  /// one file at a time, as in an `interleave`.
+  /// Like [#partitions()], but with the keys' types taken from all of `files`, for a reader that is
+  /// given one file at a time, as in an `interleave`.
   public TfRecordReader partitions(List<DataFile> files) {
     FolderFeatures known = FolderFeatures.of(listed(files));
     return new TfRecordReader(limit, _ -> known);
@@ -102,8 +102,8 @@ public final class TfRecordReader {
     }
 
     @Override
-    public Records<byte[]> over(ReadBuffer window, long record) {
-      return added.to(new FrameRecords(window, record, limit), file);
+    public Records<byte[]> over(ReadBuffer buffer, long record) {
+      return added.to(new FrameRecords(buffer, record, limit), file);
     }
   }
 }

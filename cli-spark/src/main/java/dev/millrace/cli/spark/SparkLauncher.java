@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /// Runs the workers on the cluster that is named, on `spark-submit`'s, or on executor JVMs of this
 /// machine.
 public final class SparkLauncher implements WorkerLauncher {
-  /// Is called by the service loader.
+  /// Called by the service loader.
   public SparkLauncher() {}
 
   @Override

@@ -6,7 +6,7 @@ import dev.millrace.error.StorageException;
 import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
 
-/// Gives a failure its place.
+/// Adds the element's origin and the stage to a failure.
 public final class Failures {
   private Failures() {}
 

@@ -5,7 +5,8 @@ import dev.millrace.engine.chunk.Position;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/// Reads a cursor by the element or by the slice, and knows the position between any two elements.
+/// Reads a cursor one element or one slice at a time, and knows the position between any two
+/// elements.
 public final class Input<T> implements AutoCloseable {
   private final Supplier<Cursor<T>> opener;
   private @Nullable Cursor<T> cursor;

@@ -10,7 +10,7 @@ import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.concurrent.locks.ReentrantLock;
 
-/// One pass over a plan, by the element. One thread reads it, and any thread may close it.
+/// One pass over a plan, one element at a time. One thread reads it, and any thread may close it.
 public final class Iteration<T> implements AutoCloseable {
 
   private static final long EVENT_NANOS = 1_000_000_000;

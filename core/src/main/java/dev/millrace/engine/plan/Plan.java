@@ -183,8 +183,8 @@ public interface Plan<T> {
     return stages(Plan::inputs);
   }
 
-  /// Is [#stages()] through the inputs that `inputsOf` gives. It uses no recursion, since a plan
-  /// may be thousands of stages deep.
+  /// Like [#stages()], but through the inputs that `inputsOf` gives. It uses no recursion, since a
+  /// plan may be thousands of stages deep.
   default Stream<Plan<?>> stages(Function<Plan<?>, List<Plan<?>>> inputsOf) {
     var all = new ArrayList<Plan<?>>();
     var waiting = new ArrayDeque<Plan<?>>(4);

@@ -23,7 +23,7 @@ public final class Futures {
     }
   }
 
-  /// Is [#await] for work that may throw an `IOException`.
+  /// Like [#await], but for work that may throw an `IOException`.
   public static <T> T awaitIo(Future<T> result, String doing) throws IOException {
     try {
       return result.get();

@@ -5,12 +5,13 @@ package dev.millrace.engine.tuning;
 /// The first chunk is of one element, and each may be four times the last, so a slow function never
 /// gets a long chunk. Updates from several threads may overwrite each other, which does no harm.
 public final class ChunkSizer {
-  /// A hand-over between threads costs about 10 µs, so this keeps it near 1%.
+  /// The work in one chunk. Handing a chunk to another thread costs about 10 µs, which is then 1%.
   public static final long CHUNK_NANOS = 1_000_000;
 
   public static final long CHUNK_BYTES = 1 << 20;
 
-  /// Up to this cost an element's own work is comparable to reading it and moving it along.
+  /// An element that takes at most this long is light: its own work costs about as much as reading
+  /// it and passing it on.
   private static final long LIGHT_NANOS = 1_000;
 
   private final int most;

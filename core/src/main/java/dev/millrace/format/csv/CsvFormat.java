@@ -7,7 +7,7 @@ import dev.millrace.storage.DataFile;
 
 /// CSV has no signature, so it takes any file that no other format wants.
 public final class CsvFormat implements Format {
-  /// Is called by the service loader.
+  /// Called by the service loader.
   public CsvFormat() {}
 
   @Override

@@ -23,7 +23,7 @@ public final class TfRecordFormat implements Format {
   /// How far to look if the file is binary, since its first record may be large.
   private static final int FAR_BYTES = 16 << 20;
 
-  /// Is called by the service loader.
+  /// Called by the service loader.
   public TfRecordFormat() {}
 
   @Override

@@ -263,13 +263,13 @@ public final class ImageFolder {
     return withLabels(Csv.reader().allText().read(table), label);
   }
 
-  /// Is [#withLabels(String, String)] for rows that you have read, or filtered, yourself.
+  /// Like [#withLabels(String, String)], but for rows that you have read, or filtered, yourself.
   public ImageFolder withLabels(Dataset<Row> table, String label) {
     var matcher = new LabelTable(List.copyOf(files.keySet()));
     return labelled(matcher.labels(table, matcher.fileColumn(table, label), label));
   }
 
-  /// Is [#withLabels(Dataset, String)], and says which column names the images.
+  /// Like [#withLabels(Dataset, String)], but also says which column names the images.
   public ImageFolder withLabels(Dataset<Row> table, String fileColumn, String label) {
     return labelled(new LabelTable(List.copyOf(files.keySet())).labels(table, fileColumn, label));
   }

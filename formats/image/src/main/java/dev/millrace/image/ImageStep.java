@@ -64,7 +64,7 @@ public sealed interface ImageStep extends Function<Row, Row> permits Recipe {
   /// Takes a random 8% to 100% of the area, with proportions from 3:4 to 4:3, and resizes it.
   ImageStep randomResizedCrop(int height, int width);
 
-  /// Is [#randomResizedCrop(int, int)] with a share of the area from `minArea` to `maxArea`.
+  /// Like [#randomResizedCrop(int, int)], but with a share of the area from `minArea` to `maxArea`.
   ImageStep randomResizedCrop(int height, int width, double minArea, double maxArea);
 
   /// Mirrors half of the images left to right.

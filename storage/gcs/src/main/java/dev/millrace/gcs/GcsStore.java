@@ -201,7 +201,7 @@ final class GcsStore implements ObjectStore {
         try {
           return call(Refusal.Kind.CHANGED, () -> channel.read(buffer));
         } catch (IOException e) {
-          // What came before a break counts. The next read fails again, or finds the answer short.
+          // Bytes that arrived before the connection broke are returned. The next read then fails.
           if (buffer.position() > at) {
             return buffer.position() - at;
           }

@@ -65,8 +65,9 @@ final class SignIn {
     return found == null;
   }
 
-  /// Returns what the client signs with. Given the credentials themselves, it would sign tokens of
-  /// its own and refresh them where a failure cannot be told from the server's.
+  /// Returns a view of the credentials that gives only our token. With the real credentials, the
+  /// client would refresh tokens by itself, and a failed refresh would look like a failure of the
+  /// server.
   Credentials forClient() {
     GoogleCredentials source = found;
     return source == null ? NoCredentials.getInstance() : new Bearer(source);
@@ -131,7 +132,8 @@ final class SignIn {
       try {
         source.refresh();
       } catch (IOException _) {
-        // The client would log it, stack and all. The request's own 401 is reported instead.
+        // The client would log this exception with its stack trace. The request fails with 401
+        // instead, and that is reported.
       }
     }
   }

@@ -40,7 +40,7 @@ record S3Store(Connection connection) implements ObjectStore {
           return Optional.empty();
         }
         if (e.statusCode() == 400 || e.statusCode() == 403) {
-          // The answer to HEAD has no body, so the reason must be asked for.
+          // The answer to HEAD has no body, so a GET is made to learn why it failed.
           s3.getObjectAsBytes(
               request -> request.bucket(object.bucket()).key(object.key()).range("bytes=0-0"));
         }

@@ -1,4 +1,4 @@
-/// Amazon S3 and its kin, as `s3://` paths.
+/// Amazon S3 and the like, as `s3://` paths.
 @NullMarked
 package dev.millrace.s3;
 

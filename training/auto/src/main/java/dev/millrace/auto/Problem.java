@@ -51,12 +51,12 @@ public final class Problem {
     return new Problem(path, new Choices(label, Target.Task.AUTO, List.of(excluded), null));
   }
 
-  /// Is [#infer] for a label whose values are classes.
+  /// Like [#infer], but for a label whose values are classes.
   public static Problem classification(String path, String label, String... excluded) {
     return new Problem(path, new Choices(label, Target.Task.CLASSIFY, List.of(excluded), null));
   }
 
-  /// Is [#infer] for a label that is an amount.
+  /// Like [#infer], but for a label that is an amount.
   public static Problem regression(String path, String label, String... excluded) {
     return new Problem(path, new Choices(label, Target.Task.REGRESS, List.of(excluded), null));
   }

@@ -53,8 +53,8 @@ public final class ModelInput {
     return scaled(feature, mean, deviation);
   }
 
-  /// Is [#standardized(String, FloatTensor, FloatTensor)] for a feature that the model takes as
-  /// float64, because float32 cannot tell its values apart until they are centred.
+  /// Like [#standardized(String, FloatTensor, FloatTensor)], but for a feature that the model takes
+  /// as float64, because float32 cannot tell its values apart until they are centred.
   public static ModelInput standardized(String feature, DoubleTensor mean, DoubleTensor deviation) {
     return scaled(feature, mean, deviation.toFloats());
   }

@@ -34,7 +34,7 @@ public final class Sequential {
     return of(List.of(layers));
   }
 
-  /// Is [#of(Layer...)] for a list.
+  /// Like [#of(Layer...)], but for a list.
   public static Sequential of(List<Layer> layers) {
     if (layers.isEmpty()) {
       throw new IllegalArgumentException("a model needs at least one layer");

@@ -54,7 +54,7 @@ public final class Trainer implements AutoCloseable {
     return fit(strategy.distribute(batches), label, fit);
   }
 
-  /// Is [#fit(Dataset, Feature, Fit)] for batches that this trainer's strategy has divided.
+  /// Like [#fit(Dataset, Feature, Fit)], but for batches that this trainer's strategy has divided.
   public List<Epoch> fit(DistributedDataset<Row> batches, Feature<?> label, Fit fit) {
     if (!batches.strategy.equals(strategy)) {
       throw new IllegalArgumentException("another strategy divided these batches");

@@ -74,8 +74,8 @@ public record Decoding(int channels, boolean fastDct, boolean exifRotation, long
     };
   }
 
-  /// Returns a JPEG's height and width, or empty for any other image and for one that is to be
-  /// turned.
+  /// Returns a JPEG's height and width. It is empty for any other format, and for a JPEG that EXIF
+  /// rotation will turn.
   public Optional<Shape> sizeForShortcuts(byte[] bytes) {
     if (formatOf(bytes).orElse(null) != Format.JPEG) {
       return Optional.empty();
@@ -123,7 +123,7 @@ public record Decoding(int channels, boolean fastDct, boolean exifRotation, long
     return exifRotation ? pixels.upright(header.orientation()) : pixels;
   }
 
-  /// Is called before anything is allocated for the size that a header claims.
+  /// Called before anything is allocated for the size that a header claims.
   void checkSize(long height, long width) {
     if (height < 1 || width < 1) {
       throw new DataException("the image is damaged: its size is " + width + " x " + height);
@@ -136,7 +136,7 @@ public record Decoding(int channels, boolean fastDct, boolean exifRotation, long
               + height
               + " pixels, over the limit of "
               + maxPixels
-              + "; if it is sound, raise maxPixels (--max-pixels), and -Xmx with it");
+              + "; if it is valid, raise maxPixels (--max-pixels), and -Xmx with it");
     }
   }
 

@@ -20,8 +20,8 @@ import javax.imageio.ImageIO;
 import javax.imageio.ImageReader;
 import javax.imageio.stream.MemoryCacheImageInputStream;
 
-/// GIF and TIFF (their first frame), BMP, WebP and PNM, through ImageIO, whose silent failures are
-/// made loud.
+/// Decodes GIF and TIFF (their first frame), BMP, WebP and PNM through ImageIO. Damage that ImageIO
+/// would ignore becomes an error.
 final class ImageIoFormats {
   interface Reading<T> {
     T from(ImageReader reader) throws IOException;

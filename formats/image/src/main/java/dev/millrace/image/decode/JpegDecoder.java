@@ -4,13 +4,13 @@ import java.util.regex.Pattern;
 
 /// One way to decode JPEG. All give the same pixels with the accurate DCT. It is thread-safe.
 interface JpegDecoder {
-  /// The warnings of libjpeg and its kin after which every pixel is still right.
+  /// The warnings of libjpeg and similar decoders that leave every pixel correct.
   Pattern HARMLESS =
       Pattern.compile(
           "(?i)extraneous bytes|JFIF|Invalid SOS parameters|Adobe color transform|ICC|color profile|thumbnail|exif");
 
-  /// Is called after a harmless warning, which is the only one that libjpeg gives and so may hide a
-  /// loss.
+  /// Checks the file after a harmless warning. libjpeg reports only its first warning, so that one
+  /// may hide a later loss of data.
   static void checkBehind(String warning, byte[] bytes) {
     // Nothing follows the end marker.
     if (!warning.contains("before marker 0xd9")) {

@@ -22,7 +22,8 @@ public final class JpegScans {
     /// For each block, a bit for each coefficient that earlier scans made other than zero.
     long[] nonZero = {};
 
-    /// For each coefficient, one more than the lowest bit that has come, or 0 if none has.
+    /// For each coefficient, the lowest bit that a scan has delivered so far, plus one. It is 0
+    /// before the first such scan.
     final int[] known = new int[64];
   }
 
@@ -194,8 +195,8 @@ public final class JpegScans {
     return nonZero;
   }
 
-  /// Passes over one more bit of a block's coefficients. Each that is not zero has a bit of its
-  /// own, and a run counts only the others.
+  /// Passes over a refinement scan of one block. Each coefficient that is already not zero gets one
+  /// correction bit. Runs of zeros count only the other coefficients.
   private long refine(JpegBits.Table table, long before, int first, int last) {
     long nonZero = before;
     int k = first;

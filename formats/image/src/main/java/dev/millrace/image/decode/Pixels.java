@@ -1,7 +1,7 @@
 package dev.millrace.image.decode;
 
-/// A decoded image: rows of pixels of 1 (grey), 3 (RGB) or 4 (RGBA) bytes, or 2 (grey and alpha)
-/// inside a decoder. An array from a [Scratch] may go on past them.
+/// A decoded image, row by row. A pixel has 1 byte (grey), 3 (RGB) or 4 (RGBA), or inside a decoder
+/// 2 (grey and alpha). An array from a [Scratch] may be longer than the image.
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and too large to copy.
 public record Pixels(byte[] data, int height, int width, int channels) {
   static Pixels allocate(int height, int width, int channels) {

@@ -127,7 +127,8 @@ final class Png {
       return;
     }
     int line = Math.toIntExact(1 + Math.ceilDiv((long) columns * samples * depth, 8));
-    // Rows are inflated several at a time, behind the one before them, which starts as zeros.
+    // Several rows are inflated at a time. The buffer starts with the previous row, which filters
+    // refer to, and which is zeros at first.
     int batch = Math.clamp((1 << 16) / line, 1, rows);
     var lines = new byte[Math.multiplyExact(batch + 1, line)];
     for (int first = 0; first < rows; first += batch) {

@@ -5,20 +5,23 @@ import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.LinkedBlockingDeque;
 import org.jspecify.annotations.Nullable;
 
-/// Room for one image's decoded pixels, which goes on to the next image once it is closed.
+/// A reusable array for one image's decoded pixels. After [#close], the next image may get the same
+/// array.
 ///
-/// Pixels that are only resized would be half of what an image pipeline allocates, and so cause
-/// most of its collections. One thread uses a scratch.
+/// Decoded pixels are garbage as soon as they have been resized. Without reuse they would be half
+/// of all that an image pipeline allocates, and cause most of its garbage collections. One thread
+/// uses a scratch.
 public final class Scratch implements AutoCloseable {
-  /// How many images an array serves. G1 frees dead batches only when small objects make it
-  /// collect, so with arrays that served for ever hundreds of megabytes of them would pile up.
+  /// How many images use one array before it is dropped. G1 frees dead batches only when other
+  /// allocations make it collect. If arrays were reused for ever, hundreds of megabytes of dead
+  /// batches would pile up.
   private static final int USES = 2;
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Spare(byte[] array, int uses) {}
 
-  /// The last used first, since it is still in the processor's cache. They are held weakly, so an
-  /// idle program keeps none.
+  /// The idle arrays. The one used last comes first, since it is still in the processor's cache.
+  /// They are held weakly, so an idle program keeps none.
   private static final BlockingDeque<WeakReference<Spare>> IDLE =
       new LinkedBlockingDeque<>(2 * Runtime.getRuntime().availableProcessors());
 

@@ -34,7 +34,8 @@ final class TensorFlowJpeg implements JpegDecoder {
         outputs.add(tf.image.decodeJpeg(input, DecodeJpeg.channels(channels).dctMethod(method)));
       }
     }
-    // The pool of the first session serves the whole process, so this one asks for none.
+    // TensorFlow sizes its thread pool for the whole process from the first session. So this
+    // session asks for no pool.
     session =
         new Session(
             graph,

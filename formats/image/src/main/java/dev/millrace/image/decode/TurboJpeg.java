@@ -91,10 +91,12 @@ final class TurboJpeg implements JpegDecoder {
     return decode(bytes, header, grey, fastDct, header.height(), 1, scratch);
   }
 
-  /// The 2.x calls cannot crop. But told that the image is shorter, the decoder stops early, and
-  /// only warns of the bytes that are left. A margin keeps the smoothing of the colours as it would
-  /// be. In a file of several pieces that warning would hide later ones, so all of such a file is
-  /// decoded.
+  /// TurboJPEG 2 cannot crop. But if the header claims a shorter image, the decoder stops early and
+  /// only warns of leftover bytes. A few extra rows are decoded, so that colours at the edge are
+  /// smoothed as usual.
+  ///
+  /// That warning would hide later ones in a file with several scans or with restart markers, so
+  /// such a file is decoded whole.
   Pixels decode(
       byte[] bytes,
       JpegHeader header,
@@ -115,7 +117,7 @@ final class TurboJpeg implements JpegDecoder {
     try {
       Handle handle = idle.pollFirst();
       handle = handle != null ? handle : new Handle();
-      boolean sound = false;
+      boolean reusable = false;
       try {
         handle.decompress(
             bytes,
@@ -124,10 +126,10 @@ final class TurboJpeg implements JpegDecoder {
             pixels,
             cmyk ? CMYK : grey ? GRAY : RGB,
             LIMIT_SCANS | (fastDct ? FAST_DCT : 0));
-        sound = true;
+        reusable = true;
       } finally {
         // After a failure the handle may keep tables of that file, and give them to the next.
-        if (!sound || handle.buffer.byteSize() > KEPT_BYTES || !idle.offerFirst(handle)) {
+        if (!reusable || handle.buffer.byteSize() > KEPT_BYTES || !idle.offerFirst(handle)) {
           handle.free();
         }
       }

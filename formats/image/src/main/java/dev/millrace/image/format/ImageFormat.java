@@ -11,7 +11,7 @@ import dev.millrace.storage.DataFile;
 
 /// Recognises image files by their names or their first bytes.
 public final class ImageFormat implements Format {
-  /// Is called by the service loader.
+  /// Called by the service loader.
   public ImageFormat() {}
 
   /// Returns the step that decodes the image in `feature`, as the settings ask.

@@ -150,8 +150,8 @@ final class Bilinear {
     }
   }
 
-  /// One long holds a pixel and the next. Where the next is not the right neighbour its weight is
-  /// 0.
+  /// One long holds a pixel and the one after it. At the right edge that second pixel is not a real
+  /// neighbour, and its weight is 0.
   private void gather(byte[] bytes, int y, int[] left, int[] right, int at) {
     int start = from.origin + y * from.stride;
     int[] places = lefts;

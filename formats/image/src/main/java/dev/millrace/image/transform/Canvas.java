@@ -7,8 +7,8 @@ import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
 import org.jspecify.annotations.Nullable;
 
-/// One image on its way through the operations: a rectangle of bytes or of floats, which operations
-/// change in place where the array is the canvas's own.
+/// One image while the operations work on it: a rectangle of bytes or of floats. An operation
+/// changes it in place if the canvas owns the array.
 public final class Canvas {
   /// A `byte[]` or a `float[]`. Pixel (y, x) starts at `origin + y * stride + x * channels`.
   Object data;
@@ -41,7 +41,8 @@ public final class Canvas {
     this.white = pixels instanceof byte[] ? 255 : Float.NaN;
   }
 
-  /// Offers the place where the result will go, so that it can be made there and needs no copy.
+  /// Tells the canvas where its result will go, so that the result can be made there and needs no
+  /// copy.
   public void offer(float[] array, int at, int size) {
     destination = array;
     destinationAt = at;

@@ -170,7 +170,8 @@ public sealed interface Tone extends Operation {
     }
   }
 
-  /// Returns white less black. Floats of no known range are taken to run from 0 to 1.
+  /// Returns the difference between white and black. Floats of no known range are taken to run from
+  /// 0 to 1.
   private static float range(Canvas canvas) {
     return Float.isNaN(canvas.black) ? 1 : canvas.white - canvas.black;
   }

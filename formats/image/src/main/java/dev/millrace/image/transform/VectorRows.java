@@ -10,11 +10,11 @@ import jdk.incubator.vector.VectorOperators;
 import jdk.incubator.vector.VectorSpecies;
 import org.jspecify.annotations.Nullable;
 
-/// The Vector API's twin of [Bilinear]'s loops, with identical values.
+/// [Bilinear]'s loops, written with the Vector API. They give identical values.
 ///
-/// The neighbours of one vector of outputs lie within one vector of bytes, unless the image shrinks
-/// over about three times. One permutation then puts each output's two into the low bytes of its
-/// lane.
+/// Unless the image shrinks by more than about three times, one vector of bytes holds all the
+/// source pixels for one vector of outputs. A single permutation then moves each output's two
+/// source bytes into its lane.
 final class VectorRows implements RowKernel {
   private static final VectorSpecies<Byte> BYTES = ByteVector.SPECIES_PREFERRED;
   private static final VectorSpecies<Float> FLOATS = BYTES.withLanes(float.class);
@@ -78,7 +78,7 @@ final class VectorRows implements RowKernel {
 
   @Override
   public void row(byte[] bytes, int top, int bottom, float down, float[] out, int at) {
-    // One body with no calls of our own: a vector that crosses a call is boxed.
+    // This loop calls no method of ours, since a vector that is passed to a method is boxed.
     for (int step = 0; step < windows.length; step++) {
       ByteVector pick = ByteVector.fromArray(BYTES, picks, step * BYTES.length());
       FloatVector across = FloatVector.fromArray(FLOATS, weights, step * LANES);

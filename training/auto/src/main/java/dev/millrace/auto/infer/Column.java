@@ -41,7 +41,7 @@ public record Column(FeatureSummary summary, @Nullable ModelInput encoding, Stri
     if (!summary.isText()) {
       return unused(summary, "it is binary, or long text");
     }
-    // A word that occurs once in many rows can only be learnt by heart.
+    // In a large table, a word that occurs only once could only be memorised, so it is left out.
     long least = records < 100 ? 1 : 2;
     List<Map.Entry<Object, Long>> words =
         summary.commonest(ValueCounts.LARGEST_VOCABULARY).stream()
@@ -94,7 +94,7 @@ public record Column(FeatureSummary summary, @Nullable ModelInput encoding, Stri
         length == 1 ? new int[0] : new int[] {length});
   }
 
-  /// Is [#reader()] for a model's input of that type and shape.
+  /// Like [#reader()], but for a model's input of that type and shape.
   public static Function<Row, Tensor> reader(String name, DType type, int[] dims) {
     int length = Shape.of(dims).size();
     Tensor absent =

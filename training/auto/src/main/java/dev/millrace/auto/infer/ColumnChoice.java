@@ -65,7 +65,8 @@ record ColumnChoice(DataReader data, Choices choices, Survey survey) {
         && RowNumbers.isOne(column.summary(), survey.records(), data.files().size());
   }
 
-  /// A count that is the only feature can only be meant as one, such as the time of a series.
+  /// Leaves out the columns that only number the rows. If there is no other feature they are kept,
+  /// since the user must then mean them, as with the time of a series.
   private List<Column> withoutRowNumbers(List<Column> columns) {
     if (columns.stream().allMatch(column -> !column.isUsed() || isRowNumber(column))) {
       columns.stream()

@@ -165,8 +165,9 @@ record RecordProblem(DataReader data, Choices choices, Survey survey) {
     }
   }
 
-  /// One mistyped cell makes a CSV column text, and one-hot numbers would train without complaint.
-  /// Such a column is read again as numbers, which fails at that cell.
+  /// Refuses a column of numbers that has a stray word in it. One such cell makes the whole column
+  /// text, and the model would train on one-hot numbers without any error. So the column is read
+  /// again as numbers, which fails at that cell.
   private void refuseStrayText(FeatureSummary summary) {
     if (!summary.isText() || data.settings().statedTypes().containsKey(summary.name)) {
       return;
@@ -190,7 +191,7 @@ record RecordProblem(DataReader data, Choices choices, Survey survey) {
       } catch (DataException e) {
         throw new DataException(
             e.problem()
-                + ", though nearly all its cells are numbers. Mend the cell, name it with --missing, or use --type "
+                + ", though nearly all its cells are numbers. Fix the cell, name it with --missing, or use --type "
                 + summary.name
                 + "=text",
             e.origin().orElse(null),

@@ -59,8 +59,8 @@ public record Target(String name, List<String> classes, double mean, double devi
     return target;
   }
 
-  /// Returns whether a text label has too many values to be classes, for its records or for values
-  /// that look like amounts.
+  /// Returns whether a text label is unlikely to hold classes. That is so if its values nearly all
+  /// differ, or look like amounts.
   private static boolean isNoClass(DataReader data, FeatureSummary label, List<Object> values) {
     boolean mostlyOnce = 2L * label.distinct() > label.present();
     if (data.settings().firstRelease()) {
@@ -132,7 +132,8 @@ public record Target(String name, List<String> classes, double mean, double devi
     if (label.isText()) {
       return classes(label.name, values.stream().map(Object::toString).sorted().toList());
     }
-    // Where it costs little, output number i is the label i, even if some labels never occur.
+    // If the labels are small whole numbers, output `i` stands for the label `i`, even if some
+    // labels never occur.
     long greatest = label.greatest().orElseThrow().longValue();
     if (label.isWhole()
         && label.least().orElseThrow().longValue() >= 0
@@ -157,7 +158,8 @@ public record Target(String name, List<String> classes, double mean, double devi
     return !classes.isEmpty();
   }
 
-  /// Returns whether the classes are numbers other than their own outputs'.
+  /// Returns whether the classes are numbers that differ from the indexes of their outputs, such as
+  /// 1 to 5.
   public boolean renumbers() {
     return classes.stream().allMatch(name -> name.matches("-?[\\d.]+"))
         && IntStream.range(0, classes.size())

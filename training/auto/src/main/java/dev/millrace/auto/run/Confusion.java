@@ -11,7 +11,7 @@ import java.util.Map;
 
 /// Counts which classes a model takes for which.
 public final class Confusion {
-  /// Enough for a picture, and quick beside an epoch.
+  /// Enough examples for a clear picture, and few enough to take much less time than an epoch.
   private static final int MOST_EXAMPLES = 20_000;
 
   private Confusion() {}

@@ -70,7 +70,7 @@ public record HeldOutChecks(DataReader data, Optional<DataReader> heldOut) {
             .toList();
     for (int depth = 0; depth < DEEPEST; depth++) {
       int level = depth;
-      // An image's own name says nothing: `test_1.jpg` may be in any class.
+      // An image's file name is ignored, since `test_1.jpg` may be in any class.
       List<String> names =
           below.stream()
               .filter(path -> level < path.size() - (hasClassFolders() ? 1 : 0))

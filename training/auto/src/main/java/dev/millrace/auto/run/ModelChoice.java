@@ -37,7 +37,8 @@ public record ModelChoice(String given, String path) {
     }
   }
 
-  /// Returns what a run's folder knows the model by, wherever it lies.
+  /// Identifies the model in a run's folder. A Keras model is identified by its content, so it may
+  /// be moved.
   String identity() {
     return isKeras()
         ? Stream.of(graph(), graph().sibling("variables/variables.index"))

@@ -44,8 +44,8 @@ public record RunFolder(DataFile path, String identity) {
         .anyMatch(file -> file.name().startsWith("step-"));
   }
 
-  /// Refuses a second run. It is the lock that `fit` takes, so a bucket's lease is waited for only
-  /// once.
+  /// Locks the folder against a second run. `fit` takes the same lock, so a lease in a bucket is
+  /// waited for only once.
   public FolderLock lock() {
     return FolderLock.take(path.resolve("checkpoints"), "training");
   }

@@ -26,12 +26,12 @@ public interface RunObserver {
 
   void surveyedRecord();
 
-  /// Is called before the first step. Returns `fit` with any listeners that the observer needs.
+  /// Called before the first step. Returns `fit` with any listeners that the observer needs.
   Fit starting(InferredProblem problem, ShuffleKind shuffle, Fit fit);
 
   /// Returns the page that is written to `report.html`.
   String report(Outcome outcome);
 
-  /// Is called on the chief, once everything has been written.
+  /// Called on the chief, once everything has been written.
   void finished(Map<String, @Nullable Object> metrics);
 }

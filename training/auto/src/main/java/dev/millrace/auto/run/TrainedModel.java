@@ -46,7 +46,7 @@ public record TrainedModel(
         json.path("exif_rotation").asBoolean());
   }
 
-  /// Returns the likeliest class. One output stands for the second of two.
+  /// Returns the likeliest class. A single output is the probability of the second of two classes.
   static int likeliest(float[] outputs) {
     return outputs.length == 1
         ? (outputs[0] > 0.5 ? 1 : 0)

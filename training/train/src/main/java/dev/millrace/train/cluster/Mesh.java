@@ -20,8 +20,11 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/// Workers that are each connected to all others, so that every one sees for itself which has died.
-/// Sums go round a ring, in which each worker sends about twice their size, however many there are.
+/// The connections from this worker to all the others. Each worker has them, so each sees for
+/// itself when another dies.
+///
+/// Sums use a ring all-reduce, in which a worker sends about twice the size of the vector however
+/// many workers there are.
 final class Mesh implements Peers {
   private static final int POLL_MILLIS = 20;
 

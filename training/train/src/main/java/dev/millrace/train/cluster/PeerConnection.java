@@ -55,7 +55,8 @@ final class PeerConnection {
     this.out = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream()));
   }
 
-  /// They are platform threads, since a busy pipeline can keep virtual ones from running.
+  /// Starts the threads that read and that send heartbeats. They are platform threads, since a busy
+  /// pipeline can keep virtual ones from running.
   void start(Duration timeout, LongSupplier ownCalls, Consumer<String> onFailure) {
     Thread.ofPlatform().daemon().name("millrace-peer").start(() -> read(timeout, onFailure));
     Thread.ofPlatform()
@@ -117,7 +118,7 @@ final class PeerConnection {
     write(DATA, body);
   }
 
-  /// A write that fails says nothing: the reading thread finds out why, and names it.
+  /// A failed write is ignored here. The reading thread sees the same failure, and reports it.
   private void write(int kind, byte[] body) {
     writing.lock();
     try {
@@ -145,8 +146,8 @@ final class PeerConnection {
         });
   }
 
-  /// The peer closes once it has read the goodbye. Closing first could discard what it has yet to
-  /// read.
+  /// Waits for the peer to close, which it does once it has read the goodbye. Closing first could
+  /// discard data that it has not read yet.
   void awaitEnd(long deadline) {
     try {
       var _ = ended.await(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);

@@ -69,10 +69,10 @@ public record CheckpointFolder(DataFile folder) {
 
   private static List<byte[]> read(DataFile file) {
     var frames = new ArrayList<byte[]>();
-    var window = ReadBuffer.raw(file, 0);
+    var buffer = ReadBuffer.raw(file, 0);
     try (var records =
-        new FrameRecords(window, 0, new RecordLimit(Integer.MAX_VALUE - (1 << 20), "-Xmx"))) {
-      byte[] head = FORMAT.head(window);
+        new FrameRecords(buffer, 0, new RecordLimit(Integer.MAX_VALUE - (1 << 20), "-Xmx"))) {
+      byte[] head = FORMAT.head(buffer);
       // Going back to an older checkpoint would overwrite a later release's work.
       if (FORMAT.isLater(head)) {
         throw new StorageException(
@@ -80,7 +80,7 @@ public record CheckpointFolder(DataFile folder) {
             "a later release of Millrace wrote this checkpoint, or its first byte is damaged; use that release, or remove the file to go back to the one before",
             null);
       }
-      window.skip(FORMAT.checkHeader(head));
+      buffer.skip(FORMAT.checkHeader(head));
       records.drain(frames::add, () -> false);
     } catch (IOException e) {
       throw StorageException.of(file.path(), "read", e);

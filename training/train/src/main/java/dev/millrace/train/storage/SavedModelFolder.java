@@ -24,7 +24,7 @@ public final class SavedModelFolder {
   private static final Pattern OWN_FILE =
       Pattern.compile("saved_model\\.pb|fingerprint\\.pb|(variables|assets)/.*");
 
-  /// Starts the names of what an export keeps in a bucket's folder beside the model.
+  /// The prefix of the names that an export uses beside the model's own files.
   private static final String HIDDEN = ".millrace-";
 
   /// Holds the new model in a bucket while the old one is replaced.
@@ -68,7 +68,7 @@ public final class SavedModelFolder {
                 + HIDDEN
                 + DataFile.of(target).name()
                 + ".export");
-    // A killed export may have left its stage, with the only copy of the old model.
+    // A killed export may have left its staging folder, with the only copy of the old model inside.
     putBack(stage, target);
     if (Files.exists(target)) {
       refuseOthers(Files.isDirectory(target) ? namesIn(target) : List.of(""), List.of());

@@ -45,7 +45,7 @@ import java.util.zip.CRC32C;
 
 /// The parsers as targets for Jazzer. Each must give a result or a [DataException].
 public final class Fuzz {
-  /// A parser, and a sound input to start from.
+  /// A parser, and a valid input to start from.
   record Target(Consumer<byte[]> parser, Supplier<byte[]> seed) {}
 
   private static final Row ROW =
