@@ -189,7 +189,7 @@ final class TrainCommand extends DataCommand {
       data = tables.apply(given, table);
       heldOut = heldOut.map(other -> tables.validation(other, given, table));
     }
-    if (!data.settings().firstRelease()) {
+    if (!data.settings().asInRelease010()) {
       new HeldOutChecks(data, heldOut).run();
     }
     var request =

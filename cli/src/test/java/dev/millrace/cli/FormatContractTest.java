@@ -73,9 +73,7 @@ class FormatContractTest {
     assertThat(reader.schema())
         .map(Feature::name)
         .containsExactlyInAnyOrder(format.feature(), "label");
-    assertThat(reader.rows().audit().toList())
-        .hasSize(FormatSamples.RECORDS)
-        .doesNotHaveDuplicates();
+    assertThat(reader.rows().toList()).hasSize(FormatSamples.RECORDS).doesNotHaveDuplicates();
   }
 
   @Test

@@ -7,7 +7,9 @@ import java.util.Optional;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/// The package-private members of the tensor classes. `columns.Raw` documents them.
+/// Gives other internal packages access to the package-private members of the tensor classes.
+/// `columns.Raw` documents them. The type parameters stand for those classes, so that this package
+/// need not import them.
 ///
 /// @param <T> `Tensor`
 /// @param <R> `Row`

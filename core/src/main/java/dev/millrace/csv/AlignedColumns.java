@@ -41,7 +41,7 @@ record AlignedColumns(Options options, Sample bySpace, Sample byWideGap) {
   /// Returns the lined-up dialect if it fits better than `separated`, which is the best dialect
   /// that has a separator.
   Optional<Dialect> inPlaceOf(Sample separated) {
-    List<Sample.Line> rows = separated.filled();
+    List<Sample.Line> rows = separated.nonBlankRows();
     if (rows.isEmpty()
         || options
             .namedColumns()
@@ -57,7 +57,7 @@ record AlignedColumns(Options options, Sample bySpace, Sample byWideGap) {
   }
 
   private static boolean beatsOneColumn(Sample sample) {
-    List<Sample.Line> rows = sample.filled();
+    List<Sample.Line> rows = sample.nonBlankRows();
     int width = sample.width();
     long numeric = numericColumns(sample);
     boolean headed = rows.getFirst().width() == width;
@@ -101,27 +101,30 @@ record AlignedColumns(Options options, Sample bySpace, Sample byWideGap) {
   private static boolean beats(Sample sample, Sample separated) {
     long numeric = numericColumns(sample);
     long more = sample.agreement() - separated.agreement();
-    boolean finer = sample.width() > separated.width() && count(sample.filled(), WIDE_GAP) > 0;
+    boolean finer =
+        sample.width() > separated.width() && count(sample.nonBlankRows(), WIDE_GAP) > 0;
     if (separated.separator() == '\t') {
       // Some files line their numbers up with one tab or two.
       return (finer && more >= 0 && numeric > 0)
           || (more > 0
-              && sample.agreement() == sample.filled().size()
+              && sample.agreement() == sample.nonBlankRows().size()
               && numeric == sample.width()
               && sample.width() == separated.width());
     }
     // If the rows have wide gaps, their commas are decimal marks or part of a text.
-    return count(sample.filled(), WIDE_GAP) > 0
-        && sample.agreement() == sample.filled().size()
+    return count(sample.nonBlankRows(), WIDE_GAP) > 0
+        && sample.agreement() == sample.nonBlankRows().size()
         && (more > 0
-            ? numeric > 0 && sample.filled().getFirst().typed().indexOf(separated.separator()) < 0
+            ? numeric > 0
+                && sample.nonBlankRows().getFirst().typed().indexOf(separated.separator()) < 0
             : more == 0 && numeric == sample.width());
   }
 
   private static long numericColumns(Sample sample) {
     int width = sample.width();
     return Sample.numericColumns(
-            width, sample.filled().stream().filter(row -> row.width() == width).skip(1).toList())
+            width,
+            sample.nonBlankRows().stream().filter(row -> row.width() == width).skip(1).toList())
         .count();
   }
 

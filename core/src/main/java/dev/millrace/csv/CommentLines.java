@@ -60,7 +60,7 @@ final class CommentLines {
   }
 
   /// Returns the text with all the leading `#` lines blanked.
-  byte[] withoutAny() {
+  byte[] withoutHashLines() {
     return without(lines.size());
   }
 
@@ -76,7 +76,7 @@ final class CommentLines {
   ///
   /// @param table the rows below all the `#` lines
   byte[] withoutComments(Sample table, boolean hasHeader) {
-    List<Sample.Line> rows = table.filled();
+    List<Sample.Line> rows = table.nonBlankRows();
     int width = table.width();
     int[] numeric = Sample.numericColumns(width, rows).toArray();
     comments = lines.size();
@@ -131,7 +131,7 @@ final class CommentLines {
 
   /// Fails at a `#` line among the data that would pass for a row, but does not look like the
   /// others.
-  void refuseAmong(List<Sample.Line> data, int width) {
+  void failAtDoubtfulCommentRow(List<Sample.Line> data, int width) {
     Map<Boolean, List<Sample.Line>> marked =
         data.stream().collect(Collectors.partitioningBy(row -> row.text()[0] == '#'));
     List<Sample.Line> plain = marked.getOrDefault(false, List.of());

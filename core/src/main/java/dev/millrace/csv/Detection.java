@@ -53,7 +53,7 @@ final class Detection {
     // Excel reads, and some programs write, a first line that names the separator.
     Matcher hint = Pattern.compile("\"?sep=([!-~\t])\"?[\r\n]").matcher(start);
     boolean hinted = hint.lookingAt();
-    int above = options.titleRows != null ? options.titleRows : hinted ? 1 : 0;
+    int titleRows = options.titleRows != null ? options.titleRows : hinted ? 1 : 0;
     Character stated =
         options.separator != null
             ? options.separator
@@ -61,24 +61,25 @@ final class Detection {
     var comments =
         new CommentLines(
             file,
-            guessesComments() && above == 0 && options.titleRows == null ? text : new byte[0]);
+            guessesComments() && titleRows == 0 && options.titleRows == null ? text : new byte[0]);
     if (!comments.isEmpty()) {
       text =
           comments.withoutComments(
-              new DialectSearch(options, comments.withoutAny(), 0).sample(stated, ROWS),
+              new DialectSearch(options, comments.withoutHashLines(), 0).sample(stated, ROWS),
               hasHeader());
     }
     if (comments.count() > 0) {
       note("passed over " + comments.count() + " comment line(s) at the top");
     }
-    Sample sample = new DialectSearch(options, text, above).sample(stated, ROWS);
-    if (sample.filled().isEmpty()) {
-      requireBlank(text, sample.dialect(), above);
+    Sample sample = new DialectSearch(options, text, titleRows).sample(stated, ROWS);
+    if (sample.nonBlankRows().isEmpty()) {
+      requireBlank(text, sample.dialect(), titleRows);
       return null;
     }
     Layout layout = hasHeader() ? withHeader(charset, sample) : withoutHeader(charset, sample);
     if (guessesComments()) {
-      comments.refuseAmong(rowsFrom(layout.firstLine(), sample), layout.names().size());
+      comments.failAtDoubtfulCommentRow(
+          rowsFrom(layout.firstLine(), sample), layout.names().size());
     }
     return layout;
   }
@@ -88,18 +89,18 @@ final class Detection {
   }
 
   private boolean guessesComments() {
-    return options.comment == null && !options.firstRelease;
+    return options.comment == null && !options.asInRelease010;
   }
 
   private void note(String what) {
     System.getLogger("dev.millrace").log(System.Logger.Level.DEBUG, file + ": " + what);
   }
 
-  private static void requireBlank(byte[] text, Dialect dialect, int above)
+  private static void requireBlank(byte[] text, Dialect dialect, int titleRows)
       throws DamagedStreamException {
     if (!new String(text, UTF_8)
         .lines()
-        .skip(above)
+        .skip(titleRows)
         .allMatch(line ->
             dialect.isComment(line.getBytes(UTF_8), 0)
                 || line.replace((char) dialect.separator(), ' ').replace("\"\"", "").isBlank())) {
@@ -109,24 +110,24 @@ final class Detection {
   }
 
   private static List<Sample.Line> rowsFrom(long line, Sample sample) {
-    return sample.filled().stream().filter(row -> row.number() >= line).toList();
+    return sample.nonBlankRows().stream().filter(row -> row.number() >= line).toList();
   }
 
   private Layout withHeader(Charset charset, Sample sample) {
     var search = new HeaderSearch(file, sample);
-    Sample.Line top = sample.filled().getFirst();
+    Sample.Line top = sample.nonBlankRows().getFirst();
     boolean rowNames =
         options.rowNames != null
             ? options.rowNames
-            : !options.firstRelease && options.names == null && search.hasRowNames();
+            : !options.asInRelease010 && options.names == null && search.hasRowNames();
     Sample.Line header = options.titleRows != null || rowNames ? top : search.find();
     long firstLine = header.number() + header.typed().lines().count();
     List<Sample.Line> data = rowsFrom(header.number() + 1, sample);
     if (options.header == null && !rowNames) {
-      search.refuseData(header, data);
+      search.failIfHeaderIsNumbers(header, data);
       // If the user has named a column that the first row holds, then that row is a header.
-      if (!options.firstRelease && options.namedColumns().noneMatch(header.trimmed()::contains)) {
-        search.refuseWords(header, data);
+      if (!options.asInRelease010 && options.namedColumns().noneMatch(header.trimmed()::contains)) {
+        search.failIfHeaderLooksLikeValues(header, data);
       }
     }
     if (header.number() > top.number()) {
@@ -136,7 +137,7 @@ final class Detection {
               + ", and what stands above it is taken for a title");
     }
     if (rowNames) {
-      note("the first column has no name, as R's row names do not, and is called column_1");
+      note("the first column has no name (R writes row names this way), so it is called column_1");
     }
     List<String> cells = header.cells();
     List<String> names =
@@ -159,14 +160,14 @@ final class Detection {
   }
 
   private Layout withoutHeader(Charset charset, Sample sample) {
-    List<Sample.Line> rows = sample.filled();
+    List<Sample.Line> rows = sample.nonBlankRows();
     LeadingNotes notes =
-        options.titleRows != null || options.firstRelease
+        options.titleRows != null || options.asInRelease010
             ? LeadingNotes.NONE
             : LeadingNotes.of(rows, options.names != null ? options.names.size() : sample.width());
     List<Sample.Line> data = rows.subList(notes.count(), rows.size());
     long firstLine = data.getFirst().number();
-    if (notes.count() > 0 && notes.plain()) {
+    if (notes.count() > 0 && notes.clearlyNotes()) {
       note(
           "the data starts in line "
               + firstLine
@@ -177,7 +178,7 @@ final class Detection {
         charset,
         sample.dialect(),
         firstLine,
-        notes.plain() ? firstLine : rows.getFirst().number(),
+        notes.clearlyNotes() ? firstLine : rows.getFirst().number(),
         new byte[0],
         names,
         DecimalMarks.of(options, file, sample.separator(), names, data));

@@ -19,7 +19,7 @@ record Dialect(byte separator, boolean spaced, int gap, @Nullable Quoting quotin
         separator,
         spaced,
         0,
-        options.firstRelease ? Quoting.DOUBLED : options.quoting,
+        options.asInRelease010 ? Quoting.DOUBLED : options.quoting,
         options.comment == null ? -1 : options.comment);
   }
 

@@ -29,7 +29,7 @@ record DialectSearch(Options options, byte[] text, int above) {
     }
     byte separator = stated != null ? (byte) stated.charValue() : separator();
     Optional<Dialect> aligned =
-        stated != null || options.firstRelease
+        stated != null || options.asInRelease010
             ? Optional.empty()
             : alignedColumns().inPlaceOf(separatedBy(separator, ROWS));
     return withEscapes(
@@ -69,7 +69,7 @@ record DialectSearch(Options options, byte[] text, int above) {
     // A space after a separator is padding only if every separator outside quotes is followed by
     // one.
     List<String> lines =
-        sample.filled().stream()
+        sample.nonBlankRows().stream()
             .map(row -> row.typed().replaceAll(" ?(?:\"[^\"]*\")+", " q"))
             .filter(line -> line.indexOf(separator) >= 0)
             .toList();
@@ -90,7 +90,7 @@ record DialectSearch(Options options, byte[] text, int above) {
     }
     // A header with one name, above rows that a comma splits in two, is one column of numbers with
     // decimal commas.
-    List<Sample.Line> byComma = samples.getFirst().filled();
+    List<Sample.Line> byComma = samples.getFirst().nonBlankRows();
     if (Objects.equals(options.decimalMark, ',')
         && byComma.stream().skip(1).allMatch(row -> Numerals.isNumber(row.typed().strip()))
         && byComma.stream().limit(1).allMatch(row -> row.width() == 1)) {
@@ -117,7 +117,8 @@ record DialectSearch(Options options, byte[] text, int above) {
   /// separator is used, so that the short rows are reported as errors.
   private static byte singleColumnSeparator(List<Sample> samples) {
     return samples.stream()
-        .filter(sample -> !sample.filled().isEmpty() && sample.filled().getFirst().width() > 1)
+        .filter(sample ->
+            !sample.nonBlankRows().isEmpty() && sample.nonBlankRows().getFirst().width() > 1)
         .map(Sample::separator)
         .findFirst()
         .orElse((byte) ',');

@@ -20,7 +20,7 @@ record HeaderSearch(DataFile file, Sample sample) {
   }
 
   Sample.Line find() {
-    List<Sample.Line> rows = sample.filled();
+    List<Sample.Line> rows = sample.nonBlankRows();
     int width = sample.width();
     int used =
         rows.stream()
@@ -123,7 +123,7 @@ record HeaderSearch(DataFile file, Sample sample) {
 
   /// Returns whether the first row names all the columns but the first, which holds R's row names.
   boolean hasRowNames() {
-    List<Sample.Line> rows = sample.filled();
+    List<Sample.Line> rows = sample.nonBlankRows();
     Sample.Line header = rows.getFirst();
     List<Sample.Line> data = rows.subList(1, rows.size());
     int width = header.width() + 1;
@@ -148,7 +148,7 @@ record HeaderSearch(DataFile file, Sample sample) {
 
   /// Fails if the first row of a table of words looks like data. It does if one of its cells is a
   /// common value of its column, or follows the same pattern as all the column's values.
-  void refuseWords(Sample.Line header, List<Sample.Line> data) {
+  void failIfHeaderLooksLikeValues(Sample.Line header, List<Sample.Line> data) {
     List<String> names = header.trimmed();
     List<List<String>> rows =
         data.stream().map(Sample.Line::trimmed).filter(row -> !row.equals(names)).toList();
@@ -185,7 +185,7 @@ record HeaderSearch(DataFile file, Sample sample) {
   }
 
   /// Fails if every column of numbers has a number for its name, as in a file with no header.
-  void refuseData(Sample.Line header, List<Sample.Line> data) {
+  void failIfHeaderIsNumbers(Sample.Line header, List<Sample.Line> data) {
     List<String> cells = header.trimmed();
     List<String> names =
         Sample.numericColumns(cells.size(), data)

@@ -6,9 +6,9 @@ import java.util.function.Predicate;
 /// The rows above a table with no header that have another number of cells than the table.
 ///
 /// @param count how many there are
-/// @param plain whether they are plainly notes. Otherwise they may be damaged rows, and each is an
-///   error.
-record LeadingNotes(int count, boolean plain) {
+/// @param clearlyNotes whether they are clearly notes. Otherwise they may be damaged rows, and each
+///   is an error.
+record LeadingNotes(int count, boolean clearlyNotes) {
   static final LeadingNotes NONE = new LeadingNotes(0, true);
   private static final int MOST = 30;
 

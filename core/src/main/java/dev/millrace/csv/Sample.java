@@ -98,14 +98,14 @@ record Sample(Dialect dialect, List<Line> rows) {
     return rows.stream().filter(row -> index < row.size()).map(row -> row.get(index));
   }
 
-  List<Line> filled() {
+  List<Line> nonBlankRows() {
     return rows.stream().filter(row -> !row.isBlank()).toList();
   }
 
   /// Returns the commonest number of cells in a row. On a tie, it is the larger number.
   int width() {
     Map<Integer, Long> counts =
-        filled().stream().collect(Collectors.groupingBy(Line::width, Collectors.counting()));
+        nonBlankRows().stream().collect(Collectors.groupingBy(Line::width, Collectors.counting()));
     return counts.entrySet().stream()
         .max(Map.Entry.<Integer, Long>comparingByValue().thenComparing(Map.Entry.comparingByKey()))
         .map(Map.Entry::getKey)
@@ -115,6 +115,6 @@ record Sample(Dialect dialect, List<Line> rows) {
   /// Returns how many rows this separator cuts into the same number of cells, more than one.
   long agreement() {
     int width = width();
-    return width < 2 ? 0 : filled().stream().filter(row -> row.width() == width).count();
+    return width < 2 ? 0 : nonBlankRows().stream().filter(row -> row.width() == width).count();
   }
 }

@@ -86,7 +86,7 @@ final class Table {
 
   /// Returns the table that release 0.1.0 found in these files.
   Table asFirstRelease() {
-    Table old = options.firstRelease ? this : inFirstRelease;
+    Table old = options.asInRelease010 ? this : inFirstRelease;
     if (old == null) {
       old = new Table(options.asFirstRelease(), files);
       inFirstRelease = old;

@@ -116,7 +116,7 @@ public abstract class DataReader {
   /// store a hash of it.
   public List<Object> idOf(DataFile file) {
     List<Object> nameAndVersion = List.of("", file.name(), file.stat().version());
-    return settings().firstRelease() || file.partitions().isEmpty()
+    return settings().asInRelease010() || file.partitions().isEmpty()
         ? List.of(nameAndVersion)
         : List.of(nameAndVersion, file.partitions());
   }

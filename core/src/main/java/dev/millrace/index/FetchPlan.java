@@ -63,8 +63,8 @@ public record FetchPlan<T>(Plan<Reference<T>> input, String id)
             int first = chunk.size() - in.available();
             int end = first;
             long bytes = 0;
-            // For a remote file each request is a job of its own, so that the requests wait side by
-            // side.
+            // For a remote file each request is a job of its own, so that several requests are in
+            // flight at once.
             int most = chunk.get(first).index.file().isRemote() ? 1 : READS_IN_A_JOB;
             for (int reads = 0;
                 reads < most && end < chunk.size() && bytes < ChunkSizer.CHUNK_BYTES;

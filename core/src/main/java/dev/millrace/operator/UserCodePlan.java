@@ -5,7 +5,8 @@ import dev.millrace.engine.plan.UnaryPlan;
 import dev.millrace.engine.stage.StageState;
 import java.util.Optional;
 
-/// A stage that calls a user's function. It has no fingerprint, since a function cannot be hashed.
+/// A stage other than `map` that calls a user's function. It has no fingerprint, since a function
+/// cannot be hashed.
 interface UserCodePlan<A, B> extends UnaryPlan<A, B> {
   StageName name();
 

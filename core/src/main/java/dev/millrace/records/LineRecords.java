@@ -100,7 +100,8 @@ public abstract class LineRecords<T> extends Records<T> {
     }
   }
 
-  /// Returns the index of the line end that ends this row, or the limit for a last row with none.
+  /// Returns the index of the line end that ends this row, or `buffer.limit` if the file ends
+  /// without one. Returns `NEEDS_MORE` or `UNCLOSED` if it finds no end.
   private int findEnd() {
     byte[] bytes = buffer.bytes;
     int end = buffer.limit;
@@ -126,8 +127,8 @@ public abstract class LineRecords<T> extends Records<T> {
   }
 
   /// Returns the index of the quote that closes a cell, and counts the line ends inside the cell. A
-  /// quote is either doubled or closes the cell. Only one that follows a backslash needs the
-  /// dialect's rules.
+  /// quote is either doubled or closes the cell. The dialect is asked only about a quote that
+  /// follows a backslash.
   private int closingQuote(QuoteRules rules, byte[] bytes, int opening, int end) {
     int closing = -1;
     for (int at = special(bytes, opening + 1, end); at < end; at = special(bytes, at + 1, end)) {
@@ -146,7 +147,8 @@ public abstract class LineRecords<T> extends Records<T> {
     return end;
   }
 
-  /// Returns the first index of a quote or of a byte up to CR, or `end`. It tests eight at a time.
+  /// Returns the first index of a quote, or of a byte whose value is 0 to 13, which includes LF and
+  /// CR. Returns `end` if there is none. It tests eight bytes at a time.
   private static int special(byte[] bytes, int from, int end) {
     int at = from;
     for (; at + Long.BYTES <= end; at += Long.BYTES) {

@@ -9,7 +9,7 @@ final class MappedRecords<T> extends Records<T> {
   private final UnaryOperator<T> function;
 
   MappedRecords(Records<T> source, UnaryOperator<T> function) {
-    super(source.window, source.record);
+    super(source.buffer, source.record);
     this.source = source;
     this.function = function;
   }

@@ -33,9 +33,9 @@ final class BlockCache {
   private static final int HEADER = 1 + Integer.BYTES;
   private static final Duration ABANDONED = Duration.ofMinutes(10);
 
-  /// Old blocks are removed each time that one sixteenth of the size limit has been written. Each
-  /// sweep frees room for two such shares.
-  private static final int SWEEPS = 16;
+  /// Old blocks are removed each time that one sixteenth of the size limit has been written. A
+  /// sweep deletes the least recently used blocks until at most 14/16 of the limit is used.
+  private static final int SWEEPS_PER_LIMIT = 16;
 
   private final Path folder;
   private final long limit;
@@ -46,7 +46,7 @@ final class BlockCache {
   BlockCache(Path folder, long limit) {
     this.folder = folder;
     this.limit = limit;
-    this.unswept = new AtomicLong(limit);
+    this.unswept = new AtomicLong(limit); // Starts full, so that the first write sweeps.
   }
 
   /// Returns a range from the blocks that cover it, and downloads those that are not there.
@@ -129,7 +129,7 @@ final class BlockCache {
       } finally {
         Files.deleteIfExists(part);
       }
-      if (unswept.addAndGet(HEADER + bytes.length) > limit / SWEEPS) {
+      if (unswept.addAndGet(HEADER + bytes.length) > limit / SWEEPS_PER_LIMIT) {
         unswept.set(0);
         sweep();
       }
@@ -163,7 +163,7 @@ final class BlockCache {
     long kept = 0;
     for (Entry entry : entries) {
       kept += entry.size;
-      if (kept > limit - 2 * (limit / SWEEPS)) {
+      if (kept > limit - 2 * (limit / SWEEPS_PER_LIMIT)) {
         Files.deleteIfExists(entry.path);
       }
     }

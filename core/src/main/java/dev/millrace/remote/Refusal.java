@@ -28,14 +28,16 @@ public final class Refusal extends IOException {
     super(kind.words + (fix.isEmpty() ? "" : "; " + fix));
   }
 
-  /// Returns the failure for an HTTP status that says nothing more particular.
+  /// Returns the failure for an HTTP status that has no `Kind` of its own. For 408, 429 and 5xx it
+  /// is a plain `IOException`, which may be retried. For the others it is a `Refusal`.
   public static IOException ofStatus(int status) {
     return status == 408 || status == 429 || status >= 500
         ? new IOException("HTTP " + status)
         : new Refusal(Kind.OTHER, "HTTP " + status);
   }
 
-  /// Returns the failure for a request that got no answer, in words that hold no header.
+  /// Returns the failure for a request that got no answer. Only messages from `java.net` are kept,
+  /// since others may quote a request header that holds a token.
   public static IOException ofNetwork(Throwable thrown) {
     Throwable root = thrown;
     for (int depth = 0; depth < 16 && root.getCause() != null; depth++) {

@@ -3,7 +3,7 @@ package dev.millrace.storage;
 import java.io.Closeable;
 import java.io.IOException;
 
-/// Reads any parts of one version of a file. It is thread-safe.
+/// Reads a file at any offset. All reads are of the same version of it. It is thread-safe.
 public interface RandomReader extends Closeable {
   /// Fills `into` with the bytes from `offset`.
   void read(long offset, byte[] into) throws IOException;

@@ -4,7 +4,8 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 
-/// The values that are present in a larger tensor, as in `tf.sparse.SparseTensor`.
+/// A tensor that stores only its present values and their coordinates, like
+/// `tf.sparse.SparseTensor`.
 ///
 /// @param indices one row of coordinates for each value
 /// @param values a vector

@@ -397,6 +397,6 @@ public final class AsyncCursor<T> extends Cursor<T> {
       lock.unlock();
     }
     feed.close();
-    context.run().forget(stopper);
+    context.run().removeStopper(stopper);
   }
 }

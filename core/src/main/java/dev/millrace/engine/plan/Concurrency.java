@@ -2,6 +2,7 @@ package dev.millrace.engine.plan;
 
 /// How many calls of a stage's function the user allows at once.
 ///
+/// @param parallel whether calls run ahead on other threads, even if `calls` is 1
 /// @param calls the most calls at once, or 0 to let the tuner decide
 /// @param ordered whether results must keep the order of their inputs
 public record Concurrency(boolean parallel, int calls, boolean ordered) {

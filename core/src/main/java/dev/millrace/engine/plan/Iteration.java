@@ -76,8 +76,8 @@ public final class Iteration<T> implements AutoCloseable {
 
   /// Returns the position after the elements that [#next] has returned.
   public Position position() {
-    if (run.refusedBy != null) {
-      throw new IllegalStateException(run.refusedBy + " cannot be resumed");
+    if (run.unresumableStage != null) {
+      throw new IllegalStateException(run.unresumableStage + " cannot be resumed");
     }
     return input.position();
   }

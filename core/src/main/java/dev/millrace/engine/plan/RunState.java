@@ -24,21 +24,21 @@ public final class RunState {
   private volatile boolean innerSeedsApply = true;
   private volatile boolean cancelled;
   private volatile boolean rowOrigins;
-  volatile @Nullable String refusedBy;
+  volatile @Nullable String unresumableStage;
 
   RunState(Settings settings) {
     this.settings = settings;
     this.budget = new Budget(settings.budget());
   }
 
-  /// Throws if the run has been closed. Every loop that may go on for long calls this.
+  /// Throws if the pass has been closed. Every loop that may go on for long calls this.
   public void checkOpen() {
     if (cancelled) {
       throw new CancellationException("the iterator is closed");
     }
   }
 
-  /// Flags the run, and wakes all that wait in it.
+  /// Marks the pass as closed, and runs every stopper.
   void cancel() {
     cancelled = true;
     stoppers.forEach(Runnable::run);
@@ -52,7 +52,7 @@ public final class RunState {
     }
   }
 
-  public void forget(Runnable stopper) {
+  public void removeStopper(Runnable stopper) {
     stoppers.remove(stopper);
   }
 
@@ -61,8 +61,8 @@ public final class RunState {
     return limits.computeIfAbsent(owner, _ -> new StageLimits());
   }
 
-  /// Ignores the seeds of inner datasets, as release 0.1.0 did, so that an epoch which it began
-  /// ends in the same order.
+  /// Ignores the seeds of inner datasets, as release 0.1.0 did, so that a checkpoint that 0.1.0
+  /// wrote resumes in the order that 0.1.0 would have given.
   public void ignoreInnerSeeds() {
     innerSeedsApply = false;
   }
@@ -76,9 +76,9 @@ public final class RunState {
     return openCursors.get() == 0 && stoppers.isEmpty() && budget.used() == 0;
   }
 
-  /// Says that `stage`, which has been opened, makes this run's positions meaningless.
+  /// Records that `stage` cannot be resumed, so that asking for this pass's position throws.
   public void refuseResume(String stage) {
-    refusedBy = stage;
+    unresumableStage = stage;
   }
 
   public void countSkipped() {

@@ -45,7 +45,7 @@ final class TfRecordData extends DataReader {
     super(files);
     Integer limit = files.settings().maxRecordBytes();
     stored = limit == null ? TfRecords.reader() : TfRecords.reader().maxRecordBytes(limit);
-    reader = files.settings().firstRelease() ? stored : stored.partitions(files.files());
+    reader = files.settings().asInRelease010() ? stored : stored.partitions(files.files());
   }
 
   @Override

@@ -1,7 +1,7 @@
 package dev.millrace.image.decode;
 
-/// A decoded image, row by row. A pixel has 1 byte (grey), 3 (RGB) or 4 (RGBA), or inside a decoder
-/// 2 (grey and alpha). An array from a [Scratch] may be longer than the image.
+/// A decoded image, row by row. A pixel has 1 byte (grey), 3 (RGB) or 4 (RGBA). Inside a decoder it
+/// may also have 2 (grey and alpha). An array from a [Scratch] may be longer than the image.
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and too large to copy.
 public record Pixels(byte[] data, int height, int width, int channels) {
   static Pixels allocate(int height, int width, int channels) {
@@ -13,8 +13,8 @@ public record Pixels(byte[] data, int height, int width, int channels) {
     return new Pixels(scratch.take(size), height, width, channels);
   }
 
-  /// Returns this image with 1, 3 or 4 channels or, for 0, with its own colours: grey or RGB. Alpha
-  /// is dropped, not blended, as in TensorFlow.
+  /// Returns this image with `asked` channels: 1, 3 or 4. If `asked` is 0, grey stays grey and
+  /// colour becomes RGB. Alpha is dropped, not blended, as in TensorFlow.
   Pixels withChannels(int asked) {
     int wanted = asked != 0 ? asked : channels < 3 ? 1 : 3;
     if (wanted == channels) {

@@ -10,7 +10,7 @@ import jdk.incubator.vector.VectorOperators;
 import jdk.incubator.vector.VectorSpecies;
 import org.jspecify.annotations.Nullable;
 
-/// [Bilinear]'s loops, written with the Vector API. They give identical values.
+/// [Bilinear]'s loops, written with the Vector API. They give the same values as its plain loops.
 ///
 /// Unless the image shrinks by more than about three times, one vector of bytes holds all the
 /// source pixels for one vector of outputs. A single permutation then moves each output's two
@@ -20,23 +20,24 @@ final class VectorRows implements RowKernel {
   private static final VectorSpecies<Float> FLOATS = BYTES.withLanes(float.class);
   private static final int LANES = FLOATS.length();
 
-  private final int values;
+  private final int valuesPerRow;
   private final float scale;
   private final float offset;
-  private final int[] windows;
-  private final byte[] picks;
+  private final int[] windowStarts;
+  private final byte[] byteIndexes;
   private final float[] weights;
 
-  private VectorRows(int values, float scale, float offset) {
-    this.values = values;
+  private VectorRows(int valuesPerRow, float scale, float offset) {
+    this.valuesPerRow = valuesPerRow;
     this.scale = scale;
     this.offset = offset;
-    windows = new int[Math.ceilDiv(values, LANES)];
-    picks = new byte[windows.length * BYTES.length()];
-    weights = new float[windows.length * LANES];
+    windowStarts = new int[Math.ceilDiv(valuesPerRow, LANES)];
+    byteIndexes = new byte[windowStarts.length * BYTES.length()];
+    weights = new float[windowStarts.length * LANES];
   }
 
-  /// Returns null where vectors are too short to win.
+  /// Returns null if vectors hold fewer than 8 floats, which is no faster than plain loops, or if
+  /// the machine is big-endian.
   static RowKernel.@Nullable Maker maker() {
     return LANES >= 8 && ByteOrder.nativeOrder().equals(LITTLE_ENDIAN) ? VectorRows::make : null;
   }
@@ -44,13 +45,13 @@ final class VectorRows implements RowKernel {
   private static @Nullable RowKernel make(
       int[] lefts, int[] rights, float[] across, int channels, float scale, float offset) {
     var kernel = new VectorRows(lefts.length * channels, scale, offset);
-    if (kernel.values < LANES) {
+    if (kernel.valuesPerRow < LANES) {
       return null;
     }
-    for (int step = 0; step < kernel.windows.length; step++) {
+    for (int step = 0; step < kernel.windowStarts.length; step++) {
       int first = kernel.first(step);
       int window = lefts[first / channels];
-      kernel.windows[step] = window;
+      kernel.windowStarts[step] = window;
       for (int lane = 0; lane < LANES; lane++) {
         int x = (first + lane) / channels;
         int channel = first + lane - x * channels;
@@ -58,8 +59,8 @@ final class VectorRows implements RowKernel {
           return null;
         }
         int at = step * LANES + lane;
-        kernel.picks[Integer.BYTES * at] = (byte) (lefts[x] + channel - window);
-        kernel.picks[Integer.BYTES * at + 1] = (byte) (rights[x] + channel - window);
+        kernel.byteIndexes[Integer.BYTES * at] = (byte) (lefts[x] + channel - window);
+        kernel.byteIndexes[Integer.BYTES * at + 1] = (byte) (rights[x] + channel - window);
         kernel.weights[at] = across[x];
       }
     }
@@ -68,25 +69,25 @@ final class VectorRows implements RowKernel {
 
   /// The last step overlaps the one before it, so that there is no remainder.
   private int first(int step) {
-    return Math.min(step * LANES, values - LANES);
+    return Math.min(step * LANES, valuesPerRow - LANES);
   }
 
   @Override
   public int reach() {
-    return windows[windows.length - 1] + BYTES.length();
+    return windowStarts[windowStarts.length - 1] + BYTES.length();
   }
 
   @Override
   public void row(byte[] bytes, int top, int bottom, float down, float[] out, int at) {
     // This loop calls no method of ours, since a vector that is passed to a method is boxed.
-    for (int step = 0; step < windows.length; step++) {
-      ByteVector pick = ByteVector.fromArray(BYTES, picks, step * BYTES.length());
+    for (int step = 0; step < windowStarts.length; step++) {
+      ByteVector pick = ByteVector.fromArray(BYTES, byteIndexes, step * BYTES.length());
       FloatVector across = FloatVector.fromArray(FLOATS, weights, step * LANES);
       IntVector above =
-          pick.selectFrom(ByteVector.fromArray(BYTES, bytes, top + windows[step]))
+          pick.selectFrom(ByteVector.fromArray(BYTES, bytes, top + windowStarts[step]))
               .reinterpretAsInts();
       IntVector below =
-          pick.selectFrom(ByteVector.fromArray(BYTES, bytes, bottom + windows[step]))
+          pick.selectFrom(ByteVector.fromArray(BYTES, bytes, bottom + windowStarts[step]))
               .reinterpretAsInts();
       var upperLeft = (FloatVector) above.and(0xff).convert(VectorOperators.I2F, 0);
       var upperRight =

@@ -22,7 +22,7 @@ record ColumnChoice(DataReader data, Choices choices, Survey survey) {
                     ? Column.unused(summary, "excluded")
                     : Column.of(summary, survey.records()))
             .toList();
-    if (data.settings().firstRelease()) {
+    if (data.settings().asInRelease010()) {
       return requireUsable(all);
     }
     List<Column> columns = withoutRowNumbers(requireUsable(all));

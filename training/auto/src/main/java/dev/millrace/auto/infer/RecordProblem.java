@@ -50,7 +50,7 @@ record RecordProblem(DataReader data, Choices choices, Survey survey) {
         others.stream().filter(summary -> !choices.excluded().contains(summary.name)).toList();
     Optional<FeatureSummary> encoded = allowed.stream().filter(FeatureSummary::isImage).findFirst();
     Optional<RawPixels> raw =
-        encoded.isPresent() || data.settings().firstRelease()
+        encoded.isPresent() || data.settings().asInRelease010()
             ? Optional.empty()
             : RawPixels.find(data, survey, allowed);
     Optional<FeatureSummary> image =

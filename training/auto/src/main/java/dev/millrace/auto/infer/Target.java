@@ -63,7 +63,7 @@ public record Target(String name, List<String> classes, double mean, double devi
   /// differ, or look like amounts.
   private static boolean isNoClass(DataReader data, FeatureSummary label, List<Object> values) {
     boolean mostlyOnce = 2L * label.distinct() > label.present();
-    if (data.settings().firstRelease()) {
+    if (data.settings().asInRelease010()) {
       return mostlyOnce && label.distinct() > MOST_CLASSES / 2;
     }
     // Digits alone, such as `007`, are codes.

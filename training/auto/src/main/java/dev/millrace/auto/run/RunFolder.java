@@ -138,7 +138,7 @@ public record RunFolder(DataFile path, String identity) {
                 identity,
                 "shuffle",
                 best.name().toLowerCase(Locale.ROOT)));
-    if (!data.settings().firstRelease()) {
+    if (!data.settings().asInRelease010()) {
       note.put(RULES, PRESENT_RULES);
     }
     JsonFiles.write(path.resolve("run.json"), note);

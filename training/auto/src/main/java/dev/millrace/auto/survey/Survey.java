@@ -22,7 +22,7 @@ public final class Survey {
   public static Survey of(DataReader data, Dataset<Row> rows, Runnable onRecord) {
     var survey = new Survey();
     FirstRelease.when(
-        data.settings().firstRelease(),
+        data.settings().asInRelease010(),
         () -> {
           rows.prefetch()
               .forEach(row -> {
