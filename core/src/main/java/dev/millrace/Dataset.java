@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.access.DatasetAccess;
 import dev.millrace.advice.Explanation;
-import dev.millrace.columns.Identifiers;
 import dev.millrace.engine.chunk.Failures;
 import dev.millrace.engine.chunk.Position;
 import dev.millrace.engine.plan.Concurrency;
@@ -29,6 +28,7 @@ import dev.millrace.operator.InnerSeedPlan;
 import dev.millrace.operator.InterleavePlan;
 import dev.millrace.operator.MapFunction;
 import dev.millrace.operator.MapPlan;
+import dev.millrace.operator.PadStep;
 import dev.millrace.operator.PrefetchPlan;
 import dev.millrace.operator.RepeatPlan;
 import dev.millrace.operator.ResamplePlan;
@@ -851,8 +851,7 @@ public final class Dataset<T> implements Iterable<T> {
   }
 
   private static <T> Step<Batch<T>, Batch<Row>> padding(Pad[] pads) {
-    Pad[] copy = pads.clone();
-    return Step.of("pad" + Identifiers.of(copy), "", false, batch -> batch.pad(copy));
+        return new PadStep<>(pads);
   }
 
   private Dataset<Batch<T>> group(int size, Remainder remainder, boolean dense) {

@@ -4,11 +4,11 @@ import static dev.millrace.tensor.Feature.floats;
 
 import dev.millrace.Dataset;
 import dev.millrace.tensor.Batch;
-import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.FloatTensor;
+import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Tensor;
 import java.io.IOException;
-import java.nio.FloatBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
@@ -25,6 +26,9 @@ import java.util.function.LongSupplier;
 public final class Bench {
   private static final int PASSES = Integer.getInteger("passes", 3);
   private static final long WARM_UP_NANOS = 5_000_000_000L;
+
+  /// A pass reads the first of these features that its batches have.
+  private static final Set<String> READ = Set.of("image", "features", "i0", "ids");
 
   /// Keeps the JIT compiler from dropping what a pass reads.
   static volatile double sink;
@@ -37,7 +41,14 @@ public final class Bench {
     all.put("csv", data -> pass(Workloads.csv(data)));
     all.put("images", data -> pass(Workloads.images(data)));
     all.put("files", data -> pass(Workloads.files(data)));
-    all.put("records-lambda", data -> pass(Workloads.recordsInLambda(data)));
+        all.put("clicks", data -> pass(ShapedWorkloads.clicks(data + "/clicks")));
+    all.put("clicks-gzip", data -> pass(ShapedWorkloads.clicks(data + "/clicks-gzip")));
+    all.put("clicks-csv", data -> pass(ShapedWorkloads.clicksInCsv(data + "/clicks-csv")));
+    all.put("clicks-lambda", data -> pass(ShapedWorkloads.clicksWithLambda(data + "/clicks")));
+    all.put("clicks-global", data -> pass(ShapedWorkloads.clicksShuffledGlobally(data + "/clicks")));
+    all.put("tokens", data -> pass(ShapedWorkloads.tokens(data)));
+    all.put("augment", data -> pass(ShapedWorkloads.augment(data)));
+all.put("records-lambda", data -> pass(Workloads.recordsInLambda(data)));
     all.put("csv-lambda", data -> pass(Workloads.csvInLambda(data)));
     all.put("images-lambda", data -> pass(Workloads.imagesInLambda(data)));
     all.put("files-lambda", data -> pass(Workloads.filesInLambda(data)));
@@ -98,14 +109,14 @@ public final class Bench {
     return () -> {
       long examples = 0;
       double sum = 0;
-      Feature<FloatTensor> values = null;
+            String name = null;
       for (Batch<Row> batch : batches) {
-        values =
-            values != null
-                ? values
-                : floats(batch.names().contains("image") ? "image" : "features");
-        FloatBuffer buffer = batch.get(values).asBuffer();
-        sum += buffer.get(buffer.limit() - 1);
+        name = name != null ? name : batch.names().stream().filter(READ::contains).findFirst().orElseThrow();
+        sum +=
+            switch (batch.get(name)) {
+              case FloatTensor floats -> floats.asBuffer().get(floats.size() - 1);
+              case Tensor other -> ((LongTensor) other).asBuffer().get(other.size() - 1);
+            };
         examples += batch.size();
       }
       sink = sum;

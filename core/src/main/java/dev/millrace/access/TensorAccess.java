@@ -32,6 +32,8 @@ public abstract class TensorAccess<T, R, B, F, D, S, P> {
 
   public abstract Object data(T tensor);
 
+  public abstract Object storage(T tensor);
+
   public abstract Object newArray(D dtype, int length);
 
   public abstract T wrap(D dtype, Object array, S shape);
@@ -40,7 +42,11 @@ public abstract class TensorAccess<T, R, B, F, D, S, P> {
 
   public abstract T[] rowValues(R row);
 
-  public abstract R row(F[] keys, T[] values);
+    public abstract T[] madeValues(R row);
+
+  public abstract @Nullable LazyValues<T> lazyValues(R row);
+
+  public abstract R row(F[] keys, T[] values, @Nullable LazyValues<T> others);
 
   public abstract F[] batchKeys(B batch);
 

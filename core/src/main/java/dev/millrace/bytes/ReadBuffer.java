@@ -13,7 +13,10 @@ public final class ReadBuffer implements Closeable {
   /// Large enough to hide the cost of a read, and small enough to stay in the L2 cache.
   private static final int BLOCK = 256 << 10;
 
-  public byte[] bytes;
+    /// What is read past an expected end, for the record that lies across it.
+  private static final int SPARE = 8 << 10;
+
+public byte[] bytes;
   public int position;
   public int limit;
 
@@ -21,6 +24,8 @@ public final class ReadBuffer implements Closeable {
   private final long length;
   private long base;
   private boolean ended;
+  private long expectedEnd = Long.MAX_VALUE / 2;
+  private long lastAllowed = Long.MAX_VALUE;
 
   /// Makes a buffer over content that has been opened at `offset`.
   public ReadBuffer(Content content, long offset) {
@@ -44,7 +49,14 @@ public final class ReadBuffer implements Closeable {
     return new ReadBuffer(new Content(file.open(offset), file.stat().size()), offset);
   }
 
-  public int available() {
+    /// Says that little is needed after the offset `end`, so that little more is read ahead. Asking
+  /// for anything after the offset `most` then fails.
+  public void endNear(long end, long most) {
+    expectedEnd = end;
+    lastAllowed = most;
+  }
+
+public int available() {
     return limit - position;
   }
 
@@ -80,7 +92,11 @@ public final class ReadBuffer implements Closeable {
                         Math.min(
                             Integer.MAX_VALUE - 8, Math.max(count, limit + limit / 4L) + BLOCK)));
       }
-      int read = stream.read(bytes, limit, bytes.length - limit);
+            if (base + limit > lastAllowed) {
+        throw new IOException("a record reaches far past its range");
+      }
+      long wanted = Math.max(count - available(), expectedEnd - base - limit) + SPARE;
+      int read = stream.read(bytes, limit, (int) Math.min(wanted, bytes.length - limit));
       ended = read < 0;
       limit += Math.max(0, read);
     }

@@ -1,5 +1,6 @@
 package dev.millrace.codec;
 
+import dev.millrace.streams.DamagedStreamException;
 import java.io.IOException;
 import java.io.InputStream;
 

@@ -4,6 +4,7 @@ import dev.millrace.error.DataException;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.Pad;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
 import java.util.Arrays;
@@ -15,28 +16,63 @@ public final class Columns {
   private final Feature<?>[] keys;
   private final int rows;
 
-  // A primitive array for each key of fixed shape, and a Tensor[] for each of variable length.
+    // An array or a StringColumn for each key of fixed shape, and a ListColumn for each of variable
+  // length.
   private final Object[] arrays;
+  private final int @Nullable [] slots;
 
   /// Makes room for `rows` rows of the types and shapes that `keys` state.
   public Columns(Feature<?>[] keys, int rows) {
+    this(keys, rows, false);
+  }
+
+  /// Like the constructor, but the strings of each column will be packed into one buffer. That
+  /// pays where they are cut out of records, and are not yet arrays of their own.
+  public static Columns packingStrings(Feature<?>[] keys, int rows) {
+    return new Columns(keys, rows, true);
+  }
+
+    private Columns(Feature<?>[] keys, int rows, boolean packsStrings) {
     this.keys = keys;
     this.rows = rows;
     this.arrays = new Object[keys.length];
+    this.slots = null;
     for (int c = 0; c < keys.length; c++) {
-      Feature<?> key = keys[c];
-      long values = (long) rows * key.shape().size();
-      if (values > Integer.MAX_VALUE - 8) {
-        throw new DataException(
-            "a batch of "
-                + rows
-                + " rows of "
-                + key
-                + " has more values than one tensor can hold; use a smaller batch");
-      }
-      arrays[c] =
-          key.isVariableLength() ? new Tensor[rows] : Raw.newArray(key.dtype(), (int) values);
+      arrays[c] = newColumn(keys[c], rows, packsStrings);
     }
+  }
+
+  /// Makes one row whose columns share arrays.
+  Columns(Feature<?>[] keys, Object[] arrays, int[] slots) {
+    this.keys = keys;
+    this.rows = 1;
+    this.arrays = arrays;
+    this.slots = slots;
+  }
+
+  static Object newColumn(Feature<?> key, int rows, boolean packsStrings) {
+    long values = (long) rows * key.shape().size();
+    if (values > Integer.MAX_VALUE - 8) {
+      throw new DataException(
+          "a batch of "
+              + rows
+              + " rows of "
+              + key
+              + " has more values than one tensor can hold; use a smaller batch");
+    }
+    return key.isVariableLength()
+        ? new ListColumn(key, rows)
+        : newColumn(key.dtype(), (int) values, packsStrings);
+  }
+
+  static Object newColumn(DType dtype, int values, boolean packsStrings) {
+    return packsStrings && dtype == DType.BYTES ? new StringColumn(values) : Raw.newArray(dtype, values);
+  }
+
+  /// Returns the row number under which a parser writes one column of `row`. It differs from `row`
+  /// only where columns share an array; see [RowLayout].
+  public int rowIn(int column, int row) {
+    return slots == null ? row : slots[column];
   }
 
   /// Returns keys that state the types and shapes of the tensors in `row`. They may be the row's
@@ -81,7 +117,8 @@ public final class Columns {
     return bytes;
   }
 
-  /// Returns the array of a column of fixed shape. Row `r` starts at `r * shape.size()`.
+    /// Returns a column's array, its [StringColumn] or its [ListColumn]. In the first two, row `r`
+  /// starts at `r * shape.size()`.
   public Object array(int column) {
     return arrays[column];
   }
@@ -90,7 +127,7 @@ public final class Columns {
   @SuppressWarnings(
       "ReferenceEquality") // Rows of one parser share their keys, so no name is compared.
   public void put(int row, Row source) {
-    if (Raw.keys(source) != keys) {
+        if (Raw.keys(source) != keys || Raw.lazyValues(source) != null) {
       putAllBut(row, source, null);
       return;
     }
@@ -104,7 +141,8 @@ public final class Columns {
   public int putAllBut(int row, Row source, @Nullable String left) {
     int leftColumn = -1;
     Feature<?>[] names = Raw.keys(source);
-    Tensor[] values = Raw.values(source);
+        Tensor[] made = Raw.madeValues(source);
+    PackedRow packed = Raw.lazyValues(source);
     for (int c = 0; c < keys.length; c++) {
       int at =
           names.length == keys.length && names[c].name().equals(keys[c].name())
@@ -119,8 +157,10 @@ public final class Columns {
       }
       if (left != null && left.equals(keys[c].name())) {
         leftColumn = c;
-      } else {
-        put(row, c, present(keys[c], values[at]));
+            } else if (made[at] != null || packed == null) {
+        put(row, c, present(keys[c], made[at]));
+      } else if (!packed.copyTo(at, keys[c], arrays[c], row)) {
+        put(row, c, present(keys[c], packed.get(at)));
       }
     }
     return leftColumn;
@@ -143,35 +183,34 @@ public final class Columns {
               + " in the first row of its batch; resize it, or use paddedBatch or raggedBatch");
     }
     if (key.isVariableLength()) {
-      ((Tensor[]) arrays[column])[row] = value;
+      ((ListColumn) arrays[column]).set(row, value);
     } else {
-      System.arraycopy(Raw.data(value), 0, arrays[column], row * value.size(), value.size());
+      StringColumn.copy(Raw.data(value), 0, arrays[column], row * value.size(), value.size());
     }
   }
 
   /// Hands the arrays over to a batch.
-  public Batch<Row> toBatch() {
+    public Batch<Row> toBatch() {
+    return toBatch(false);
+  }
+
+  /// Returns the same as `toBatch().pad(pads)`, but decodes each list straight into its padded place.
+  public Batch<Row> toPaddedBatch(Pad... pads) {
+    return toBatch(true).pad(pads);
+  }
+
+  private Batch<Row> toBatch(boolean padNext) {
     var columns = new Object[keys.length];
     for (int c = 0; c < keys.length; c++) {
       Feature<?> key = keys[c];
+      Object array = arrays[c] instanceof StringColumn strings ? strings.finish() : arrays[c];
       columns[c] =
-          key.isVariableLength()
-              ? arrays[c]
-              : Raw.wrap(key.dtype(), arrays[c], key.shape().prepend(rows));
+          array instanceof ListColumn lists
+              ? lists.finish(padNext)
+              : Raw.wrap(key.dtype(), array, key.shape().prepend(rows));
     }
     return Raw.batch(rows, keys, columns);
   }
 
-  /// Hands the arrays of a single row over to it.
-  public Row toRow() {
-    var values = new Tensor[keys.length];
-    for (int c = 0; c < keys.length; c++) {
-      Feature<?> key = keys[c];
-      values[c] =
-          key.isVariableLength()
-              ? ((Tensor[]) arrays[c])[0]
-              : Raw.wrap(key.dtype(), arrays[c], key.shape());
-    }
-    return Raw.row(keys, values);
-  }
+  
 }

@@ -1,5 +1,6 @@
 package dev.millrace.columns;
 
+import dev.millrace.access.PackedStrings;
 import dev.millrace.access.TensorAccess;
 import dev.millrace.error.Origin;
 import dev.millrace.tensor.Batch;
@@ -9,9 +10,9 @@ import dev.millrace.tensor.Pad;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
-import java.util.Arrays;
 import java.util.Optional;
 import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
 
 /// The arrays behind the immutable tensor classes, with no copy. A caller must not change one that
 /// anybody else can see.
@@ -33,7 +34,12 @@ public final class Raw {
     return ACCESS.data(tensor);
   }
 
-  public static Feature<?>[] keys(Row row) {
+    /// Like [#data], but strings that are packed into one array are returned as [PackedStrings].
+  public static Object storage(Tensor tensor) {
+    return ACCESS.storage(tensor);
+  }
+
+public static Feature<?>[] keys(Row row) {
     return ACCESS.rowKeys(row);
   }
 
@@ -47,18 +53,27 @@ public final class Raw {
     return ACCESS.rowValues(row);
   }
 
-  /// Makes a value missing in a row that nobody has seen yet.
-  public static void clear(Row row, int column) {
-    Arrays.fill(values(row), column, column + 1, null);
+    /// Returns the tensors of a row that exist already. The others are null.
+  public static Tensor[] madeValues(Row row) {
+    return ACCESS.madeValues(row);
   }
 
-  /// Returns a batch's columns, each a stacked `Tensor` or a `Tensor[]`.
+  /// Returns the values that a row turns into tensors on demand, if it has any.
+  public static @Nullable PackedRow lazyValues(Row row) {
+    return (PackedRow) ACCESS.lazyValues(row);
+  }
+
+  /// Returns a batch's columns, each a stacked `Tensor`, a `Ragged` or a `Tensor[]`.
   public static Object[] columns(Batch<?> batch) {
     return ACCESS.batchColumns(batch);
   }
 
   public static Row row(Feature<?>[] keys, Tensor[] values) {
-    return ACCESS.row(keys, values);
+        return ACCESS.row(keys, values, null);
+  }
+
+  static Row row(Feature<?>[] keys, Tensor[] values, PackedRow others) {
+    return ACCESS.row(keys, values, others);
   }
 
   @SuppressWarnings("unchecked")

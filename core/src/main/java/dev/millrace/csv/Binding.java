@@ -31,11 +31,14 @@ final class Binding {
   /// Each column's decimal mark as a byte, or -1 if it is not known.
   final int[] markBytes;
 
-  Binding(Layout layout, List<Options.Target> targets) {
-    this(layout, Map.of(), targets);
+    /// A reader for each of the file's own columns.
+  final ColumnReader[] readers;
+
+  Binding(Layout layout, List<Options.Target> targets, Options options) {
+    this(layout, Map.of(), targets, options);
   }
 
-  Binding(Layout layout, Map<String, String> folders, List<Options.Target> targets) {
+  Binding(Layout layout, Map<String, String> folders, List<Options.Target> targets, Options options) {
     this.layout = layout;
     this.names = Stream.concat(layout.names().stream(), folders.keySet().stream()).toList();
     this.folderValues =
@@ -67,6 +70,8 @@ final class Binding {
         place[column] = p;
       }
     }
+    this.readers = new ColumnReader[layout.names().size()];
+    Arrays.setAll(readers, column -> new ColumnReader(this, column, targets, options));
   }
 
   /// One row as it is typed, with its file's binding.

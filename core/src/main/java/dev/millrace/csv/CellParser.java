@@ -5,7 +5,9 @@ import ch.randelshofer.fastdoubleparser.JavaFloatParser;
 import dev.millrace.bytes.Encodings;
 import dev.millrace.columns.Numbers;
 import dev.millrace.columns.Raw;
+import dev.millrace.columns.StringColumn;
 import dev.millrace.error.DataException;
+import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Tensor;
 import java.util.Arrays;
 
@@ -17,11 +19,11 @@ record CellParser(Options options) {
   boolean store(
       Cells cell, Binding binding, int column, Options.Target target, Object array, int index) {
     String name = binding.names.get(column);
-    if (array instanceof byte[][] strings) {
+        if (target.feature().dtype() == DType.BYTES) {
       if (cell.from < cell.to
           && (options.missing == null || !options.missing.contains(cell.toString().strip()))) {
-        strings[index] = Arrays.copyOfRange(cell.text, cell.from, cell.to);
-        if (!Encodings.isUtf8(strings[index])) {
+                StringColumn.store(array, index, cell.text, cell.from, cell.to);
+        if (!Encodings.isUtf8(Arrays.copyOfRange(cell.text, cell.from, cell.to))) {
           throw new DataException(
               "the text in the column '" + name + "' is not UTF-8; " + Encodings.FIX);
         }
@@ -50,7 +52,7 @@ record CellParser(Options options) {
     }
     Tensor fallback = target.feature().defaultValue().orElse(null);
     if (fallback != null) {
-      System.arraycopy(Raw.data(fallback), binding.place[column], array, index, 1);
+      StringColumn.copy(Raw.data(fallback), binding.place[column], array, index, 1);
     } else if (!target.optional()) {
       throw new DataException(
           "the value in the column '"

@@ -20,9 +20,9 @@ final class FileRows extends LineRecords<Binding.Line> {
 
   private final long firstLine;
   private final LongConsumer onDropped;
-  private long dropped;
+  
 
-  /// Opens the rows. `onDropped` is told at the end how many empty ones there were, if any.
+  /// Opens the rows. `onDropped` is told at the end how many empty ones there were.
   FileRows(ReadBuffer buffer, Binding binding, long line, Options options, LongConsumer onDropped) {
     super(buffer, Math.max(1, line), binding.layout.dialect(), options.limit);
     this.binding = binding;
@@ -41,7 +41,7 @@ final class FileRows extends LineRecords<Binding.Line> {
     }
     byte[] text = dialect.trimmed(typed);
     if (isEmpty(text)) {
-      dropped++;
+            emptyRows++;
     } else if (line < firstLine) {
       sink.fail(
           RowParser.wrongWidth(text, binding.layout)
@@ -100,8 +100,6 @@ final class FileRows extends LineRecords<Binding.Line> {
 
   @Override
   protected void finish() {
-    if (dropped > 0) {
-      onDropped.accept(dropped);
-    }
+        onDropped.accept(emptyRows);
   }
 }

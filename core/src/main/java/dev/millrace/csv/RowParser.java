@@ -2,12 +2,14 @@ package dev.millrace.csv;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.bytes.Encodings;
 import dev.millrace.columns.Columns;
 import dev.millrace.columns.Identifiers;
-import dev.millrace.columns.Raw;
+import dev.millrace.columns.RowLayout;
 import dev.millrace.error.DataException;
 import dev.millrace.operator.RowStep;
 import dev.millrace.operator.Step;
+import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Row;
 import java.util.Arrays;
@@ -21,14 +23,13 @@ final class RowParser implements RowStep<Binding.Line> {
 
   private final List<Options.Target> targets;
   private final Feature<?>[] keys;
-  private final int[] sizes;
-  private final boolean[] inferred;
+    private final RowLayout layout;
+private final int[] sizes;
+    private final boolean hasText;
   private final Options options;
   private final CellParser cellParser;
 
-  /// False if the user has named a number, such as `-999`, as a missing value. The fast path for
-  /// numbers is then off.
-  private final boolean numbersArePresent;
+  
 
   private final @Nullable Table table;
 
@@ -37,15 +38,12 @@ final class RowParser implements RowStep<Binding.Line> {
     this.table = table;
     this.targets = targets;
     this.keys = targets.stream().map(Options.Target::feature).toArray(Feature<?>[]::new);
-    this.sizes = Arrays.stream(keys).mapToInt(key -> key.shape().size()).toArray();
-    this.inferred = new boolean[keys.length];
-    for (int t = 0; t < keys.length; t++) {
-      inferred[t] = targets.get(t).inferred();
-    }
+        this.layout = new RowLayout(keys);
+this.sizes = Arrays.stream(keys).mapToInt(key -> key.shape().size()).toArray();
+        this.hasText = Arrays.stream(keys).anyMatch(key -> key.dtype() == DType.BYTES);
     this.options = options;
     this.cellParser = new CellParser(options);
-    this.numbersArePresent =
-        options.missing == null || options.missing.stream().noneMatch(Numerals::isNumber);
+    
   }
 
   @Override
@@ -73,13 +71,8 @@ final class RowParser implements RowStep<Binding.Line> {
 
   @Override
   public Row apply(Binding.Line line) {
-    var columns = new Columns(keys, 1);
-    BitSet missing = parse(line, columns, 0);
-    Row row = columns.toRow();
-    if (missing != null) {
-      missing.stream().forEach(target -> Raw.clear(row, target));
-    }
-    return row;
+        Columns columns = layout.newRow();
+    return layout.toRow(columns, parse(line, columns, 0));
   }
 
   @Override
@@ -87,7 +80,12 @@ final class RowParser implements RowStep<Binding.Line> {
     return keys;
   }
 
-  @Override
+    @Override
+  public boolean hasOneSchema() {
+    return true;
+  }
+
+@Override
   public void write(Binding.Line line, long key, Columns columns, int row) {
     if (parse(line, columns, row) != null) {
       throw new DataException("a value is missing, so the row cannot be batched");
@@ -99,9 +97,10 @@ final class RowParser implements RowStep<Binding.Line> {
     Binding binding = line.binding;
     byte[] text = line.text;
     Dialect dialect = binding.layout.dialect();
-    byte separator = dialect.separator();
-    boolean spaced = dialect.spaced();
-    int width = binding.target.length - binding.folderValues.length;
+        boolean spaced = dialect.spaced();
+    boolean utf8 = hasText && Encodings.isUtf8(text);
+    ColumnReader[] readers = binding.readers;
+    int width = readers.length;
     BitSet missing = null;
     Cells cells = null;
     int at = 0;
@@ -112,18 +111,14 @@ final class RowParser implements RowStep<Binding.Line> {
       while (spaced && at < text.length && text[at] == ' ') {
         at++;
       }
-      int t = binding.target[c];
-      int index = t < 0 ? 0 : row * sizes[t] + binding.place[c];
-      int end =
-          t < 0 || !numbersArePresent
-              ? -1
-              : ShortNumbers.store(
-                  text, at, separator, binding.markBytes[c], columns.array(t), index, inferred[t]);
+            int end = readers[c].read(text, at, utf8, columns, row);
       if (end >= 0) {
         at = end + 1;
         continue;
       }
-      cells = cells != null ? cells : new Cells(text, dialect);
+            int t = binding.target[c];
+      int index = t < 0 ? 0 : columns.rowIn(t, row) * sizes[t] + binding.place[c];
+cells = cells != null ? cells : new Cells(text, dialect);
       cells.next = at;
       cells.advance();
       at = cells.next;
@@ -162,7 +157,7 @@ final class RowParser implements RowStep<Binding.Line> {
               c,
               targets.get(t),
               columns.array(t),
-              row * sizes[t] + binding.place[c])) {
+              columns.rowIn(t, row) * sizes[t] + binding.place[c])) {
         missing = missing != null ? missing : new BitSet();
         missing.set(t);
       }

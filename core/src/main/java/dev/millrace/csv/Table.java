@@ -6,10 +6,12 @@ import dev.millrace.bytes.Encodings;
 import dev.millrace.bytes.ReadBuffer;
 import dev.millrace.engine.chunk.Source;
 import dev.millrace.engine.memory.Allowance;
+import dev.millrace.engine.plan.Context;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
 import dev.millrace.files.FilesPlan;
+import dev.millrace.records.ParallelRecords;
 import dev.millrace.records.RecordLimit;
 import dev.millrace.records.RecordSplitter;
 import dev.millrace.records.Records;
@@ -30,6 +32,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -207,7 +210,7 @@ final class Table {
           try (var rows =
               new FileRows(
                   Encodings.open(file, layout.charset(), 0),
-                  new Binding(layout, List.of()),
+                  new Binding(layout, List.of(), options),
                   0,
                   options,
                   _ -> {})) {
@@ -255,15 +258,18 @@ final class Table {
   FilesPlan<Binding.Line> lines() {
     return new FilesPlan<>(
         files,
-        (_, file, offset, line) -> open(file, offset, line),
+        this::open,
         Source.Unit.LINE,
         "read CSV",
         this::splitter,
         () -> asFirstRelease().lines());
   }
 
-  private RecordSplitter<Binding.Line> splitter(DataFile file) {
-    Binding binding = bind(file);
+    private RecordSplitter<Binding.Line> splitter(DataFile file) {
+    return splitter(file, bind(file));
+  }
+
+  private RecordSplitter<Binding.Line> splitter(DataFile file, @Nullable Binding binding) {
     if (binding != null && !binding.layout.charset().equals(UTF_8)) {
       throw RecordSplitter.refusal(
           file, "the file is in " + binding.layout.charset() + " and not UTF-8");
@@ -330,24 +336,24 @@ final class Table {
         }
       }
     }
-    return new Binding(layout, folderValues(file, layout), targets);
+    return new Binding(layout, folderValues(file, layout), targets, options);
   }
 
-  private Records<Binding.Line> open(DataFile file, long offset, long line) throws IOException {
+  private Records<Binding.Line> open(Context context, DataFile file, long offset, long line) throws IOException {
     Binding binding = bind(file);
     if (binding == null) {
       return none(new ReadBuffer(new byte[0]));
     }
-    return new FileRows(
-        Encodings.open(file, binding.layout.charset(), offset),
-        binding,
-        line,
-        options,
+        LongConsumer onEnd =
         count -> {
-          if (reported.add(file)) {
+          if (count > 0 && reported.add(file)) {
             System.getLogger("dev.millrace")
-                .log(System.Logger.Level.DEBUG, file + ": dropped " + count + " empty row(s)");
+                .log(System.Logger.Level.DEBUG, file + ": dropped " + count + "  empty row(s)");
           }
-        });
+        };
+    Layout layout = binding.layout;
+    return layout.charset().equals(UTF_8) && ParallelRecords.pays(context, file)
+        ? new ParallelRecords<>(context, file, splitter(file, binding), offset, line, layout.firstLine(), onEnd)
+        : new FileRows(Encodings.open(file, layout.charset(), offset), binding, line, options, onEnd);
   }
 }

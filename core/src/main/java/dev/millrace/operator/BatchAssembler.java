@@ -7,7 +7,9 @@ import dev.millrace.engine.plan.Context;
 import dev.millrace.error.DataException;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.Row;
 import java.util.ArrayList;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
@@ -16,14 +18,18 @@ import org.jspecify.annotations.Nullable;
 /// When elements are cheap, one task makes several batches. When they are expensive, several tasks
 /// share one batch, and each fills its own rows.
 final class BatchAssembler<A, T> {
-  private final Context context;
+    /// A batch is shared among tasks only if it is more than this many chunks of work. One task
+  /// keeps the batch in one core's cache.
+  private static final int MOST_CHUNKS_IN_A_TASK = 4;
+
+private final Context context;
+  private final MapBatchPlan<A, T> plan;
   private final FunctionChain chain;
   private final @Nullable RowStep<Object> direct;
   private final Chunk<A> inputs;
   private final int size;
   private final boolean keepRemainder;
-  private final boolean dense;
-  private final String stage;
+  
 
   /// The arrays of each batch that is written in place.
   private final AtomicReferenceArray<Columns> columns;
@@ -40,27 +46,22 @@ final class BatchAssembler<A, T> {
 
   BatchAssembler(
       Context context,
-      FunctionChain chain,
-      @Nullable RowStep<Object> step,
-      Chunk<A> inputs,
-      int size,
-      boolean keepRemainder,
-      boolean dense,
-      String stage) {
+            MapBatchPlan<A, T> plan, FunctionChain chain, Chunk<A> inputs, boolean keepRemainder) {
     this.context = context;
+    this.plan = plan;
     this.chain = chain;
     this.inputs = inputs;
-    this.size = size;
+    this.size = plan.batch().size();
     this.keepRemainder = keepRemainder;
-    this.dense = dense;
-    this.stage = stage;
     // An element that was mapped before a shuffle may have nothing left to write.
     boolean partial =
         inputs.size() > 0
             && inputs.raw(0) instanceof FunctionChain.Partial(Object _, int functions)
             && functions == chain.length();
-    this.direct = partial ? null : step;
-    this.perTask = inputs.size() > size ? inputs.size() : context.stage().chunkSizer().size();
+    this.direct = partial ? null : plan.rowStep();
+    int chunk = context.stage().chunkSizer().size();
+    boolean whole = direct != null && direct.hasOneSchema() && size <= (long) MOST_CHUNKS_IN_A_TASK * chunk;
+    this.perTask = whole || inputs.size() > size ? Math.max(1, inputs.size()) : chunk;
     this.columns = new AtomicReferenceArray<>(Math.ceilDiv(inputs.size(), size));
     this.mapped = new AtomicReferenceArray<>(Math.ceilDiv(inputs.size(), perTask));
   }
@@ -71,18 +72,25 @@ final class BatchAssembler<A, T> {
       int task = t;
       tasks.add(() -> run(task));
     }
-    return new Job<>(
-        tasks,
-        this::result,
-        Math.max(1, tasks.size()),
-        inputs.size() * context.stage().chunkSizer().bytesEach());
+    long bytes = context.stage().chunkSizer().bytesToReserve(inputs.size());
+    return new Job<>(tasks, this::result, Math.max(1, tasks.size()), bytes, _ -> null);
+  }
+
+  /// Returns the inputs of the batches that the job left unmade, because they grew too large.
+  Optional<Chunk<A>> unmapped() {
+    Chunk<T> done = mapped.length() == 1 ? mapped.get(0) : null;
+    if (done == null || done.size() == inputs.size()) {
+      return Optional.empty();
+    }
+    Chunk<A> rest = inputs.slice(done.size(), inputs.size() - done.size());
+    return Optional.of(rest.startAt(inputs.start().input(0).plus(done.size())));
   }
 
   private void run(int task) {
     int from = task * perTask;
     int count = Math.min(perTask, inputs.size() - from);
     if (direct == null || !writeInPlace(direct, from, count)) {
-      mapped.set(task, chain.apply(inputs.slice(from, count)));
+      mapped.set(task, chain.applyWhileSmall(inputs.slice(from, count), size));
     }
   }
 
@@ -99,14 +107,14 @@ final class BatchAssembler<A, T> {
         context.run().checkOpen();
         int batch = i / size;
         int first = batch * size;
-        inputs.touch(i, Math.min(end - i, size));
+        int last = Math.min(Math.min(end, first + size), i + FunctionChain.TOUCHED);
+        inputs.touch(i, last - i);
         Object input = chain.apply(inputs, i, before);
         target = columnsOf(batch, step, input);
         if (target == null) {
           return false;
         }
         step.write(input, chain.lastKey(inputs, i), target, i - first);
-        int last = Math.min(end, first + size);
         for (i++; i < last; i++) {
           step.write(
               before == 0 ? inputs.raw(i) : chain.apply(inputs, i, before),
@@ -119,11 +127,9 @@ final class BatchAssembler<A, T> {
       redo = true;
     }
     if (target != null && !redo) {
-      context
-          .stage()
-          .chunkSizer()
-          .record(
-              count, context.settings().clock().nanoTime() - began, count * target.bytesPerRow());
+      // A parser's strings and lists are about as large as its input.
+      long bytesEach = Math.max(target.bytesPerRow(), step.hasOneSchema() ? inputs.bytes() / inputs.size() : 0);
+      context.stage().chunkSizer().record(count, context.settings().clock().nanoTime() - began, count * bytesEach);
     }
     return true;
   }
@@ -134,7 +140,7 @@ final class BatchAssembler<A, T> {
       if (columns.get(batch) == null) {
         Feature<?>[] schema = step.schema(input);
         if (schema != null) {
-          columns.set(batch, new Columns(schema, Math.min(size, inputs.size() - batch * size)));
+          columns.set(batch, Columns.packingStrings(schema,  Math.min(size, inputs.size() - batch * size)));
         }
       }
       return columns.get(batch);
@@ -155,13 +161,23 @@ final class BatchAssembler<A, T> {
     var out = new Chunk<Batch<T>>(columns.length()).startAt(inputs.start());
     for (int batch = 0; batch < columns.length(); batch++) {
       if (keepRemainder || inputs.size() - batch * size >= size) {
-        out.addFor(
-            context.run().withOrigins(columns.get(batch).toBatch(), inputs, batch * size),
-            inputs,
-            batch * size);
+                Batch<Row> made;
+        try {
+          made = finish(columns.get(batch));
+        } catch (RuntimeException _) {
+          return stack(chain.apply(inputs)); // That meets the failure again, and says where it is.
+        }
+        out.addFor(context.run().withOrigins(made, inputs, batch * size), inputs, batch * size);
       }
     }
     return out;
+  }
+
+  private Batch<Row> finish(Columns filled) {
+    MapPlan<?, ?> padding = plan.padding();
+    return padding != null && padding.functions().getFirst().step() instanceof PadStep<?> step
+        ? step.apply(filled)
+        : filled.toBatch();
   }
 
   private Chunk<T> joined() {
@@ -183,6 +199,7 @@ final class BatchAssembler<A, T> {
   private Chunk<Batch<T>> stack(Chunk<T> elements) {
     var out = new Chunk<Batch<T>>(columns.length()).startAt(inputs.start());
     Throwable failure = elements.failure();
+    String stage = plan.batch().describe();
     try {
       for (int from = 0; from < elements.size(); from += Math.min(size, elements.size() - from)) {
         int count = Math.min(size, elements.size() - from);
@@ -190,7 +207,7 @@ final class BatchAssembler<A, T> {
           out.addFor(
               context
                   .run()
-                  .withOrigins(Stacking.stack(elements, from, count, dense, stage), elements, from),
+                  .withOrigins(Stacking.stack(elements, from, count, plan.batch().dense(), stage), elements, from),
               elements,
               from);
         }
@@ -198,6 +215,25 @@ final class BatchAssembler<A, T> {
     } catch (DataException e) {
       failure = e;
     }
-    return failure == null ? out : out.failAt(out.size(), failure);
+        Chunk<Batch<T>> padded = pad(out);
+    return failure == null || padded.failure() != null ? padded : padded.failAt(padded.size(), failure);
+  }
+
+  private Chunk<Batch<T>> pad(Chunk<Batch<T>> batches) {
+    MapPlan<?, ?> padding = plan.padding();
+    if (padding == null) {
+      return batches;
+    }
+    var step = new FunctionChain(padding.functions(), context);
+    var values = new Object[batches.size()];
+    Chunk<Batch<T>> out = batches.withValues(values);
+    for (int i = 0; i < values.length; i++) {
+      try {
+        values[i] = step.apply(batches, i, 1);
+      } catch (DataException e) {
+        return out.failAt(i, e);
+      }
+    }
+    return out;
   }
 }

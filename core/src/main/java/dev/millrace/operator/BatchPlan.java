@@ -49,7 +49,7 @@ public record BatchPlan<T>(Plan<T> input, int size, boolean dropRemainder, boole
     if (input.rewritten() instanceof MapPlan<?, T> map
         && map.concurrency().parallel()
         && map.concurrency().ordered()) {
-      return new MapBatchPlan<>(map, this);
+      return new MapBatchPlan<>(map, this, null);
     }
     return this;
   }

@@ -3,6 +3,7 @@ package dev.millrace.operator;
 import dev.millrace.engine.chunk.Chunk;
 import dev.millrace.engine.chunk.Position;
 import dev.millrace.engine.memory.Budget;
+import dev.millrace.engine.memory.KeptCaches;
 import dev.millrace.engine.plan.Context;
 import dev.millrace.engine.plan.Cursor;
 import dev.millrace.engine.plan.InnerRandomness;
@@ -31,7 +32,9 @@ import org.jspecify.annotations.Nullable;
 /// A pass that stops early keeps nothing. Elements get new random keys in each epoch.
 public record CachePlan<T>(Plan<T> input, AtomicReference<@Nullable Content<T>> store)
     implements UnaryPlan<T, T> {
-  /// What a whole pass gave, under the settings that decide it.
+    private static final String FIX = "Cache to a file, cache before the steps that make elements large";
+
+/// What a whole pass gave, under the settings that decide it.
   public record Content<T>(List<Chunk<T>> chunks, long seed, boolean hasFaults) {}
 
   public CachePlan(Plan<T> input) {
@@ -126,10 +129,8 @@ public record CachePlan<T>(Plan<T> input, AtomicReference<@Nullable Content<T>> 
   private Cursor<T> record(Context context, Position from) {
     return new Producer<>(context, from) {
       private final Input<T> in = own(new Input<>(context.firstEpoch(), 0, input, Position.START));
-      private final Budget.Holding holding =
-          own(
-              context.holding(
-                  "cache", "Cache to a file, cache before the steps that make elements large"));
+            private final Budget.Holding holding = own(context.holding("cache", FIX));
+      private final KeptCaches others = new KeptCaches();
       private final List<Chunk<T>> chunks = new ArrayList<>();
       private long count;
       private long bytes;
@@ -138,12 +139,15 @@ public record CachePlan<T>(Plan<T> input, AtomicReference<@Nullable Content<T>> 
       @Override
       protected boolean fill(Chunk<T> out) {
         if (!in.advance()) {
-          store.set(new Content<>(chunks, context.seed(), hasFaults));
+                    var content = new Content<>(chunks, context.seed(), hasFaults);
+          store.set(content);
+          KeptCaches.keep(content, bytes);
           return false;
         }
         Chunk<T> chunk = in.take(Integer.MAX_VALUE);
         bytes += chunk.bytes();
         holding.set(bytes, count + chunk.size());
+        others.requireRoom(bytes, FIX);
         hasFaults |=
             context.skipsErrors() && IntStream.range(0, chunk.size()).anyMatch(chunk::isFault);
         chunks.add(chunk);

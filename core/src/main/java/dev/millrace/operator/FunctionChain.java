@@ -4,6 +4,7 @@ import dev.millrace.engine.chunk.Chunk;
 import dev.millrace.engine.chunk.Failures;
 import dev.millrace.engine.chunk.SizeEstimator;
 import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.tuning.ChunkSizer;
 import dev.millrace.error.DataException;
 import java.util.Arrays;
 import java.util.List;
@@ -19,9 +20,11 @@ final class FunctionChain {
   }
 
   /// How many elements are pulled into the cache at a time: few enough to stay there.
-  private static final int TOUCHED = 128;
+  static final int TOUCHED = 128;
 
-  private final MapFunction[] functions;
+    private static final long MOST_BYTES = 2 * ChunkSizer.CHUNK_BYTES;
+
+private final MapFunction[] functions;
   private final Context context;
   private final long seed;
 
@@ -64,16 +67,24 @@ final class FunctionChain {
     return value;
   }
 
-  /// Maps a chunk, as far as its first failure, and tells the stage's chunk sizer how long that
-  /// took.
+    /// Maps a whole chunk, as far as its first failure.
   <B> Chunk<B> apply(Chunk<?> in) {
+    return applyWhileSmall(in, Integer.MAX_VALUE);
+  }
+
+  /// Maps a chunk as far as its first failure, and tells the stage's chunk sizer what that cost.
+  ///
+  /// The chunk's length was chosen from the size of earlier results. If these results turn out
+  /// much larger, it stops early, after a multiple of `unit` elements. The caller maps the rest.
+  <B> Chunk<B> applyWhileSmall(Chunk<?> in, int unit) {
+    long bytes = 0;
     long began = context.settings().clock().nanoTime();
     var values = new Object[in.size()];
     Chunk<B> out = in.withValues(values);
     int i = 0;
 
     try {
-      for (; i < values.length; i++) {
+      for (; i < values.length && (bytes <= MOST_BYTES || i % unit != 0); i++) {
         context.run().checkOpen();
         if (i % TOUCHED == 0) {
           in.touch(i, Math.min(TOUCHED, values.length - i));
@@ -83,10 +94,12 @@ final class FunctionChain {
         } catch (DataException e) {
           values[i] = context.fault(e);
         }
+        bytes += SizeEstimator.bytes(values[i]);
       }
     } catch (Throwable e) {
       return out.failAt(i, e);
     }
+    out.endAt(i, bytes);
     context
         .stage()
         .chunkSizer()

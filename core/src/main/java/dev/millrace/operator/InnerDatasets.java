@@ -32,7 +32,10 @@ final class InnerDatasets<A, B> implements AutoCloseable {
 
   private static final int MOST_CHUNKS_AHEAD = 2;
 
-  private final Context context;
+    /// What is reserved for a dataset that is opened before its turn: a read buffer and a few chunks.
+  private static final long EARLY_BYTES = 1 << 20;
+
+private final Context context;
   private final InterleavePlan<A, B> plan;
   private final Input<A> outer;
   private final Deque<Inner<B>> upcoming = new ArrayDeque<>();
@@ -83,19 +86,19 @@ final class InnerDatasets<A, B> implements AutoCloseable {
 
   /// Returns the next dataset, or null if there is none.
   @Nullable Inner<B> next() {
-    if (upcoming.isEmpty()) {
-      if (!outer.advance()) {
-        return null;
-      }
-      upcoming.add(start(Position.START));
+        Inner<B> next = upcoming.pollFirst();
+    if (next != null) {
+      context.allowance().charge(-EARLY_BYTES);
+    } else if (outer.advance()) {
+      next = start(Position.START);
+    } else {
+      return null;
     }
-    Inner<B> next = upcoming.removeFirst();
-    int ahead =
-        plan.concurrency().parallel()
-            ? Math.max(plan.cycle(), context.settings().pool().threads())
-            : 0;
-    while (upcoming.size() < ahead && isElementAtHand()) {
+    int ahead = plan.concurrency().parallel() ? Math.max(plan.cycle(), context.settings().pool().threads()) : 0;
+    // There must be room for the datasets in use, and then as much again for the later stages.
+    while (upcoming.size() < ahead && context.allowance().hasRoom(2 * EARLY_BYTES * open.size()) && isElementAtHand()) {
       upcoming.add(start(Position.START));
+      context.allowance().charge(EARLY_BYTES);
     }
     return next;
   }
@@ -226,5 +229,7 @@ final class InnerDatasets<A, B> implements AutoCloseable {
     }
     open.forEach(Input::close);
     outer.close();
+    context.allowance().charge(-EARLY_BYTES * upcoming.size());
+    upcoming.clear();
   }
 }

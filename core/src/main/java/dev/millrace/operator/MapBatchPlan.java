@@ -25,7 +25,14 @@ import org.jspecify.annotations.Nullable;
 /// A parallel `map` fused with the `batch` after it, so that stacking runs in parallel too and the
 /// library's steps write straight into their row of the batch. Its positions are those of
 /// [BatchPlan].
-record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements UnaryPlan<A, Batch<T>> {
+///
+/// @param padding the map of a [PadStep] after the batch, if that is fused too
+record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch, @Nullable MapPlan<?, ?> padding)
+    implements UnaryPlan<A, Batch<T>> {
+  MapBatchPlan<A, T> thenPad(MapPlan<?, ?> pad) {
+    return new MapBatchPlan<>(map, batch, pad);
+  }
+
   @Override
   public Plan<A> input() {
     return map.input();
@@ -33,7 +40,11 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements Unar
 
   @Override
   public Plan<Batch<T>> withInput(Plan<A> other) {
-    return batch.withInput(map.withInput(other));
+        return padded(batch.withInput(map.withInput(other)));
+  }
+
+  private Plan<Batch<T>> padded(Plan<Batch<T>> batches) {
+    return padding == null ? batches : new MapPlan<>(batches, padding.functions(), padding.concurrency());
   }
 
   @Override
@@ -53,12 +64,12 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements Unar
 
   @Override
   public String describe() {
-    return map.describe() + " + " + batch.describe();
+    return map.describe() + " + " + batch.describe() + (padding == null ? "" : " + " + padding.describe());
   }
 
   @Override
   public String id() {
-    return map.id() + " + " + batch.id();
+    return map.id() + " + " + batch.id() + (padding == null ? "" : " + " + padding.id());
   }
 
   @Override
@@ -75,30 +86,41 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements Unar
   public Cursor<Batch<T>> open(Context context, Position from) {
     if (context.skipsErrors()) {
       // When errors are skipped, the members of a batch are not known until they have been mapped.
-      return batch.open(context, from);
+            return padded(batch).open(context, from);
     }
     var chain = new FunctionChain(map.functions(), context);
-
+    var in = new Input<>(context, 0, map.input(), from.input(0));
     return AsyncCursor.start(
         context,
-        new Gatherer(context, chain, from),
+        new Gatherer(context, chain, in, from.skip(), !batch.dropRemainder()),
         TaskPolicy.of(context, concurrency(), chain.mayBlock()));
   }
 
-  /// Gathers the inputs of whole batches into jobs.
+    /// Returns the last function if it can write straight into a batch, and else null.
+  @SuppressWarnings("unchecked") // The function before the step gives the type that it takes.
+  @Nullable RowStep<Object> rowStep() {
+    return map.isPure()
+            && map.functions().getLast().step() instanceof RowStep<?> step
+            && (batch.dense() || step.hasOneSchema())
+        ? (RowStep<Object>) step
+        : null;
+  }
+
+/// Gathers the inputs of whole batches into jobs.
   private final class Gatherer implements AsyncCursor.Feed<Batch<T>> {
     private final Context context;
     private final FunctionChain chain;
     private final Input<A> in;
-    private final String stage = batch.describe();
+        private final boolean keepRemainder;
     private long toSkip;
     private @Nullable Throwable failure;
 
-    Gatherer(Context context, FunctionChain chain, Position from) {
+        Gatherer(Context context, FunctionChain chain, Input<A> in, long batchesToSkip, boolean keepRemainder) {
       this.context = context;
       this.chain = chain;
-      this.in = new Input<>(context, 0, map.input(), from.input(0));
-      this.toSkip = from.skip() * batch.size();
+      this.in = in;
+      this.keepRemainder = keepRemainder;
+      this.toSkip = batchesToSkip * batch.size();
     }
 
     @Override
@@ -107,7 +129,7 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements Unar
         toSkip -= in.take(toSkip).size();
       }
       if (failure != null) {
-        throw Failures.unchecked(failure, stage);
+        throw Failures.unchecked(failure, batch.describe());
       }
       int size = batch.size();
       ChunkSizer sizer = context.stage().chunkSizer();
@@ -133,25 +155,14 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch) implements Unar
         return null;
       }
       // The inputs of an unfinished batch are still mapped, since one of them may fail first.
-      boolean keepRemainder = failure == null && !batch.dropRemainder();
-      return new BatchAssembler<A, T>(
-              context,
-              chain,
-              batch.dense() ? rowStep() : null,
-              inputs,
-              size,
-              keepRemainder,
-              batch.dense(),
-              stage)
-          .job();
-    }
-
-    @SuppressWarnings(
-        "unchecked") // The function before the step gives the type that the step takes.
-    private @Nullable RowStep<Object> rowStep() {
-      return map.isPure() && map.functions().getLast().step() instanceof RowStep<?> step
-          ? (RowStep<Object>) step
-          : null;
+            boolean keep = failure == null && keepRemainder;
+      var assembler = new BatchAssembler<>(context, MapBatchPlan.this, chain, inputs, keep);
+      return assembler
+          .job()
+          .withRest(
+              _ -> assembler.unmapped()
+                  .map(rest -> new Gatherer(context, chain, Input.of(context, rest), 0, keep))
+                  .orElse(null));
     }
 
     @Override

@@ -115,6 +115,12 @@ public record MapPlan<A, B>(Plan<A> input, List<MapFunction> functions, Concurre
         && before.concurrency.equals(concurrency)) {
       return before.then(functions);
     }
+    if (functions.size() == 1
+        && functions.getFirst().step() instanceof PadStep<?>
+        && input.rewritten() instanceof MapBatchPlan<?, ?> batches
+        && batches.padding() == null) {
+      return Plan.cast(batches.thenPad(this));
+    }
     return this;
   }
 
@@ -138,34 +144,46 @@ public record MapPlan<A, B>(Plan<A> input, List<MapFunction> functions, Concurre
     var chain = new FunctionChain(functions, context);
     var in = new Input<>(context, 0, input, from);
     if (concurrency.parallel()) {
-      return parallel(context, in, chain, chain::apply);
+      return parallel(context, in, chain, slice -> chain.applyWhileSmall(slice, 1));
     }
     return new Cursor<>(context) {
       private final Input<A> source = own(in);
 
       @Override
       protected @Nullable Chunk<B> pull() {
-        StageState stage = context.stage();
-        return source.advance()
-            ? stage.oneAtATime(() -> chain.<B>apply(source.take(stage.chunkSizer().size())))
-            : null;
+                if (!source.advance()) {
+          return null;
+        }
+        Chunk<A> slice = source.peek(context.stage().chunkSizer().size());
+        Chunk<B> mapped = context.stage().oneAtATime(() -> chain.applyWhileSmall(slice, 1));
+        source.consume(mapped.size());
+        return mapped;
       }
     };
   }
 
   <R> Cursor<R> parallel(
       Context context, Input<A> in, FunctionChain chain, Function<Chunk<A>, Chunk<R>> work) {
-    ChunkSizer sizer = context.stage().chunkSizer();
+    
     if (!concurrency.ordered()) {
       context.run().refuseResume(describe());
     }
-    AsyncCursor.Feed<R> feed =
-        AsyncCursor.feed(
-            in,
-            source -> {
-              Chunk<A> slice = source.take(sizer.size());
-              return Job.of(() -> work.apply(slice), slice.size() * sizer.bytesEach());
-            });
-    return AsyncCursor.start(context, feed, TaskPolicy.of(context, concurrency, chain.mayBlock()));
+        return AsyncCursor.start(
+        context, feed(context, in, work), TaskPolicy.of(context, concurrency, chain.mayBlock()));
+  }
+
+  private <R> AsyncCursor.Feed<R> feed(Context context, Input<A> in, Function<Chunk<A>, Chunk<R>> work) {
+    ChunkSizer sizer = context.stage().chunkSizer();
+    return AsyncCursor.feed(
+        in,
+        source -> {
+          Chunk<A> slice = source.take(sizer.size());
+          return Job.of(() -> work.apply(slice), sizer.bytesToReserve(slice.size()))
+              .withRest(
+                  done -> {
+                    int left = slice.size() - done.size();
+                    return left == 0 ? null : feed(context, Input.of(context, slice.slice(done.size(), left)), work);
+                  });
+        });
   }
 }

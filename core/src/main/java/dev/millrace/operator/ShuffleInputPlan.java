@@ -81,7 +81,7 @@ record ShuffleInputPlan<A>(MapPlan<A, ?> maps) implements UnaryPlan<A, A> {
   }
 
   private static <A> Chunk<A> marked(FunctionChain chain, Chunk<A> slice) {
-    Chunk<A> mapped = chain.apply(slice);
+    Chunk<A> mapped = chain.applyWhileSmall(slice, 1);
     var values = new Object[slice.size()];
     for (int i = 0; i < mapped.size(); i++) {
       values[i] =
@@ -91,6 +91,6 @@ record ShuffleInputPlan<A>(MapPlan<A, ?> maps) implements UnaryPlan<A, A> {
     }
     Throwable failure = mapped.failure();
     Chunk<A> out = slice.withValues(values);
-    return failure == null ? out : out.failAt(mapped.size(), failure);
+    return failure == null ? out.endAt(mapped.size(), mapped.bytes()) :  out.failAt(mapped.size(), failure);
   }
 }

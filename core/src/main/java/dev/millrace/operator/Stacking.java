@@ -1,9 +1,11 @@
 package dev.millrace.operator;
 
 import dev.millrace.columns.Columns;
+import dev.millrace.columns.Raw;
 import dev.millrace.engine.chunk.Chunk;
 import dev.millrace.engine.chunk.Failures;
 import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Row;
 import java.util.ArrayList;
 
@@ -25,7 +27,9 @@ public final class Stacking {
     chunk.touch(from, count);
     int i = 0;
     try {
-      var columns = new Columns(Columns.schemaOf(first), count);
+            Feature<?>[] schema = Columns.schemaOf(first);
+      Columns columns =
+          Raw.lazyValues(first) != null ? Columns.packingStrings(schema, count) : new Columns(schema, count);
       for (; i < count; i++) {
         columns.put(i, (Row) chunk.raw(from + i));
       }

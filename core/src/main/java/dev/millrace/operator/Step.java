@@ -1,5 +1,7 @@
 package dev.millrace.operator;
 
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.traits.Output;
 import java.util.Optional;
 import java.util.function.Function;
 

@@ -7,7 +7,7 @@ import java.io.IOException;
 /// Reads TFRecord frames, and verifies both checksums of each.
 public final class FrameRecords extends Records<byte[]> {
   private final RecordLimit limit;
-  private long stop = Long.MAX_VALUE;
+  
 
   // Records often have one length, and an equal header need not be verified again.
   private long verifiedLength;
@@ -111,18 +111,14 @@ public final class FrameRecords extends Records<byte[]> {
     return scan();
   }
 
-  /// Makes [#read] return before a record that starts at `offset` or later.
-  void stopAt(long offset) {
-    stop = offset;
+    private boolean scan() throws IOException {
+    return seekRecord(Long.MAX_VALUE);
   }
 
-  private boolean scan() throws IOException {
-    buffer.position++;
-    return seekHeader(Long.MAX_VALUE);
-  }
-
-  /// Moves to the first place before `end` that holds a length with its checksum, if there is one.
-  boolean seekHeader(long end) throws IOException {
+  /// Looks for a length with its checksum.
+  @Override
+  protected boolean seekRecord(long end) throws IOException {
+    buffer.skip(1);
     for (; buffer.offset() < end && buffer.fill(Frames.HEADER); buffer.position++) {
       // The length must be plausible too. A 32-bit checksum alone would match by chance once in 4
       // GB.

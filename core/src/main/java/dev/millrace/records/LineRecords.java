@@ -49,7 +49,7 @@ public abstract class LineRecords<T> extends Records<T> {
 
   @Override
   public final boolean read(Sink<T> sink) throws IOException {
-    while (!sink.isFull()) {
+    while (!sink.isFull() && buffer.offset() < stop) {
       if (ended && buffer.available() == 0) {
         finish();
         return false;
@@ -80,7 +80,14 @@ public abstract class LineRecords<T> extends Records<T> {
     return true;
   }
 
-  private void passLineEnd(int end) {
+    /// Looks for the start of a line, which may lie inside a quoted cell.
+  @Override
+  protected final boolean seekRecord(long end) throws IOException {
+    skipLine();
+    return buffer.offset() < end;
+  }
+
+private void passLineEnd(int end) {
     byte[] bytes = buffer.bytes;
     buffer.position =
         end == buffer.limit

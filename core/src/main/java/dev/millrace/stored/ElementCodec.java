@@ -8,6 +8,7 @@ import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.Ragged;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
@@ -105,7 +106,13 @@ public final class ElementCodec {
       out.writeBoolean(keys[c].isVariableLength());
       out.writeBoolean(values[c] != null);
       if (values[c] != null) {
-        write(out, values[c] instanceof Tensor[] cells ? List.of(cells) : values[c]);
+                write(
+            out,
+            switch (values[c]) {
+              case Tensor[] cells -> List.of(cells);
+              case Ragged<?> lists -> IntStream.range(0, lists.size()).mapToObj(lists::get).toList();
+              default -> values[c];
+            });
       }
     }
   }

@@ -1,15 +1,17 @@
 package dev.millrace.tensor;
 
+import dev.millrace.access.RowLists;
 import dev.millrace.error.Origin;
 import java.util.AbstractList;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.RandomAccess;
 import java.util.StringJoiner;
 import java.util.function.IntFunction;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,9 +31,12 @@ import org.jspecify.annotations.Nullable;
 public final class Batch<T> extends AbstractList<T> implements RandomAccess {
   private static final Feature<?>[] NO_KEYS = {};
 
-  private final int size;
+    private static final int MOST_SEARCHED = 64;
 
-  // Either `elements`, or a column for each key: a stacked Tensor, or a Tensor[] with one per row.
+private final int size;
+
+  // Either `elements`, or a column for each key: a stacked Tensor, a Ragged, or a Tensor[] with
+  // one per row. A batch that is about to be padded may also hold RowLists; no user sees that one.
   private final @Nullable List<T> elements;
   final Feature<?>[] keys;
   final Object[] columns;
@@ -39,7 +44,10 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
   /// Where each row came from, or null. The pipeline sets it before anyone sees the batch.
   private @Nullable IntFunction<Origin> origins;
 
-  private Batch(List<T> elements) {
+    /// The column of each name, made on first use, if there are too many to search.
+  private volatile @Nullable Map<String, Integer> columnsByName;
+
+private Batch(List<T> elements) {
     this.size = elements.size();
     this.elements = elements;
     this.keys = NO_KEYS;
@@ -87,13 +95,16 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
     }
     Objects.checkIndex(index, size);
     var values = new Tensor[keys.length];
-    Arrays.setAll(
-        values,
-        c ->
-            columns[c] instanceof Tensor stacked
-                ? stacked.slice(index)
-                : ((Tensor[]) columns[c])[index]);
+        Arrays.setAll(values, c -> cell(columns[c], index));
     return (T) new Row(keys, values);
+  }
+
+  private static Tensor cell(Object column, int row) {
+    return switch (column) {
+      case Tensor stacked -> stacked.slice(row);
+      case Ragged<?> ragged -> ragged.get(row);
+      default -> ((Tensor[]) column)[row];
+    };
   }
 
   /// Returns a copy of the elements from `from` up to but excluding `to`, stacked as these are.
@@ -109,9 +120,9 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
     for (int c = 0; c < parts.length; c++) {
       if (columns[c] instanceof Tensor stacked) {
         Shape row = stacked.shape().tail();
-        Object data = stacked.dtype().newArray((to - from) * row.size());
-        System.arraycopy(stacked.data, from * row.size(), data, 0, (to - from) * row.size());
-        parts[c] = stacked.dtype().wrap(data, row.prepend(to - from));
+                parts[c] = Tensor.copyOf(stacked, from * row.size(), row.prepend(to - from));
+      } else if (columns[c] instanceof Ragged<?> ragged) {
+        parts[c] = ragged.slice(from, to);
       } else {
         parts[c] = Arrays.copyOfRange((Tensor[]) columns[c], from, to);
       }
@@ -142,7 +153,7 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
 
   /// Returns the feature called `name` of every row, stacked, of whatever type.
   public Tensor get(String name) {
-    int at = Row.require(keys(), name);
+    int at = columnOf( name);
     if (elements == null && columns[at] instanceof Tensor stacked) {
       return stacked;
     }
@@ -162,12 +173,15 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
 
   /// Returns the feature of every row, padded with zeros or empty strings to the longest.
   public <V extends Tensor> V padded(Feature<V> key) {
-    return Padding.stack(key.name(), cells(key), -1, null);
+        return key.cast(paddedColumn(columnOf( key.name()), null));
   }
 
   /// Returns the feature of every row end to end, with the places where the rows start.
   public <V extends Tensor> Ragged<V> ragged(Feature<V> key) {
-    return Ragged.of(cells(key));
+        if (elements == null && columns[columnOf( key.name())] instanceof Ragged<?> ragged) {
+      return new Ragged<>(key.cast(ragged.values()), ragged.rowSplits());
+    }
+return Ragged.of(cells(key));
   }
 
   /// Returns the feature of every row as the coordinates and values of a sparse tensor.
@@ -193,16 +207,27 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
     var dense = new Feature<?>[names.length];
     var padded = new Object[names.length];
     for (int c = 0; c < names.length; c++) {
-      String name = names[c].name();
-      Pad pad = chosen[c];
-      dense[c] = Feature.of(name, names[c].dtype());
-      padded[c] =
-          pad == null
-              ? Padding.stack(name, cells(name), -1, null)
-              : Padding.stack(
-                  name, new ArrayList<Tensor>(cells(pad.feature)), pad.length, pad.fill);
+            dense[c] = Feature.of(names[c].name(), names[c].dtype());
+      padded[c] = paddedColumn(c, chosen[c]);
     }
     return new Batch<Row>(size, dense, padded).withOriginsOf(this, 0);
+  }
+
+  private Tensor paddedColumn(int c, @Nullable Pad pad) {
+    Feature<?> key = keys()[c];
+    int length = pad == null ? -1 : pad.length;
+    Tensor fill = pad == null ? null : pad.fill;
+    if (elements == null && size > 0 && (pad == null || pad.feature.dtype() == key.dtype())) {
+      if (columns[c] instanceof Tensor stacked && length < 0) {
+        return stacked;
+      }
+      Object column = columns[c] instanceof Ragged<?> ragged ? ragged.lists() : columns[c];
+      if (column instanceof RowLists lists) {
+        return Padding.stack(key, lists, size, length, fill);
+      }
+    }
+    List<Tensor> cells = pad == null ? cells(key.name()) : List.copyOf(cells(pad.feature));
+    return Padding.stack(key.name(), cells, length, fill);
   }
 
   private Batch<Row> put(Feature<?> key, Tensor stacked) {
@@ -225,7 +250,18 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
     return new Batch<Row>(size, newKeys, newColumns).withOriginsOf(this, 0);
   }
 
-  private Feature<?>[] keys() {
+    private int columnOf(String name) {
+    Feature<?>[] all = keys();
+    Map<String, Integer> known = columnsByName;
+    if (known == null && all.length > MOST_SEARCHED) {
+      known = IntStream.range(0, all.length).boxed().collect(Collectors.toMap(c -> all[c].name(), c -> c));
+      columnsByName = known;
+    }
+    Integer column = known == null ? null : known.get(name);
+    return column != null ? column : Row.require(all, name);
+  }
+
+private Feature<?>[] keys() {
     return elements == null || elements.isEmpty() ? keys : row(elements.getFirst()).keys;
   }
 
@@ -237,10 +273,8 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
     if (elements != null) {
       return elements.stream().map(element -> row(element).get(name)).toList();
     }
-    Object column = columns[Row.require(keys, name)];
-    return column instanceof Tensor stacked
-        ? IntStream.range(0, size).mapToObj(stacked::slice).toList()
-        : List.of((Tensor[]) column);
+    Object column = columns[columnOf( name)];
+        return IntStream.range(0, size).mapToObj(row -> cell(column, row)).toList();
   }
 
   private static Row row(Object element) {
@@ -261,9 +295,7 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
       text.add(
           keys[c].name()
               + ": "
-              + (columns[c] instanceof Tensor[] cells
-                  ? keys[c].dtype() + "[" + cells.length + ", ?]"
-                  : columns[c]));
+              + (columns[c] instanceof Tensor ? columns[c] : keys[c].dtype() + "[" + size + ", ?]"));
     }
     return text.toString();
   }

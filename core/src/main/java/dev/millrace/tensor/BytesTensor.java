@@ -2,17 +2,26 @@ package dev.millrace.tensor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.access.PackedStrings;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /// A tensor of byte strings: encoded images, UTF-8 text or anything else.
 public final class BytesTensor extends Tensor {
   private static final int SHOWN_BYTES = 40;
 
-  BytesTensor(byte[][] values, Shape shape) {
+    /// Packed strings as separate arrays. They are made only if something needs them so.
+  private volatile byte @Nullable [][] unpacked;
+
+  BytesTensor(PackedStrings values, Shape shape) {
+    super(values, values.count(), shape);
+  }
+
+BytesTensor(byte[][] values, Shape shape) {
     super(values, values.length, shape);
   }
 
@@ -46,14 +55,14 @@ public final class BytesTensor extends Tensor {
 
   /// Returns a copy of the string at `index`, which has one number for each dimension.
   public byte[] get(int... index) {
-    return values()[shape().flatten(index)].clone();
+        return copyOfString(shape().flatten(index));
   }
 
   /// Returns the string at `index` as text.
   ///
   /// @throws IllegalStateException if it is not valid UTF-8
   public String getString(int... index) {
-    String text = decode(values()[shape().flatten(index)]);
+    String text = decode(string(shape().flatten(index)));
     if (text == null) {
       throw new IllegalStateException("these bytes are not UTF-8 text; read them with get()");
     }
@@ -62,7 +71,7 @@ public final class BytesTensor extends Tensor {
 
   /// Returns copies of the strings, in row-major order.
   public List<byte[]> toList() {
-    return Arrays.stream(values()).map(byte[]::clone).toList();
+    return IntStream.range(0, size()).mapToObj(this::copyOfString).toList();
   }
 
   /// Reads the one string that this tensor holds as little-endian values of `feature`'s type, as
@@ -72,7 +81,7 @@ public final class BytesTensor extends Tensor {
     if (size() != 1) {
       throw new IllegalStateException("decodeRaw needs one string, but this is " + type());
     }
-    return RawValues.decode(values()[0], feature);
+    return RawValues.decode(string(0), feature);
   }
 
   @Override
@@ -82,11 +91,36 @@ public final class BytesTensor extends Tensor {
 
   @Override
   public BytesTensor reshape(int... dims) {
-    return new BytesTensor(values(), Shape.of(dims));
+    return like(this, data, Shape.of(dims));
   }
 
-  private byte[][] values() {
-    return (byte[][]) data;
+    /// Returns one string, which the caller must not change.
+  private byte[] string(int flat) {
+    return data instanceof PackedStrings packed ? packed.get(flat) : ((byte[][]) data)[flat];
+  }
+
+  private byte[] copyOfString(int flat) {
+    return data instanceof PackedStrings ? string(flat) : string(flat).clone();
+  }
+
+  @Override
+  Object data() {
+    if (!(data instanceof PackedStrings packed)) {
+      return data;
+    }
+    byte[][] strings = unpacked;
+    if (strings == null) {
+      strings = packed.unpack(0, size());
+      unpacked = strings;
+    }
+    return strings;
+  }
+
+  @Override
+  Object copyValues(int from, int count) {
+    return data instanceof PackedStrings packed
+        ? packed.unpack(from, count)
+        : Arrays.copyOfRange((byte[][]) data, from, from + count);
   }
 
   @Override
@@ -96,7 +130,7 @@ public final class BytesTensor extends Tensor {
 
   @Override
   String text(int flat) {
-    byte[] value = values()[flat];
+    byte[] value = string(flat);
     String text = decode(value);
     if (text == null || text.chars().anyMatch(Character::isISOControl)) {
       return "<" + value.length + " bytes>";

@@ -1,5 +1,6 @@
 package dev.millrace.tensor;
 
+import dev.millrace.access.PackedStrings;
 import java.util.Arrays;
 import java.util.Locale;
 
@@ -51,7 +52,7 @@ public enum DType {
       case INT64 -> new LongTensor((long[]) array, shape);
       case UINT8 -> new UInt8Tensor((byte[]) array, shape);
       case BOOL -> new BoolTensor((boolean[]) array, shape);
-      case BYTES -> new BytesTensor((byte[][]) array, shape);
+      case BYTES -> array instanceof PackedStrings packed ? new BytesTensor(packed, shape) : new BytesTensor((byte[][]) array, shape);
     };
   }
 }

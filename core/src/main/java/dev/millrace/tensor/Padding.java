@@ -1,5 +1,6 @@
 package dev.millrace.tensor;
 
+import dev.millrace.access.RowLists;
 import dev.millrace.error.DataException;
 import java.util.Arrays;
 import java.util.List;
@@ -39,7 +40,7 @@ final class Padding {
   static <T extends Tensor> T filled(T scalar, Shape shape) {
     int size = shape.size();
     Object values = scalar.dtype().newArray(size);
-    System.arraycopy(scalar.data, 0, values, 0, Math.min(1, size));
+    System.arraycopy(scalar.data(), 0, values, 0, Math.min(1, size));
     for (long done = 1; done < size; done *= 2) {
       System.arraycopy(values, 0, values, (int) done, (int) Math.min(done, size - done));
     }
@@ -66,6 +67,33 @@ final class Padding {
       }
       Arrays.setAll(dims, axis -> Math.max(dims[axis], tensor.shape().dim(axis)));
     }
+    Shape inner = paddedShape(name, dims, length);
+    Shape shape = inner.prepend(tensors.size());
+    Object values = fill == null ? first.dtype().newArray(shape.size()) : filled(fill, shape).data();
+    for (int row = 0; row < tensors.size(); row++) {
+      T tensor = tensors.get(row);
+      copy(tensor.data(), 0, tensor.shape(), values, row * inner.size(), inner);
+    }
+    return Tensor.like(first, values, shape);
+  }
+
+  /// Like the other `stack`, but for the lists of a feature of variable length.
+  static Tensor stack(Feature<?> key, RowLists lists, int rows, int length, @Nullable Tensor fill) {
+    int longest = 0;
+    for (int row = 0; row < rows; row++) {
+      longest = Math.max(longest, lists.count(row));
+    }
+    Shape entry = key.shape();
+    Shape inner = paddedShape(key.name(), entry.prepend(longest / entry.size()).toArray(), length);
+    Shape shape = inner.prepend(rows);
+    Object values = fill == null ? key.dtype().newArray(shape.size()) : filled(fill, shape).data();
+    for (int row = 0; row < rows; row++) {
+      lists.copy(row, values, row * inner.size());
+    }
+    return key.dtype().wrap(values, shape);
+  }
+
+  private static Shape paddedShape(String name, int[] dims, int length) {
     if (length >= 0) {
       if (dims.length == 0 || dims[0] > length) {
         throw new DataException(
@@ -78,14 +106,7 @@ final class Padding {
       }
       dims[0] = length;
     }
-    Shape inner = Shape.of(dims);
-    Shape shape = inner.prepend(tensors.size());
-    Object values = fill == null ? first.dtype().newArray(shape.size()) : filled(fill, shape).data;
-    for (int row = 0; row < tensors.size(); row++) {
-      T tensor = tensors.get(row);
-      copy(tensor.data, 0, tensor.shape(), values, row * inner.size(), inner);
-    }
-    return Tensor.like(first, values, shape);
+    return Shape.of(dims);
   }
 
   private static void copy(Object from, int at, Shape small, Object to, int target, Shape large) {

@@ -1,5 +1,6 @@
 package dev.millrace.tensor;
 
+import dev.millrace.access.LazyValues;
 import dev.millrace.access.TensorAccess;
 import dev.millrace.spelling.Names;
 import java.util.Arrays;
@@ -30,13 +31,38 @@ public final class Row {
 
   private static final Row EMPTY = new Row(new Feature<?>[0], new Tensor[0]);
 
-  // Rows of one parser share `keys`. A missing value is null.
+  // Rows of one parser share `keys`. A value that is null is taken from `others`, and is
+  // missing if they do not have it either.
   final Feature<?>[] keys;
   final @Nullable Tensor[] values;
 
+    final @Nullable LazyValues<Tensor> others;
+
   Row(Feature<?>[] keys, @Nullable Tensor[] values) {
+    this(keys, values, null);
+  }
+
+  Row(Feature<?>[] keys, @Nullable Tensor[] values, @Nullable LazyValues<Tensor> others) {
     this.keys = keys;
     this.values = values;
+    this.others = others;
+  }
+
+  private @Nullable Tensor value(int column) {
+    Tensor made = values[column];
+    return made != null || others == null ? made : others.get(column);
+  }
+
+  /// Returns all the values, with null for a missing one. The caller must not change the array.
+  @Nullable Tensor[] allValues() {
+    if (others == null) {
+      return values;
+    }
+    var all = new @Nullable Tensor[keys.length];
+    for (int c = 0; c < all.length; c++) {
+      all[c] = value(c);
+    }
+    return all;
   }
 
   /// Returns the row with no features.
@@ -70,7 +96,7 @@ public final class Row {
 
   /// Returns the tensor called `name`, of whatever type.
   public Tensor get(String name) {
-    Tensor value = values[require(keys, name)];
+    Tensor value = value(require(keys, name));
     if (value == null) {
       throw new NoSuchElementException("'" + name + "' is missing; give it a default");
     }
@@ -85,7 +111,7 @@ public final class Row {
   /// Returns the tensor called `name`, if the row has one.
   public Optional<Tensor> find(String name) {
     int at = indexOf(keys, name);
-    return at < 0 ? Optional.empty() : Optional.ofNullable(values[at]);
+    return at < 0 ? Optional.empty() : Optional.ofNullable(value(at));
   }
 
   /// Returns this row with `value` under `key`, in place of any feature of that name.
@@ -109,14 +135,14 @@ public final class Row {
     int[] kept = IntStream.range(0, keys.length).filter(i -> !dropped.get(i)).toArray();
     return new Row(
         Arrays.stream(kept).mapToObj(i -> keys[i]).toArray(Feature<?>[]::new),
-        Arrays.stream(kept).mapToObj(i -> values[i]).toArray(Tensor[]::new));
+        Arrays.stream(kept).mapToObj(this::value).toArray(Tensor[]::new));
   }
 
   private Row put(Feature<?> key, Tensor value) {
     int found = indexOf(keys, key.name());
     int at = found < 0 ? keys.length : found;
     int length = Math.max(keys.length, at + 1);
-    var row = new Row(Arrays.copyOf(keys, length), Arrays.copyOf(values, length));
+    var row = new Row(Arrays.copyOf(keys, length), Arrays.copyOf(values, length), others);
     row.keys[at] = key;
     row.values[at] = value;
     return row;
@@ -150,7 +176,7 @@ public final class Row {
   private Map<String, @Nullable Tensor> toMap() {
     var map = new LinkedHashMap<String, @Nullable Tensor>();
     for (int i = 0; i < keys.length; i++) {
-      map.put(keys[i].name(), values[i]);
+      map.put(keys[i].name(), value(i));
     }
     return map;
   }
@@ -170,7 +196,7 @@ public final class Row {
   public String toString() {
     var text = new StringJoiner(", ", "{", "}");
     for (int i = 0; i < keys.length; i++) {
-      text.add(keys[i].name() + ": " + Objects.toString(values[i], "missing"));
+      text.add(keys[i].name() + ": " + Objects.toString(value(i),  "missing"));
     }
     return text.toString();
   }

@@ -34,7 +34,7 @@ public abstract sealed class Tensor
         throw new IllegalArgumentException(
             "cannot stack " + tensor.type() + " on " + first.type() + "; pad or resize them first");
       }
-      System.arraycopy(tensor.data, 0, values, at, width);
+      System.arraycopy(tensor.data(), 0, values, at, width);
       at += width;
     }
     return like(first, values, stacked);
@@ -80,7 +80,19 @@ public abstract sealed class Tensor
         : new DoubleTensor(IntStream.range(0, size()).mapToDouble(this::number).toArray(), shape);
   }
 
-  abstract double number(int flat);
+    /// Returns the values as one array, such as a `float[]` or a `byte[][]`.
+  Object data() {
+    return data;
+  }
+
+  /// Returns a new array of `count` values from `from`.
+  Object copyValues(int from, int count) {
+    Object values = dtype().newArray(count);
+    System.arraycopy(data, from, values, 0, count);
+    return values;
+  }
+
+abstract double number(int flat);
 
   abstract String text(int flat);
 
@@ -104,21 +116,19 @@ public abstract sealed class Tensor
   }
 
   static <T extends Tensor> T copyOf(T tensor, int from, Shape shape) {
-    Object values = tensor.dtype().newArray(shape.size());
-    System.arraycopy(tensor.data, from, values, 0, shape.size());
-    return like(tensor, values, shape);
+        return like(tensor, tensor.copyValues(from, shape.size()), shape);
   }
 
   @Override
   public final boolean equals(@Nullable Object other) {
     return other instanceof Tensor tensor
         && shape.equals(tensor.shape)
-        && Objects.deepEquals(data, tensor.data);
+        && Objects.deepEquals(data(),  tensor.data());
   }
 
   @Override
   public final int hashCode() {
-    return Arrays.deepHashCode(new Object[] {shape, data});
+    return Arrays.deepHashCode(new Object[] {shape, data()});
   }
 
   /// Returns the type, the shape and the values, with the middle of long dimensions left out.

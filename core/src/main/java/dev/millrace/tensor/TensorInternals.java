@@ -1,15 +1,22 @@
 package dev.millrace.tensor;
 
+import dev.millrace.access.LazyValues;
 import dev.millrace.access.TensorAccess;
 import dev.millrace.error.Origin;
 import java.util.Optional;
 import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
 
 /// Gives the internal packages this package's private members.
 final class TensorInternals
     extends TensorAccess<Tensor, Row, Batch<?>, Feature<?>, DType, Shape, Pad> {
   @Override
   public Object data(Tensor tensor) {
+    return tensor.data();
+  }
+
+  @Override
+  public Object storage(Tensor tensor) {
     return tensor.data;
   }
 
@@ -31,12 +38,23 @@ final class TensorInternals
   @Override
   @SuppressWarnings("NullAway") // Callers check for missing values themselves.
   public Tensor[] rowValues(Row row) {
+        return row.allValues();
+  }
+
+  @Override
+  @SuppressWarnings("NullAway") // Callers check for missing values themselves.
+  public Tensor[] madeValues(Row row) {
     return row.values;
   }
 
   @Override
-  public Row row(Feature<?>[] keys, Tensor[] values) {
-    return new Row(keys, values);
+  public @Nullable LazyValues<Tensor> lazyValues(Row row) {
+    return row.others;
+  }
+
+  @Override
+  public Row row(Feature<?>[] keys, Tensor[] values, @Nullable LazyValues<Tensor> others) {
+    return new Row(keys, values, others);
   }
 
   @Override

@@ -2,15 +2,18 @@ package dev.millrace.tfrecord;
 
 import dev.millrace.Dataset;
 import dev.millrace.bridge.Datasets;
+import dev.millrace.bytes.Content;
 import dev.millrace.bytes.ReadBuffer;
 import dev.millrace.engine.chunk.Source;
+import dev.millrace.engine.plan.Context;
 import dev.millrace.files.FilesPlan;
 import dev.millrace.records.FrameRecords;
-import dev.millrace.records.ParallelFrames;
+import dev.millrace.records.ParallelRecords;
 import dev.millrace.records.RecordLimit;
 import dev.millrace.records.RecordSplitter;
 import dev.millrace.records.Records;
 import dev.millrace.storage.DataFile;
+import java.io.IOException;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -82,14 +85,22 @@ public final class TfRecordReader {
     return new FilesPlan<>(
         files,
         (context, file, offset, record) ->
-            added.to(ParallelFrames.open(context, file, offset, record, limit), file),
+            added.to(open(context, file, offset, record), file),
         Source.Unit.RECORD,
         "read TFRecord" + (added.types().isEmpty() ? "" : "(with " + added.types() + ")"),
         file -> new FrameSplitter(file, limit, added),
         null);
   }
 
-  private record FrameSplitter(DataFile file, RecordLimit limit, FolderFeatures added)
+    private Records<byte[]> open(Context context, DataFile file, long offset, long record) throws IOException {
+    if (ParallelRecords.pays(context, file)) {
+      var splitter = new FrameSplitter(file, limit, FolderFeatures.NONE);
+      return new ParallelRecords<>(context, file, splitter, offset, record, 0, _ -> {});
+    }
+    return new FrameRecords(new ReadBuffer(Content.open(file, offset), offset), record, limit);
+  }
+
+private record FrameSplitter(DataFile file, RecordLimit limit, FolderFeatures added)
       implements RecordSplitter<byte[]> {
     @Override
     public String identity() {

@@ -35,6 +35,9 @@ import org.jspecify.annotations.Nullable;
 /// others hold, and the budget cannot cause a deadlock. Pool tasks never wait for each other, so a
 /// pool of one thread is enough.
 ///
+/// **Unfinished jobs.** A job stops early if its results outgrow what was reserved for them. When
+/// its turn comes, a second cursor does the rest of it, and the consumer drains that one first.
+///
 /// **Closing.** The cursor sets a flag, interrupts its virtual threads, waits for the feeder and
 /// the tasks, and frees its memory. Pool threads are never interrupted. A task that has not begun
 /// sees the flag and does nothing.
@@ -56,6 +59,7 @@ public final class AsyncCursor<T> extends Cursor<T> {
     long bytes;
     volatile @Nullable Throwable crash;
     @Nullable Chunk<T> result;
+    @Nullable Feed<T> rest;
 
     Slot(Job<T> job) {
       weight = job.weight();
@@ -85,6 +89,9 @@ public final class AsyncCursor<T> extends Cursor<T> {
   private long lastBytes;
   private int unfinished;
   private boolean feedEnded;
+
+  /// Does the rest of an unfinished job. Only the consumer uses it.
+  private @Nullable AsyncCursor<T> overflow;
 
   /// Whether the in-flight limit, and not the budget, has paused the feeder since the consumer last
   /// waited.
@@ -168,7 +175,7 @@ public final class AsyncCursor<T> extends Cursor<T> {
     lock.lock();
     try {
       while (!stopped && !slots.isEmpty()) {
-        boolean affordable = allowance.hasRoom(lastBytes);
+        boolean affordable = allowance.hasRoom(Math.max(lastBytes, slots.getLast().bytes));
         // One job may have enough tasks to reach the limit alone. A second job is allowed all the
         // same, or the cores would idle between the two.
         if (affordable && (weight < inFlight.current() || (slots.size() == 1 && unfinished == 1))) {
@@ -264,6 +271,7 @@ public final class AsyncCursor<T> extends Cursor<T> {
       } else if (!stopped) {
         result = job.result().get();
         bytes = result.bytes();
+        slot.rest = result.failure() == null ? job.rest().apply(result) : null;
       }
     } catch (Throwable e) {
       result = new Chunk<T>(0).failAt(0, e);
@@ -308,6 +316,9 @@ public final class AsyncCursor<T> extends Cursor<T> {
 
   @Override
   public boolean isReady() {
+    if (overflow != null) {
+      return false;
+    }
     lock.lock();
     try {
       return stopped || deliverable() != null || (feedEnded && slots.isEmpty());
@@ -318,6 +329,22 @@ public final class AsyncCursor<T> extends Cursor<T> {
 
   @Override
   protected @Nullable Chunk<T> pull() {
+    if (overflow != null) {
+      Chunk<T> more = overflow.next();
+      if (more != null) {
+        return more;
+      }
+      overflow.close();
+      overflow = null;
+    }
+    Slot<T> slot = take();
+    if (slot != null && slot.rest != null) {
+      overflow = start(context, slot.rest, policy);
+    }
+    return slot == null ? null : slot.result;
+  }
+
+  private @Nullable Slot<T> take() {
     lock.lock();
     try {
       while (!stopped) {
@@ -329,7 +356,7 @@ public final class AsyncCursor<T> extends Cursor<T> {
           if (feederSleep.noteTake() || deliverable() == null) {
             room.signal();
           }
-          return slot.result;
+                    return slot;
         }
         if (feedEnded && slots.isEmpty()) {
           return null;
@@ -386,6 +413,9 @@ public final class AsyncCursor<T> extends Cursor<T> {
   @Override
   protected void release() {
     stop();
+    if (overflow != null) {
+      overflow.close();
+    }
     lock.lock();
     try {
       while (!feedEnded || unfinished > 0) {

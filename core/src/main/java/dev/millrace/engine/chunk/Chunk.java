@@ -27,7 +27,10 @@ public final class Chunk<T> {
   @SuppressWarnings("UnusedVariable")
   private int touched;
 
-  private Position start = Position.START;
+    /// The heap that the elements take, if each has been weighed, and else -1.
+  private long weighed = -1;
+
+private Position start = Position.START;
   private @Nullable Throwable failure;
 
   public Chunk(int capacity) {
@@ -215,12 +218,12 @@ public final class Chunk<T> {
     }
     if (count > 0 && values[index] instanceof Row) {
       for (int i = index; i < end; i++) {
-        sum += values[i] instanceof Row row ? Raw.values(row).length : 0;
+        sum += values[i] instanceof Row row ? Raw.madeValues(row).length : 0;
       }
       for (int i = index; i < end; i++) {
         if (values[i] instanceof Row row) {
-          for (Tensor tensor : Raw.values(row)) {
-            sum += tensor != null && Raw.data(tensor) instanceof float[] floats ? floats.length : 0;
+          for (Tensor tensor : Raw.madeValues(row)) {
+            sum += tensor != null && Raw.storage(tensor) instanceof float[] floats ? floats.length : 0;
           }
         }
       }
@@ -241,8 +244,19 @@ public final class Chunk<T> {
     protected abstract byte[] payload();
   }
 
-  /// Estimates the heap that the elements take, from a few of them.
+    /// Ends the chunk after `count` elements, whose [SizeEstimator#bytes] add up to `bytes`.
+  public Chunk<T> endAt(int count, long bytes) {
+    size = count;
+    weighed = bytes + (long) count * SizeEstimator.SLOT;
+    return this;
+  }
+
+  /// Returns the heap that the elements take. Unless all were weighed as they were made, it is
+  /// estimated from a few of them.
   public long bytes() {
+    if (weighed >= 0) {
+      return weighed;
+    }
     int samples = Math.min(size, 4);
     long sum = 0;
     for (int i = 0; i < samples; i++) {

@@ -1,5 +1,7 @@
 package dev.millrace.engine.chunk;
 
+import dev.millrace.access.PackedStrings;
+import dev.millrace.columns.PackedRow;
 import dev.millrace.columns.Raw;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
@@ -47,19 +49,40 @@ public final class SizeEstimator {
     return bytes(element, 0);
   }
 
+    /// Every result of a user's function is weighed, so the commonest types are tested first, and
+  /// without a `switch`, which is slower.
   private static long bytes(@Nullable Object element, int depth) {
     if (element == null || depth > DEEPEST) {
       return 0;
     }
-    return OBJECT
-        + switch (element) {
-          case byte[] bytes -> bytes.length;
+    Object value = element instanceof Tensor tensor ? Raw.storage(tensor) : element;
+    long wrapper = element instanceof Tensor ? 2 * OBJECT : OBJECT;
+    if (value instanceof byte[] bytes) {
+      return wrapper + bytes.length;
+    } else if (value instanceof float[] floats) {
+      return wrapper + 4L * floats.length;
+    } else if (value instanceof long[] longs) {
+      return wrapper + 8L * longs.length;
+    } else if (value instanceof byte[][] strings) {
+      return wrapper + sum(strings, depth - 1);
+    } else if (value instanceof PackedStrings packed) {
+      return wrapper + packed.bytes().length + 4L * packed.offsets().length;
+    } else if (value instanceof Row row) {
+      PackedRow packed = Raw.lazyValues(row);
+      return wrapper
+          + sum(Raw.madeValues(row), depth)
+          + (packed == null ? 0 : sum(packed.arrays(), depth) + 8L * Raw.keys(row).length);
+    }
+    return wrapper + content(value, depth);
+  }
+
+  private static long content(Object element, int depth) {
+        return switch (element) {
+          
           case Weighed weighed -> weighed.bytes();
-          case Tensor tensor -> bytes(Raw.data(tensor), depth);
-          case Row row -> sum(Raw.values(row), depth);
+                    
           case Batch<?> batch when Raw.columns(batch).length > 0 -> sum(Raw.columns(batch), depth);
-          case float[] floats -> 4L * floats.length;
-          case long[] longs -> 8L * longs.length;
+                    case Tensor[] cells -> sum(cells, depth);
           case int[] ints -> 4L * ints.length;
           case double[] doubles -> 8L * doubles.length;
           case boolean[] flags -> flags.length;
@@ -76,7 +99,7 @@ public final class SizeEstimator {
   private static long sum(Object[] parts, int depth) {
     long sum = 0;
     for (Object part : parts) {
-      sum += bytes(part, depth + 1);
+            sum += part == null ? 0 : bytes(part, depth + 1);
     }
     return sum;
   }

@@ -219,9 +219,11 @@ public final class Context {
     return next;
   }
 
-  /// Returns whether an interleave already reads as many files at once as there are cores.
-  public boolean hasFileForEachCore() {
-    return outer != null && stage.innerDatasetsDownstream() >= settings().pool().threads();
+    /// Returns how many cores a reader may use for one file. An interleave shares them among the
+  /// files that it reads at once.
+  public int coresForEachFile() {
+    int files = outer == null ? 1 : Math.max(1, stage.innerDatasetsDownstream());
+    return Math.ceilDiv(settings().pool().threads(), files);
   }
 
   /// Returns the most elements in a reader's chunk. Files that are read side by side get shorter

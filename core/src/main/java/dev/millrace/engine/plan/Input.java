@@ -22,7 +22,23 @@ public final class Input<T> implements AutoCloseable {
     this.chunk = new Chunk<T>(0).startAt(from);
   }
 
-  /// Opens the cursor, if it is not open yet.
+    /// Returns an input of the elements of one chunk.
+  public static <T> Input<T> of(Context context, Chunk<T> only) {
+    var input =
+        new Input<T>(
+            () ->
+                new Cursor<>(context) {
+                  @Override
+                  protected @Nullable Chunk<T> pull() {
+                    return null;
+                  }
+                },
+            only.start());
+    input.chunk = only;
+    return input;
+  }
+
+/// Opens the cursor, if it is not open yet.
   public Cursor<T> open() {
     if (cursor == null) {
       cursor = opener.get();
@@ -65,7 +81,12 @@ public final class Input<T> implements AutoCloseable {
     return index - count;
   }
 
-  /// Reads up to `most` elements of [#chunk].
+    /// Returns up to `most` elements of [#chunk], and leaves them unread.
+  public Chunk<T> peek(long most) {
+    return chunk.slice(index, (int) Math.min(most, available()));
+  }
+
+/// Reads up to `most` elements of [#chunk].
   public Chunk<T> take(long most) {
     int count = (int) Math.min(most, available());
     return chunk.slice(consume(count), count);

@@ -1,0 +1,59 @@
+package dev.millrace.columns;
+
+import dev.millrace.access.LazyValues;
+import dev.millrace.access.PackedStrings;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.Tensor;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
+
+/// The scalars of one parsed row, in one array for each type. A tensor is made only of a value
+/// that the user's function asks for. The others go straight into their batch.
+///
+/// @param arrays an array or [PackedStrings] for each type that the row has, and else null
+/// @param missing the columns that have no value, if any
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
+public record PackedRow(RowLayout layout, Object[] arrays, @Nullable BitSet missing)
+    implements LazyValues<Tensor> {
+  private boolean holds(int column) {
+    return column < layout.slots.length
+        && layout.slots[column] >= 0
+        && (missing == null || !missing.get(column));
+  }
+
+  @Override
+  public @Nullable Tensor get(int column) {
+    if (!holds(column)) {
+      return null;
+    }
+    Feature<?> key = layout.keys[column];
+    Object value = Raw.newArray(key.dtype(), 1);
+    copy(column, value, 0);
+    return Raw.wrap(key.dtype(), value, key.shape());
+  }
+
+  /// Copies a value into the column of `key`. Returns false if it is not here, or is of another feature.
+  @SuppressWarnings("ReferenceEquality") // Rows of one parser share their keys.
+  boolean copyTo(int column, Feature<?> key, Object array, int row) {
+    boolean fits = holds(column) && layout.keys[column] == key;
+    if (fits) {
+      copy(column, array, row);
+    }
+    return fits;
+  }
+
+  private void copy(int column, Object array, int index) {
+    Object source = arrays[layout.types[column]];
+    int slot = layout.slots[column];
+    if (source instanceof PackedStrings strings) {
+      int[] offsets = strings.offsets();
+      StringColumn.store(array, index, strings.bytes(), offsets[slot], offsets[slot + 1]);
+    } else if (source instanceof float[] floats) {
+      ((float[]) array)[index] = floats[slot];
+    } else if (source instanceof long[] longs) {
+      ((long[]) array)[index] = longs[slot];
+    } else {
+      StringColumn.copy(source, slot, array, index, 1);
+    }
+  }
+}

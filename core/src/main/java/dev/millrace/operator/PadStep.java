@@ -1,0 +1,31 @@
+package dev.millrace.operator;
+
+import dev.millrace.columns.Columns;
+import dev.millrace.columns.Identifiers;
+import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.Pad;
+import dev.millrace.tensor.Row;
+
+/// The step of `paddedBatch` that pads each batch.
+public final class PadStep<T> implements Step<Batch<T>, Batch<Row>> {
+  private final Pad[] pads;
+
+  public PadStep(Pad[] pads) {
+    this.pads = pads.clone();
+  }
+
+  @Override
+  public String id() {
+    return "pad" + Identifiers.of(pads);
+  }
+
+  @Override
+  public Batch<Row> apply(Batch<T> batch) {
+    return batch.pad(pads);
+  }
+
+  /// Returns the padded batch of rows that were written in place.
+  Batch<Row> apply(Columns columns) {
+    return columns.toPaddedBatch(pads);
+  }
+}

@@ -1,0 +1,144 @@
+package dev.millrace.tfrecord;
+
+import dev.millrace.bytes.Frames;
+import dev.millrace.columns.Columns;
+import dev.millrace.columns.ListColumn;
+import dev.millrace.columns.Numbers;
+import dev.millrace.columns.Raw;
+import dev.millrace.columns.StringColumn;
+import dev.millrace.error.DataException;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.Tensor;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/// Writes one feature of Examples into its column.
+final class FeatureReader {
+  /// The six bytes before a run of no values: the tag and length of the `Feature`, of its list, and
+  /// of the run. The list's tag is left out. Each byte in the run adds one to all three lengths.
+  private static final long HEADER = 0x00_0a_02_00_04_12L;
+
+  private static final long LENGTHS = 0x01_00_01_00_01_00L;
+  private static final int HEADER_BYTES = 6;
+
+  /// The longest run for which all three lengths fit one byte.
+  private static final int LONGEST_SHORT_RUN = 123;
+
+  private final Feature<?> key;
+  private final int column;
+  private final ValueList kind;
+  private final int size;
+  private final long header;
+  private final boolean variable;
+
+  /// Whether the column has the type that the record holds.
+  private final boolean sameType;
+
+  private final boolean scalar;
+  private final @Nullable Tensor fallback;
+
+  FeatureReader(Feature<?> key, int column) {
+    this.key = key;
+    this.column = column;
+    this.kind = ValueList.of(key.dtype());
+    this.size = key.shape().size();
+    this.header = HEADER | kind.tag << 16;
+    this.variable = key.isVariableLength();
+    this.sameType = kind.dtype == key.dtype();
+    this.scalar = size == 1 && !variable;
+    this.fallback = key.defaultValue().orElse(null);
+  }
+
+  /// Writes the feature's default, and returns false if it has none.
+  boolean writeDefault(Columns columns, int row) {
+    if (fallback != null) {
+      columns.put(row, column, fallback);
+    }
+    return fallback != null;
+  }
+
+  /// Writes the `Feature` field in `bytes[from, to)` if its values are one short run, as most are.
+  /// One comparison then checks all its tags and lengths. Returns false for any other field.
+  boolean writeShort(byte[] bytes, int from, int to, Columns columns, int row) {
+    int first = from + HEADER_BYTES;
+    int length = to - first;
+    if (length < 0
+        || length > LONGEST_SHORT_RUN
+        || Frames.longAt(bytes, first - Long.BYTES) >>> 16 != header + LENGTHS * length) {
+      return false;
+    }
+    Object array = columns.array(column);
+    if (scalar) {
+      if (kind == ValueList.STRINGS) {
+        StringColumn.store(array, row, bytes, first, to);
+        return true;
+      }
+      if (length == Float.BYTES && array instanceof float[] floats) {
+        floats[row] = Float.intBitsToFloat(Frames.intAt(bytes, first));
+        return true;
+      }
+      if (length == 1 && bytes[first] >= 0 && array instanceof long[] longs) {
+        longs[row] = bytes[first];
+        return true;
+      }
+    }
+    return kind != ValueList.STRINGS && writeValues(bytes, first, to, columns, row);
+  }
+
+  /// Writes the `Feature` message in `bytes[from, to)`. Returns false if it does not fit the column.
+  boolean write(byte[] bytes, int from, int to, Columns columns, int row) {
+    long values = Field.at(bytes, from, to, kind.tag);
+    if (Field.end(values) == to && kind != ValueList.STRINGS && Field.start(values) < to) {
+      values = Field.at(bytes, Field.start(values), to, Field.FIRST);
+    }
+    return (Field.end(values) == to && writeValues(bytes, Field.start(values), to, columns, row))
+        || writeAnyEncoding(bytes, from, to, columns, row);
+  }
+
+  private boolean writeValues(byte[] bytes, int from, int to, Columns columns, int row) {
+    int count = kind.count(bytes, from, to);
+    if (variable ? count < 0 || size == 0 || count % size != 0 : count != size) {
+      return false;
+    }
+    Object array = columns.array(column);
+    if (!sameType) {
+      return writeConverted(bytes, from, to, count, columns, row);
+    } else if (array instanceof ListColumn lists) {
+      lists.set(row, kind, bytes, from, to, count);
+    } else {
+      kind.decode(bytes, from, to, array, row * size, count);
+    }
+    return true;
+  }
+
+  private boolean writeConverted(byte[] bytes, int from, int to, int count, Columns columns, int row) {
+    Object values = Raw.newArray(kind.dtype, count);
+    kind.decode(bytes, from, to, values, 0, count);
+    Object array = variable ? Raw.newArray(key.dtype(), count) : columns.array(column);
+    int first = variable ? 0 : row * size;
+    for (int i = 0; i < count; i++) {
+      if (values instanceof float[] floats) {
+        ((double[]) array)[first + i] = floats[i];
+      } else if (!Numbers.store(array, first + i, ((long[]) values)[i])) {
+        return false;
+      }
+    }
+    if (variable) {
+      columns.put(row, column, Raw.wrap(key.dtype(), array, key.shape().prepend(count / size)));
+    }
+    return true;
+  }
+
+  /// Decodes a list that is not packed, is given in pieces, or holds unknown fields.
+  private boolean writeAnyEncoding(byte[] bytes, int from, int to, Columns columns, int row) {
+    try {
+      Tensor values = Messages.feature(List.of(new Wire(bytes, from, to)));
+      if (values != null) {
+        columns.put(row, column, Conform.to(key, values));
+      }
+      return values != null;
+    } catch (DataException _) {
+      return false; // A later entry of the same name may be the one that counts.
+    }
+  }
+}
