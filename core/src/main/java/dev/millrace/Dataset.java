@@ -851,7 +851,7 @@ public final class Dataset<T> implements Iterable<T> {
   }
 
   private static <T> Step<Batch<T>, Batch<Row>> padding(Pad[] pads) {
-        return new PadStep<>(pads);
+    return new PadStep<>(pads);
   }
 
   private Dataset<Batch<T>> group(int size, Remainder remainder, boolean dense) {

@@ -41,14 +41,15 @@ public final class Bench {
     all.put("csv", data -> pass(Workloads.csv(data)));
     all.put("images", data -> pass(Workloads.images(data)));
     all.put("files", data -> pass(Workloads.files(data)));
-        all.put("clicks", data -> pass(ShapedWorkloads.clicks(data + "/clicks")));
+    all.put("clicks", data -> pass(ShapedWorkloads.clicks(data + "/clicks")));
     all.put("clicks-gzip", data -> pass(ShapedWorkloads.clicks(data + "/clicks-gzip")));
     all.put("clicks-csv", data -> pass(ShapedWorkloads.clicksInCsv(data + "/clicks-csv")));
     all.put("clicks-lambda", data -> pass(ShapedWorkloads.clicksWithLambda(data + "/clicks")));
-    all.put("clicks-global", data -> pass(ShapedWorkloads.clicksShuffledGlobally(data + "/clicks")));
+    all.put(
+        "clicks-global", data -> pass(ShapedWorkloads.clicksShuffledGlobally(data + "/clicks")));
     all.put("tokens", data -> pass(ShapedWorkloads.tokens(data)));
     all.put("augment", data -> pass(ShapedWorkloads.augment(data)));
-all.put("records-lambda", data -> pass(Workloads.recordsInLambda(data)));
+    all.put("records-lambda", data -> pass(Workloads.recordsInLambda(data)));
     all.put("csv-lambda", data -> pass(Workloads.csvInLambda(data)));
     all.put("images-lambda", data -> pass(Workloads.imagesInLambda(data)));
     all.put("files-lambda", data -> pass(Workloads.filesInLambda(data)));
@@ -109,9 +110,12 @@ all.put("records-lambda", data -> pass(Workloads.recordsInLambda(data)));
     return () -> {
       long examples = 0;
       double sum = 0;
-            String name = null;
+      String name = null;
       for (Batch<Row> batch : batches) {
-        name = name != null ? name : batch.names().stream().filter(READ::contains).findFirst().orElseThrow();
+        name =
+            name != null
+                ? name
+                : batch.names().stream().filter(READ::contains).findFirst().orElseThrow();
         sum +=
             switch (batch.get(name)) {
               case FloatTensor floats -> floats.asBuffer().get(floats.size() - 1);

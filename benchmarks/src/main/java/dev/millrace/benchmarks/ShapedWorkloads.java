@@ -1,8 +1,8 @@
 package dev.millrace.benchmarks;
 
+import static dev.millrace.Parallelism.AUTOTUNE;
 import static dev.millrace.tensor.Feature.floats;
 import static dev.millrace.tensor.Feature.int64;
-import static dev.millrace.Parallelism.AUTOTUNE;
 
 import dev.millrace.Dataset;
 import dev.millrace.csv.Csv;
@@ -51,7 +51,11 @@ final class ShapedWorkloads {
   }
 
   static Dataset<Batch<Row>> clicksShuffledGlobally(String folder) {
-    return TfRecords.read(folder).map(Examples.parser(CLICKS)).globalShuffle().batch(1024).prefetch();
+    return TfRecords.read(folder)
+        .map(Examples.parser(CLICKS))
+        .globalShuffle()
+        .batch(1024)
+        .prefetch();
   }
 
   private static Dataset<Batch<Row>> batches(Dataset<Row> rows) {

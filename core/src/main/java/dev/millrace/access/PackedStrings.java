@@ -2,16 +2,26 @@ package dev.millrace.access;
 
 import java.util.Arrays;
 
-/// Byte strings that lie end to end in one array. String `i` is `bytes[offsets[i], offsets[i + 1])`.
+/// Byte strings that lie in one array.
+///
+/// @param spans for each string, its offset in the high half and its length in the low half
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and too large to copy.
-public record PackedStrings(byte[] bytes, int[] offsets) {
+public record PackedStrings(byte[] bytes, long[] spans) {
   public int count() {
-    return offsets.length - 1;
+    return spans.length;
+  }
+
+  public int start(int index) {
+    return (int) (spans[index] >>> 32);
+  }
+
+  public int end(int index) {
+    return start(index) + (int) spans[index];
   }
 
   /// Returns a copy of one string.
   public byte[] get(int index) {
-    return Arrays.copyOfRange(bytes, offsets[index], offsets[index + 1]);
+    return Arrays.copyOfRange(bytes, start(index), end(index));
   }
 
   /// Returns copies of `count` strings from `first`, each in an array of its own.

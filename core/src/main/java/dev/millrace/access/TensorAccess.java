@@ -42,7 +42,7 @@ public abstract class TensorAccess<T, R, B, F, D, S, P> {
 
   public abstract T[] rowValues(R row);
 
-    public abstract T[] madeValues(R row);
+  public abstract T[] madeValues(R row);
 
   public abstract @Nullable LazyValues<T> lazyValues(R row);
 

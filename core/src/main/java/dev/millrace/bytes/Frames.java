@@ -25,11 +25,11 @@ public final class Frames {
     return (long) LONG.get(bytes, at);
   }
 
-    public static long longAt(byte[] bytes, int at) {
+  public static long longAt(byte[] bytes, int at) {
     return (long) LONG.get(bytes, at);
   }
 
-public static int intAt(byte[] bytes, int at) {
+  public static int intAt(byte[] bytes, int at) {
     return (int) INT.get(bytes, at);
   }
 

@@ -13,10 +13,10 @@ public final class ReadBuffer implements Closeable {
   /// Large enough to hide the cost of a read, and small enough to stay in the L2 cache.
   private static final int BLOCK = 256 << 10;
 
-    /// What is read past an expected end, for the record that lies across it.
+  /// What is read past an expected end, for the record that lies across it.
   private static final int SPARE = 8 << 10;
 
-public byte[] bytes;
+  public byte[] bytes;
   public int position;
   public int limit;
 
@@ -49,14 +49,14 @@ public byte[] bytes;
     return new ReadBuffer(new Content(file.open(offset), file.stat().size()), offset);
   }
 
-    /// Says that little is needed after the offset `end`, so that little more is read ahead. Asking
+  /// Says that little is needed after the offset `end`, so that little more is read ahead. Asking
   /// for anything after the offset `most` then fails.
   public void endNear(long end, long most) {
     expectedEnd = end;
     lastAllowed = most;
   }
 
-public int available() {
+  public int available() {
     return limit - position;
   }
 
@@ -92,7 +92,7 @@ public int available() {
                         Math.min(
                             Integer.MAX_VALUE - 8, Math.max(count, limit + limit / 4L) + BLOCK)));
       }
-            if (base + limit > lastAllowed) {
+      if (base + limit > lastAllowed) {
         throw new IOException("a record reaches far past its range");
       }
       long wanted = Math.max(count - available(), expectedEnd - base - limit) + SPARE;

@@ -1,6 +1,5 @@
 package dev.millrace.codec;
 
-import dev.millrace.streams.DamagedStreamException;
 import java.io.IOException;
 import java.io.InputStream;
 

@@ -16,7 +16,7 @@ public final class Columns {
   private final Feature<?>[] keys;
   private final int rows;
 
-    // An array or a StringColumn for each key of fixed shape, and a ListColumn for each of variable
+  // An array or a StringColumn for each key of fixed shape, and a ListColumn for each of variable
   // length.
   private final Object[] arrays;
   private final int @Nullable [] slots;
@@ -26,13 +26,14 @@ public final class Columns {
     this(keys, rows, false);
   }
 
-  /// Like the constructor, but the strings of each column will be packed into one buffer. That
-  /// pays where they are cut out of records, and are not yet arrays of their own.
+  /// Like the constructor, but the strings of each column will be packed into one buffer. That pays
+  /// where they are cut out of records, and are not yet arrays of their own. Only one thread may
+  /// fill them.
   public static Columns packingStrings(Feature<?>[] keys, int rows) {
     return new Columns(keys, rows, true);
   }
 
-    private Columns(Feature<?>[] keys, int rows, boolean packsStrings) {
+  private Columns(Feature<?>[] keys, int rows, boolean packsStrings) {
     this.keys = keys;
     this.rows = rows;
     this.arrays = new Object[keys.length];
@@ -66,7 +67,9 @@ public final class Columns {
   }
 
   static Object newColumn(DType dtype, int values, boolean packsStrings) {
-    return packsStrings && dtype == DType.BYTES ? new StringColumn(values) : Raw.newArray(dtype, values);
+    return packsStrings && dtype == DType.BYTES
+        ? new StringColumn(values)
+        : Raw.newArray(dtype, values);
   }
 
   /// Returns the row number under which a parser writes one column of `row`. It differs from `row`
@@ -117,7 +120,7 @@ public final class Columns {
     return bytes;
   }
 
-    /// Returns a column's array, its [StringColumn] or its [ListColumn]. In the first two, row `r`
+  /// Returns a column's array, its [StringColumn] or its [ListColumn]. In the first two, row `r`
   /// starts at `r * shape.size()`.
   public Object array(int column) {
     return arrays[column];
@@ -127,7 +130,11 @@ public final class Columns {
   @SuppressWarnings(
       "ReferenceEquality") // Rows of one parser share their keys, so no name is compared.
   public void put(int row, Row source) {
-        if (Raw.keys(source) != keys || Raw.lazyValues(source) != null) {
+    PackedRow packed = Raw.lazyValues(source);
+    if (packed != null && putPacked(row, source, packed)) {
+      return;
+    }
+    if (Raw.keys(source) != keys || packed != null) {
       putAllBut(row, source, null);
       return;
     }
@@ -137,12 +144,29 @@ public final class Columns {
     }
   }
 
+  /// Returns false if the row's features are not these columns, in this order.
+  @SuppressWarnings("ReferenceEquality") // Rows of one parser share their keys.
+  private boolean putPacked(int row, Row source, PackedRow packed) {
+    Feature<?>[] names = Raw.keys(source);
+    Tensor[] made = Raw.madeValues(source);
+    if (names.length != keys.length) {
+      return false;
+    }
+    for (int c = 0; c < keys.length; c++) {
+      if (made[c] != null && (names[c] == keys[c] || names[c].name().equals(keys[c].name()))) {
+        put(row, c, made[c]);
+      } else if (made[c] != null || !packed.copyTo(c, keys[c], arrays[c], row)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   /// Copies a row in without the feature `left`, and returns that feature's column, or -1.
   public int putAllBut(int row, Row source, @Nullable String left) {
     int leftColumn = -1;
     Feature<?>[] names = Raw.keys(source);
-        Tensor[] made = Raw.madeValues(source);
-    PackedRow packed = Raw.lazyValues(source);
+    Tensor[] values = Raw.values(source);
     for (int c = 0; c < keys.length; c++) {
       int at =
           names.length == keys.length && names[c].name().equals(keys[c].name())
@@ -157,10 +181,8 @@ public final class Columns {
       }
       if (left != null && left.equals(keys[c].name())) {
         leftColumn = c;
-            } else if (made[at] != null || packed == null) {
-        put(row, c, present(keys[c], made[at]));
-      } else if (!packed.copyTo(at, keys[c], arrays[c], row)) {
-        put(row, c, present(keys[c], packed.get(at)));
+      } else {
+        put(row, c, present(keys[c], values[at]));
       }
     }
     return leftColumn;
@@ -190,11 +212,12 @@ public final class Columns {
   }
 
   /// Hands the arrays over to a batch.
-    public Batch<Row> toBatch() {
+  public Batch<Row> toBatch() {
     return toBatch(false);
   }
 
-  /// Returns the same as `toBatch().pad(pads)`, but decodes each list straight into its padded place.
+  /// Returns the same as `toBatch().pad(pads)`, but decodes each list straight into its padded
+  /// place.
   public Batch<Row> toPaddedBatch(Pad... pads) {
     return toBatch(true).pad(pads);
   }
@@ -211,6 +234,4 @@ public final class Columns {
     }
     return Raw.batch(rows, keys, columns);
   }
-
-  
 }

@@ -10,9 +10,9 @@ import java.util.stream.IntStream;
 
 /// The lists of one column of variable length while a batch is filled.
 ///
-/// A list is noted where it lies in its record, still encoded. Once all the lengths are known,
-/// each list is decoded straight to its place in a ragged or a padded array. Different threads
-/// may set different rows.
+/// A list is noted where it lies in its record, still encoded. Once all the lengths are known, each
+/// list is decoded straight to its place in a ragged or a padded array. Different threads may set
+/// different rows.
 public final class ListColumn implements RowLists {
   /// Decodes a list that has been checked already, and so cannot fail.
   public interface Decoder {
@@ -69,7 +69,7 @@ public final class ListColumn implements RowLists {
   /// Returns the column as a `Ragged`, or as a `Tensor[]` if its rows came as tensors.
   ///
   /// @param padNext whether the batch will be padded at once. If so, this column is returned in
-  ///     place of a `Ragged`, and nothing is decoded yet.
+  ///   place of a `Ragged`, and nothing is decoded yet.
   Object finish(boolean padNext) {
     long total = 0;
     boolean encoded = false;

@@ -7,8 +7,8 @@ import dev.millrace.tensor.Tensor;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
-/// The scalars of one parsed row, in one array for each type. A tensor is made only of a value
-/// that the user's function asks for. The others go straight into their batch.
+/// The scalars of one parsed row, in one array for each type. A tensor is made only of a value that
+/// the user's function asks for. The others go straight into their batch.
 ///
 /// @param arrays an array or [PackedStrings] for each type that the row has, and else null
 /// @param missing the columns that have no value, if any
@@ -32,7 +32,8 @@ public record PackedRow(RowLayout layout, Object[] arrays, @Nullable BitSet miss
     return Raw.wrap(key.dtype(), value, key.shape());
   }
 
-  /// Copies a value into the column of `key`. Returns false if it is not here, or is of another feature.
+  /// Copies a value into the column of `key`. Returns false if it is not here, or is of another
+  /// feature.
   @SuppressWarnings("ReferenceEquality") // Rows of one parser share their keys.
   boolean copyTo(int column, Feature<?> key, Object array, int row) {
     boolean fits = holds(column) && layout.keys[column] == key;
@@ -46,8 +47,7 @@ public record PackedRow(RowLayout layout, Object[] arrays, @Nullable BitSet miss
     Object source = arrays[layout.types[column]];
     int slot = layout.slots[column];
     if (source instanceof PackedStrings strings) {
-      int[] offsets = strings.offsets();
-      StringColumn.store(array, index, strings.bytes(), offsets[slot], offsets[slot + 1]);
+      StringColumn.store(array, index, strings.bytes(), strings.start(slot), strings.end(slot));
     } else if (source instanceof float[] floats) {
       ((float[]) array)[index] = floats[slot];
     } else if (source instanceof long[] longs) {

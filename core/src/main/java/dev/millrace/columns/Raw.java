@@ -1,6 +1,5 @@
 package dev.millrace.columns;
 
-import dev.millrace.access.PackedStrings;
 import dev.millrace.access.TensorAccess;
 import dev.millrace.error.Origin;
 import dev.millrace.tensor.Batch;
@@ -34,12 +33,12 @@ public final class Raw {
     return ACCESS.data(tensor);
   }
 
-    /// Like [#data], but strings that are packed into one array are returned as [PackedStrings].
+  /// Like [#data], but strings that are packed into one array are returned as [PackedStrings].
   public static Object storage(Tensor tensor) {
     return ACCESS.storage(tensor);
   }
 
-public static Feature<?>[] keys(Row row) {
+  public static Feature<?>[] keys(Row row) {
     return ACCESS.rowKeys(row);
   }
 
@@ -53,7 +52,7 @@ public static Feature<?>[] keys(Row row) {
     return ACCESS.rowValues(row);
   }
 
-    /// Returns the tensors of a row that exist already. The others are null.
+  /// Returns the tensors of a row that exist already. The others are null.
   public static Tensor[] madeValues(Row row) {
     return ACCESS.madeValues(row);
   }
@@ -69,7 +68,7 @@ public static Feature<?>[] keys(Row row) {
   }
 
   public static Row row(Feature<?>[] keys, Tensor[] values) {
-        return ACCESS.row(keys, values, null);
+    return ACCESS.row(keys, values, null);
   }
 
   static Row row(Feature<?>[] keys, Tensor[] values, PackedRow others) {

@@ -83,6 +83,8 @@ public final class RowLayout {
                 : Raw.wrap(keys[c].dtype(), array, keys[c].shape());
       }
     }
-    return shares ? Raw.row(keys, values, new PackedRow(this, shared, missing)) : Raw.row(keys, values);
+    return shares
+        ? Raw.row(keys, values, new PackedRow(this, shared, missing))
+        : Raw.row(keys, values);
   }
 }

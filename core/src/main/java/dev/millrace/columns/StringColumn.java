@@ -5,40 +5,42 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
-/// The strings of one column while a batch is filled. Each is noted as a part of the record that
-/// holds it, and they are all copied into one buffer at the end. Different threads may set
-/// different strings.
+/// Collects strings in one buffer, so that none needs an object. They may be set in any order, but
+/// by one thread only.
 public final class StringColumn {
-    /// The empty string, with room after it so that it is packed as fast as any other.
-  private static final byte[] BLANK = new byte[2 * Long.BYTES];
+  private static final byte[] EMPTY = {};
 
-private static final byte[] EMPTY = {};
-
-  /// Strings that are longer than this on average stay in arrays of their own. An object for each
-  /// then costs little, and whoever decodes one needs no further copy.
-  private static final int LONGEST_PACKED = 512;
+  /// A longer string keeps an array of its own. That then costs little, and whoever decodes it
+  /// needs no further copy.
+  private static final int LONGEST_PACKED = 2048;
 
   private static final int LARGEST_BUFFER = 1 << 30;
+  private static final int FIRST_GUESS = 10;
+
+  /// A string of up to this length is copied as two words, which is faster than copying its bytes.
+  private static final int SHORT = 2 * Long.BYTES;
+
   private static final VarHandle LONG =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
-  private final byte[][] sources;
-
-  /// Each string's start in its source, in the high half, and its length, in the low half.
   private final long[] spans;
+  private byte[] bytes;
+  private int used;
+
+  /// Once a string has not fitted the buffer, this holds all of them instead.
+  private byte @Nullable [][] separate;
 
   StringColumn(int count) {
-    sources = new byte[count][];
     spans = new long[count];
+    bytes = new byte[(int) Math.min(LARGEST_BUFFER, (long) FIRST_GUESS * count) + SHORT];
   }
 
   /// Sets one string of `array`, which is a string column or a `byte[][]`, to `source[from, to)`.
-  /// Nobody may change the source until the batch is made.
   public static void store(Object array, int index, byte[] source, int from, int to) {
     if (array instanceof StringColumn column) {
-      column.sources[index] = source;
-      column.spans[index] = (long) from << 32 | (to - from);
+      column.set(index, source, from, to - from);
     } else {
       ((byte[][]) array)[index] = from == to ? EMPTY : Arrays.copyOfRange(source, from, to);
     }
@@ -46,49 +48,54 @@ private static final byte[] EMPTY = {};
 
   /// Copies `count` values of any type into `array`, which may be a string column.
   public static void copy(Object values, int from, Object array, int index, int count) {
-    if (array instanceof StringColumn) {
+    if (array instanceof StringColumn column) {
       for (int i = 0; i < count; i++) {
         byte[] string = ((byte[][]) values)[from + i];
-        store(array, index + i, string.length == 0 ? BLANK : string, 0, string.length);
+        column.set(index + i, string, 0, string.length);
       }
     } else {
       System.arraycopy(values, from, array, index, count);
     }
   }
 
-  /// Returns the strings as [PackedStrings] or, if they are long, as a `byte[][]`.
-  Object finish() {
-    long total = 0;
-    for (long span : spans) {
-      total += (int) span;
+  private void set(int index, byte[] source, int from, int length) {
+    byte[] buffer = bytes;
+    int at = used;
+    if (length <= SHORT && source.length - from >= SHORT && buffer.length - at >= SHORT) {
+      // The next string overwrites what is too much.
+      LONG.set(buffer, at, (long) LONG.get(source, from));
+      LONG.set(buffer, at + Long.BYTES, (long) LONG.get(source, from + Long.BYTES));
+    } else if ((length > 0 || separate != null) && !append(index, source, from, length)) {
+      return;
     }
-    if (total <= Math.min(LARGEST_BUFFER, (long) LONGEST_PACKED * spans.length)) {
-      return pack((int) total);
-    }
-    for (int i = 0; i < spans.length; i++) {
-      store(sources, i, sources[i], (int) (spans[i] >>> 32), (int) (spans[i] >>> 32) + (int) spans[i]);
-    }
-    return sources;
+    spans[index] = (long) at << 32 | length;
+    used = at + length;
   }
 
-  private PackedStrings pack(int total) {
-    var bytes = new byte[total + 2 * Long.BYTES];
-    var offsets = new int[spans.length + 1];
-    int at = 0;
-    for (int i = 0; i < spans.length; i++) {
-      byte[] source = sources[i];
-      int from = (int) (spans[i] >>> 32);
-      int length = (int) spans[i];
-      // Two words are copied faster than a few bytes. The next string overwrites what is too much.
-      if (length <= 2 * Long.BYTES && source != null && source.length - from >= 2 * Long.BYTES) {
-        LONG.set(bytes, at, (long) LONG.get(source, from));
-        LONG.set(bytes, at + Long.BYTES, (long) LONG.get(source, from + Long.BYTES));
-      } else if (length > 0) {
-        System.arraycopy(source, from, bytes, at, length);
-      }
-      at += length;
-      offsets[i + 1] = at;
+  /// Returns false if the string got an array of its own.
+  private boolean append(int index, byte[] source, int from, int length) {
+    if (separate == null && (length > LONGEST_PACKED || used > LARGEST_BUFFER)) {
+      separate = new PackedStrings(bytes, spans).unpack(0, spans.length);
+      bytes = EMPTY;
     }
-    return new PackedStrings(bytes, offsets);
+    if (separate != null) {
+      store(separate, index, source, from, from + length);
+      return false;
+    }
+    if (bytes.length - used < length + SHORT) {
+      long needed = (long) used + length + SHORT;
+      long expected = needed * spans.length / (index + 1) * 9 / 8;
+      long most = Math.max(needed, LARGEST_BUFFER);
+      bytes =
+          Arrays.copyOf(
+              bytes, (int) Math.min(most, Math.clamp(expected, needed * 5 / 4, needed * 4)));
+    }
+    System.arraycopy(source, from, bytes, used, length);
+    return true;
+  }
+
+  /// Returns the strings as [PackedStrings] or, if one is long, as a `byte[][]`.
+  Object finish() {
+    return separate != null ? separate : new PackedStrings(bytes, spans);
   }
 }

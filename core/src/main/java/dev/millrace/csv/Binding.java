@@ -31,14 +31,15 @@ final class Binding {
   /// Each column's decimal mark as a byte, or -1 if it is not known.
   final int[] markBytes;
 
-    /// A reader for each of the file's own columns.
+  /// A reader for each of the file's own columns.
   final ColumnReader[] readers;
 
   Binding(Layout layout, List<Options.Target> targets, Options options) {
     this(layout, Map.of(), targets, options);
   }
 
-  Binding(Layout layout, Map<String, String> folders, List<Options.Target> targets, Options options) {
+  Binding(
+      Layout layout, Map<String, String> folders, List<Options.Target> targets, Options options) {
     this.layout = layout;
     this.names = Stream.concat(layout.names().stream(), folders.keySet().stream()).toList();
     this.folderValues =

@@ -19,10 +19,10 @@ record CellParser(Options options) {
   boolean store(
       Cells cell, Binding binding, int column, Options.Target target, Object array, int index) {
     String name = binding.names.get(column);
-        if (target.feature().dtype() == DType.BYTES) {
+    if (target.feature().dtype() == DType.BYTES) {
       if (cell.from < cell.to
           && (options.missing == null || !options.missing.contains(cell.toString().strip()))) {
-                StringColumn.store(array, index, cell.text, cell.from, cell.to);
+        StringColumn.store(array, index, cell.text, cell.from, cell.to);
         if (!Encodings.isUtf8(Arrays.copyOfRange(cell.text, cell.from, cell.to))) {
           throw new DataException(
               "the text in the column '" + name + "' is not UTF-8; " + Encodings.FIX);

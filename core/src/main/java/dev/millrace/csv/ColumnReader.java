@@ -55,7 +55,8 @@ final class ColumnReader {
     } else if (feature.dtype() == DType.BYTES) {
       this.kind = linedUp || options.missing != null ? Kind.ALWAYS_UNUSUAL : Kind.TEXT;
     } else {
-      boolean named = options.missing != null && options.missing.stream().anyMatch(Numerals::isNumber);
+      boolean named =
+          options.missing != null && options.missing.stream().anyMatch(Numerals::isNumber);
       this.kind = named ? Kind.ALWAYS_UNUSUAL : Kind.NUMBER;
     }
   }
@@ -95,7 +96,9 @@ final class ColumnReader {
             && closing < text.length
             && text[closing] == '"'
             && (closing + 1 == text.length || text[closing + 1] == separator);
-    return plain && storeText(text, opening + 1, closing, utf8, columns, row) ? closing + 1 : UNUSUAL;
+    return plain && storeText(text, opening + 1, closing, utf8, columns, row)
+        ? closing + 1
+        : UNUSUAL;
   }
 
   private boolean storeText(byte[] text, int from, int to, boolean utf8, Columns columns, int row) {
@@ -105,11 +108,11 @@ final class ColumnReader {
     return kind == Kind.UNWANTED || utf8;
   }
 
-    private int indexOf(Columns columns, int row) {
+  private int indexOf(Columns columns, int row) {
     return columns.rowIn(target, row) * size + place;
   }
 
-private boolean storeDefault(Columns columns, int row) {
+  private boolean storeDefault(Columns columns, int row) {
     if (fallback instanceof float[] floats) {
       ((float[]) columns.array(target))[indexOf(columns, row)] = floats[place];
     } else if (fallback != null) {
@@ -118,7 +121,8 @@ private boolean storeDefault(Columns columns, int row) {
     return fallback != null;
   }
 
-  /// Returns the first index of `wanted` from `from`, or the length. It tests eight bytes at a time.
+  /// Returns the first index of `wanted` from `from`, or the length. It tests eight bytes at a
+  /// time.
   private static int find(byte[] text, int from, byte wanted) {
     int at = from;
     for (; at + Long.BYTES <= text.length; at += Long.BYTES) {

@@ -238,7 +238,8 @@ public final class CsvReader {
         new Binding(
             new Layout(
                 UTF_8, dialect, 1, 1, new byte[0], names, Collections.nCopies(names.size(), mark)),
-                        options.typed, options);
+            options.typed,
+            options);
     var parser = new RowParser(options.typed, options, null);
     return Step.of(
         parser.id(),

@@ -20,7 +20,6 @@ final class FileRows extends LineRecords<Binding.Line> {
 
   private final long firstLine;
   private final LongConsumer onDropped;
-  
 
   /// Opens the rows. `onDropped` is told at the end how many empty ones there were.
   FileRows(ReadBuffer buffer, Binding binding, long line, Options options, LongConsumer onDropped) {
@@ -41,7 +40,7 @@ final class FileRows extends LineRecords<Binding.Line> {
     }
     byte[] text = dialect.trimmed(typed);
     if (isEmpty(text)) {
-            emptyRows++;
+      emptyRows++;
     } else if (line < firstLine) {
       sink.fail(
           RowParser.wrongWidth(text, binding.layout)
@@ -100,6 +99,6 @@ final class FileRows extends LineRecords<Binding.Line> {
 
   @Override
   protected void finish() {
-        onDropped.accept(emptyRows);
+    onDropped.accept(emptyRows);
   }
 }

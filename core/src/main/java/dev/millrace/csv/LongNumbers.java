@@ -8,8 +8,8 @@ import ch.randelshofer.fastdoubleparser.JavaFloatParser;
 final class LongNumbers {
   private LongNumbers() {}
 
-  /// Stores the number in `text[from, to)`, and returns `to`. Returns -1 for any other cell, and
-  /// if `array` does not hold floats or doubles.
+  /// Stores the number in `text[from, to)`, and returns `to`. Returns -1 for any other cell, and if
+  /// `array` does not hold floats or doubles.
   static int store(byte[] text, int from, int to, Object array, int index, boolean inferred) {
     int first = text[from] == '-' ? from + 1 : from;
     int point = afterDigits(text, first, to);

@@ -23,13 +23,11 @@ final class RowParser implements RowStep<Binding.Line> {
 
   private final List<Options.Target> targets;
   private final Feature<?>[] keys;
-    private final RowLayout layout;
-private final int[] sizes;
-    private final boolean hasText;
+  private final RowLayout layout;
+  private final int[] sizes;
+  private final boolean hasText;
   private final Options options;
   private final CellParser cellParser;
-
-  
 
   private final @Nullable Table table;
 
@@ -38,12 +36,11 @@ private final int[] sizes;
     this.table = table;
     this.targets = targets;
     this.keys = targets.stream().map(Options.Target::feature).toArray(Feature<?>[]::new);
-        this.layout = new RowLayout(keys);
-this.sizes = Arrays.stream(keys).mapToInt(key -> key.shape().size()).toArray();
-        this.hasText = Arrays.stream(keys).anyMatch(key -> key.dtype() == DType.BYTES);
+    this.layout = new RowLayout(keys);
+    this.sizes = Arrays.stream(keys).mapToInt(key -> key.shape().size()).toArray();
+    this.hasText = Arrays.stream(keys).anyMatch(key -> key.dtype() == DType.BYTES);
     this.options = options;
     this.cellParser = new CellParser(options);
-    
   }
 
   @Override
@@ -71,7 +68,7 @@ this.sizes = Arrays.stream(keys).mapToInt(key -> key.shape().size()).toArray();
 
   @Override
   public Row apply(Binding.Line line) {
-        Columns columns = layout.newRow();
+    Columns columns = layout.newRow();
     return layout.toRow(columns, parse(line, columns, 0));
   }
 
@@ -80,12 +77,12 @@ this.sizes = Arrays.stream(keys).mapToInt(key -> key.shape().size()).toArray();
     return keys;
   }
 
-    @Override
+  @Override
   public boolean hasOneSchema() {
     return true;
   }
 
-@Override
+  @Override
   public void write(Binding.Line line, long key, Columns columns, int row) {
     if (parse(line, columns, row) != null) {
       throw new DataException("a value is missing, so the row cannot be batched");
@@ -97,7 +94,7 @@ this.sizes = Arrays.stream(keys).mapToInt(key -> key.shape().size()).toArray();
     Binding binding = line.binding;
     byte[] text = line.text;
     Dialect dialect = binding.layout.dialect();
-        boolean spaced = dialect.spaced();
+    boolean spaced = dialect.spaced();
     boolean utf8 = hasText && Encodings.isUtf8(text);
     ColumnReader[] readers = binding.readers;
     int width = readers.length;
@@ -111,14 +108,14 @@ this.sizes = Arrays.stream(keys).mapToInt(key -> key.shape().size()).toArray();
       while (spaced && at < text.length && text[at] == ' ') {
         at++;
       }
-            int end = readers[c].read(text, at, utf8, columns, row);
+      int end = readers[c].read(text, at, utf8, columns, row);
       if (end >= 0) {
         at = end + 1;
         continue;
       }
-            int t = binding.target[c];
+      int t = binding.target[c];
       int index = t < 0 ? 0 : columns.rowIn(t, row) * sizes[t] + binding.place[c];
-cells = cells != null ? cells : new Cells(text, dialect);
+      cells = cells != null ? cells : new Cells(text, dialect);
       cells.next = at;
       cells.advance();
       at = cells.next;

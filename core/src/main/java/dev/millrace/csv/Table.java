@@ -265,7 +265,7 @@ final class Table {
         () -> asFirstRelease().lines());
   }
 
-    private RecordSplitter<Binding.Line> splitter(DataFile file) {
+  private RecordSplitter<Binding.Line> splitter(DataFile file) {
     return splitter(file, bind(file));
   }
 
@@ -339,12 +339,13 @@ final class Table {
     return new Binding(layout, folderValues(file, layout), targets, options);
   }
 
-  private Records<Binding.Line> open(Context context, DataFile file, long offset, long line) throws IOException {
+  private Records<Binding.Line> open(Context context, DataFile file, long offset, long line)
+      throws IOException {
     Binding binding = bind(file);
     if (binding == null) {
       return none(new ReadBuffer(new byte[0]));
     }
-        LongConsumer onEnd =
+    LongConsumer onEnd =
         count -> {
           if (count > 0 && reported.add(file)) {
             System.getLogger("dev.millrace")
@@ -353,7 +354,9 @@ final class Table {
         };
     Layout layout = binding.layout;
     return layout.charset().equals(UTF_8) && ParallelRecords.pays(context, file)
-        ? new ParallelRecords<>(context, file, splitter(file, binding), offset, line, layout.firstLine(), onEnd)
-        : new FileRows(Encodings.open(file, layout.charset(), offset), binding, line, options, onEnd);
+        ? new ParallelRecords<>(
+            context, file, splitter(file, binding), offset, line, layout.firstLine(), onEnd)
+        : new FileRows(
+            Encodings.open(file, layout.charset(), offset), binding, line, options, onEnd);
   }
 }

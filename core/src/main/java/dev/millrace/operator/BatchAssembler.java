@@ -18,18 +18,20 @@ import org.jspecify.annotations.Nullable;
 /// When elements are cheap, one task makes several batches. When they are expensive, several tasks
 /// share one batch, and each fills its own rows.
 final class BatchAssembler<A, T> {
-    /// A batch is shared among tasks only if it is more than this many chunks of work. One task
-  /// keeps the batch in one core's cache.
-  private static final int MOST_CHUNKS_IN_A_TASK = 4;
+  /// A parser packs a batch's strings only if one task makes the whole batch. So tasks share its
+  /// batch only if that is more than this many chunks of work.
+  private static final int MOST_CHUNKS_IN_A_TASK = 64;
 
-private final Context context;
+  /// A parser alone is taken to make at least this many rows in one chunk of work.
+  private static final int PARSED_IN_A_CHUNK = 256;
+
+  private final Context context;
   private final MapBatchPlan<A, T> plan;
   private final FunctionChain chain;
   private final @Nullable RowStep<Object> direct;
   private final Chunk<A> inputs;
   private final int size;
   private final boolean keepRemainder;
-  
 
   /// The arrays of each batch that is written in place.
   private final AtomicReferenceArray<Columns> columns;
@@ -46,7 +48,10 @@ private final Context context;
 
   BatchAssembler(
       Context context,
-            MapBatchPlan<A, T> plan, FunctionChain chain, Chunk<A> inputs, boolean keepRemainder) {
+      MapBatchPlan<A, T> plan,
+      FunctionChain chain,
+      Chunk<A> inputs,
+      boolean keepRemainder) {
     this.context = context;
     this.plan = plan;
     this.chain = chain;
@@ -60,7 +65,9 @@ private final Context context;
             && functions == chain.length();
     this.direct = partial ? null : plan.rowStep();
     int chunk = context.stage().chunkSizer().size();
-    boolean whole = direct != null && direct.hasOneSchema() && size <= (long) MOST_CHUNKS_IN_A_TASK * chunk;
+    int assumed = chain.length() == 1 ? Math.max(chunk, PARSED_IN_A_CHUNK) : chunk;
+    boolean whole =
+        direct != null && direct.hasOneSchema() && size <= (long) MOST_CHUNKS_IN_A_TASK * assumed;
     this.perTask = whole || inputs.size() > size ? Math.max(1, inputs.size()) : chunk;
     this.columns = new AtomicReferenceArray<>(Math.ceilDiv(inputs.size(), size));
     this.mapped = new AtomicReferenceArray<>(Math.ceilDiv(inputs.size(), perTask));
@@ -128,8 +135,12 @@ private final Context context;
     }
     if (target != null && !redo) {
       // A parser's strings and lists are about as large as its input.
-      long bytesEach = Math.max(target.bytesPerRow(), step.hasOneSchema() ? inputs.bytes() / inputs.size() : 0);
-      context.stage().chunkSizer().record(count, context.settings().clock().nanoTime() - began, count * bytesEach);
+      long bytesEach =
+          Math.max(target.bytesPerRow(), step.hasOneSchema() ? inputs.bytes() / inputs.size() : 0);
+      context
+          .stage()
+          .chunkSizer()
+          .record(count, context.settings().clock().nanoTime() - began, count * bytesEach);
     }
     return true;
   }
@@ -140,7 +151,10 @@ private final Context context;
       if (columns.get(batch) == null) {
         Feature<?>[] schema = step.schema(input);
         if (schema != null) {
-          columns.set(batch, Columns.packingStrings(schema,  Math.min(size, inputs.size() - batch * size)));
+          int rows = Math.min(size, inputs.size() - batch * size);
+          boolean packs = mapped.length() == 1 && step.hasOneSchema();
+          columns.set(
+              batch, packs ? Columns.packingStrings(schema, rows) : new Columns(schema, rows));
         }
       }
       return columns.get(batch);
@@ -161,7 +175,7 @@ private final Context context;
     var out = new Chunk<Batch<T>>(columns.length()).startAt(inputs.start());
     for (int batch = 0; batch < columns.length(); batch++) {
       if (keepRemainder || inputs.size() - batch * size >= size) {
-                Batch<Row> made;
+        Batch<Row> made;
         try {
           made = finish(columns.get(batch));
         } catch (RuntimeException _) {
@@ -207,7 +221,10 @@ private final Context context;
           out.addFor(
               context
                   .run()
-                  .withOrigins(Stacking.stack(elements, from, count, plan.batch().dense(), stage), elements, from),
+                  .withOrigins(
+                      Stacking.stack(elements, from, count, plan.batch().dense(), stage),
+                      elements,
+                      from),
               elements,
               from);
         }
@@ -215,8 +232,10 @@ private final Context context;
     } catch (DataException e) {
       failure = e;
     }
-        Chunk<Batch<T>> padded = pad(out);
-    return failure == null || padded.failure() != null ? padded : padded.failAt(padded.size(), failure);
+    Chunk<Batch<T>> padded = pad(out);
+    return failure == null || padded.failure() != null
+        ? padded
+        : padded.failAt(padded.size(), failure);
   }
 
   private Chunk<Batch<T>> pad(Chunk<Batch<T>> batches) {

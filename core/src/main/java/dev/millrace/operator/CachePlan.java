@@ -32,9 +32,10 @@ import org.jspecify.annotations.Nullable;
 /// A pass that stops early keeps nothing. Elements get new random keys in each epoch.
 public record CachePlan<T>(Plan<T> input, AtomicReference<@Nullable Content<T>> store)
     implements UnaryPlan<T, T> {
-    private static final String FIX = "Cache to a file, cache before the steps that make elements large";
+  private static final String FIX =
+      "Cache to a file, cache before the steps that make elements large";
 
-/// What a whole pass gave, under the settings that decide it.
+  /// What a whole pass gave, under the settings that decide it.
   public record Content<T>(List<Chunk<T>> chunks, long seed, boolean hasFaults) {}
 
   public CachePlan(Plan<T> input) {
@@ -129,7 +130,7 @@ public record CachePlan<T>(Plan<T> input, AtomicReference<@Nullable Content<T>> 
   private Cursor<T> record(Context context, Position from) {
     return new Producer<>(context, from) {
       private final Input<T> in = own(new Input<>(context.firstEpoch(), 0, input, Position.START));
-            private final Budget.Holding holding = own(context.holding("cache", FIX));
+      private final Budget.Holding holding = own(context.holding("cache", FIX));
       private final KeptCaches others = new KeptCaches();
       private final List<Chunk<T>> chunks = new ArrayList<>();
       private long count;
@@ -139,7 +140,7 @@ public record CachePlan<T>(Plan<T> input, AtomicReference<@Nullable Content<T>> 
       @Override
       protected boolean fill(Chunk<T> out) {
         if (!in.advance()) {
-                    var content = new Content<>(chunks, context.seed(), hasFaults);
+          var content = new Content<>(chunks, context.seed(), hasFaults);
           store.set(content);
           KeptCaches.keep(content, bytes);
           return false;

@@ -22,9 +22,9 @@ final class FunctionChain {
   /// How many elements are pulled into the cache at a time: few enough to stay there.
   static final int TOUCHED = 128;
 
-    private static final long MOST_BYTES = 2 * ChunkSizer.CHUNK_BYTES;
+  private static final long MOST_BYTES = 2 * ChunkSizer.CHUNK_BYTES;
 
-private final MapFunction[] functions;
+  private final MapFunction[] functions;
   private final Context context;
   private final long seed;
 
@@ -67,15 +67,15 @@ private final MapFunction[] functions;
     return value;
   }
 
-    /// Maps a whole chunk, as far as its first failure.
+  /// Maps a whole chunk, as far as its first failure.
   <B> Chunk<B> apply(Chunk<?> in) {
     return applyWhileSmall(in, Integer.MAX_VALUE);
   }
 
   /// Maps a chunk as far as its first failure, and tells the stage's chunk sizer what that cost.
   ///
-  /// The chunk's length was chosen from the size of earlier results. If these results turn out
-  /// much larger, it stops early, after a multiple of `unit` elements. The caller maps the rest.
+  /// The chunk's length was chosen from the size of earlier results. If these results turn out much
+  /// larger, it stops early, after a multiple of `unit` elements. The caller maps the rest.
   <B> Chunk<B> applyWhileSmall(Chunk<?> in, int unit) {
     long bytes = 0;
     long began = context.settings().clock().nanoTime();

@@ -32,10 +32,10 @@ final class InnerDatasets<A, B> implements AutoCloseable {
 
   private static final int MOST_CHUNKS_AHEAD = 2;
 
-    /// What is reserved for a dataset that is opened before its turn: a read buffer and a few chunks.
+  /// What is reserved for a dataset that is opened before its turn: a read buffer and a few chunks.
   private static final long EARLY_BYTES = 1 << 20;
 
-private final Context context;
+  private final Context context;
   private final InterleavePlan<A, B> plan;
   private final Input<A> outer;
   private final Deque<Inner<B>> upcoming = new ArrayDeque<>();
@@ -86,7 +86,7 @@ private final Context context;
 
   /// Returns the next dataset, or null if there is none.
   @Nullable Inner<B> next() {
-        Inner<B> next = upcoming.pollFirst();
+    Inner<B> next = upcoming.pollFirst();
     if (next != null) {
       context.allowance().charge(-EARLY_BYTES);
     } else if (outer.advance()) {
@@ -94,9 +94,14 @@ private final Context context;
     } else {
       return null;
     }
-    int ahead = plan.concurrency().parallel() ? Math.max(plan.cycle(), context.settings().pool().threads()) : 0;
+    int ahead =
+        plan.concurrency().parallel()
+            ? Math.max(plan.cycle(), context.settings().pool().threads())
+            : 0;
     // There must be room for the datasets in use, and then as much again for the later stages.
-    while (upcoming.size() < ahead && context.allowance().hasRoom(2 * EARLY_BYTES * open.size()) && isElementAtHand()) {
+    while (upcoming.size() < ahead
+        && context.allowance().hasRoom(2 * EARLY_BYTES * open.size())
+        && isElementAtHand()) {
       upcoming.add(start(Position.START));
       context.allowance().charge(EARLY_BYTES);
     }

@@ -81,6 +81,7 @@ public record InterleavePlan<A, B>(
     private final InnerDatasets<A, B> inners;
     private final List<InnerDatasets.@Nullable Inner<B>> slots;
     private @Nullable Position unrestored;
+    private int usualSize;
     private int turn;
     private int takenInTurn;
     private int open;
@@ -147,6 +148,7 @@ public record InterleavePlan<A, B>(
         unrestored = null;
       }
       int most = context.settings().maxChunk();
+      out.reserve(Math.min(most, usualSize));
       long bytes = 0;
       int unready = 0;
       for (int pulls = 0; out.size() < most && pulls < most && bytes < ChunkSizer.CHUNK_BYTES; ) {
@@ -187,6 +189,8 @@ public record InterleavePlan<A, B>(
         unready = 0;
         take(in, out, most);
       }
+      // Growing a chunk copies it, so the next one starts with room for a little more than this.
+      usualSize = out.size() + out.size() / 4;
       return true;
     }
 
@@ -232,7 +236,7 @@ public record InterleavePlan<A, B>(
         return false;
       }
       // Room for the few single elements that follow, before a slot runs dry.
-      out.reserve((rounds + 2) * open);
+      out.reserve(Math.min(most - out.size(), (rounds + 2) * open));
       int first = out.extend(rounds * open);
       for (int i = 0; i < plan.cycle; i++) {
         InnerDatasets.Inner<B> inner = slots.get((turn + i) % plan.cycle);

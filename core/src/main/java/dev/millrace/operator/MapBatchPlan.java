@@ -40,11 +40,13 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch, @Nullable MapPl
 
   @Override
   public Plan<Batch<T>> withInput(Plan<A> other) {
-        return padded(batch.withInput(map.withInput(other)));
+    return padded(batch.withInput(map.withInput(other)));
   }
 
   private Plan<Batch<T>> padded(Plan<Batch<T>> batches) {
-    return padding == null ? batches : new MapPlan<>(batches, padding.functions(), padding.concurrency());
+    return padding == null
+        ? batches
+        : new MapPlan<>(batches, padding.functions(), padding.concurrency());
   }
 
   @Override
@@ -64,7 +66,10 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch, @Nullable MapPl
 
   @Override
   public String describe() {
-    return map.describe() + " + " + batch.describe() + (padding == null ? "" : " + " + padding.describe());
+    return map.describe()
+        + " + "
+        + batch.describe()
+        + (padding == null ? "" : " + " + padding.describe());
   }
 
   @Override
@@ -86,7 +91,7 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch, @Nullable MapPl
   public Cursor<Batch<T>> open(Context context, Position from) {
     if (context.skipsErrors()) {
       // When errors are skipped, the members of a batch are not known until they have been mapped.
-            return padded(batch).open(context, from);
+      return padded(batch).open(context, from);
     }
     var chain = new FunctionChain(map.functions(), context);
     var in = new Input<>(context, 0, map.input(), from.input(0));
@@ -96,7 +101,7 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch, @Nullable MapPl
         TaskPolicy.of(context, concurrency(), chain.mayBlock()));
   }
 
-    /// Returns the last function if it can write straight into a batch, and else null.
+  /// Returns the last function if it can write straight into a batch, and else null.
   @SuppressWarnings("unchecked") // The function before the step gives the type that it takes.
   @Nullable RowStep<Object> rowStep() {
     return map.isPure()
@@ -106,16 +111,21 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch, @Nullable MapPl
         : null;
   }
 
-/// Gathers the inputs of whole batches into jobs.
+  /// Gathers the inputs of whole batches into jobs.
   private final class Gatherer implements AsyncCursor.Feed<Batch<T>> {
     private final Context context;
     private final FunctionChain chain;
     private final Input<A> in;
-        private final boolean keepRemainder;
+    private final boolean keepRemainder;
     private long toSkip;
     private @Nullable Throwable failure;
 
-        Gatherer(Context context, FunctionChain chain, Input<A> in, long batchesToSkip, boolean keepRemainder) {
+    Gatherer(
+        Context context,
+        FunctionChain chain,
+        Input<A> in,
+        long batchesToSkip,
+        boolean keepRemainder) {
       this.context = context;
       this.chain = chain;
       this.in = in;
@@ -135,12 +145,16 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch, @Nullable MapPl
       ChunkSizer sizer = context.stage().chunkSizer();
       var inputs = new Chunk<A>(0).startAt(Position.of(in.position()));
       long wanted = (long) Math.max(1, sizer.size() / size) * size;
-      inputs.reserve((int) Math.min(wanted, context.settings().maxChunk()));
+
       try {
         // Past the first batch, another is begun only if its inputs are at hand.
         while (inputs.size() < wanted
             && (inputs.size() % size != 0 || inputs.size() == 0 || in.available() >= size)
             && in.advance()) {
+          if (inputs.size() == 0) {
+            int atHand = in.available() < size ? context.settings().maxChunk() : in.available();
+            inputs.reserve((int) Math.min(wanted, Math.min(atHand, context.settings().maxChunk())));
+          }
           int toBoundary = size - inputs.size() % size;
           in.moveTo(
               inputs,
@@ -155,12 +169,13 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch, @Nullable MapPl
         return null;
       }
       // The inputs of an unfinished batch are still mapped, since one of them may fail first.
-            boolean keep = failure == null && keepRemainder;
+      boolean keep = failure == null && keepRemainder;
       var assembler = new BatchAssembler<>(context, MapBatchPlan.this, chain, inputs, keep);
       return assembler
           .job()
-          .withRest(
-              _ -> assembler.unmapped()
+          .withRest(_ ->
+              assembler
+                  .unmapped()
                   .map(rest -> new Gatherer(context, chain, Input.of(context, rest), 0, keep))
                   .orElse(null));
     }

@@ -151,7 +151,7 @@ public record MapPlan<A, B>(Plan<A> input, List<MapFunction> functions, Concurre
 
       @Override
       protected @Nullable Chunk<B> pull() {
-                if (!source.advance()) {
+        if (!source.advance()) {
           return null;
         }
         Chunk<A> slice = source.peek(context.stage().chunkSizer().size());
@@ -164,26 +164,28 @@ public record MapPlan<A, B>(Plan<A> input, List<MapFunction> functions, Concurre
 
   <R> Cursor<R> parallel(
       Context context, Input<A> in, FunctionChain chain, Function<Chunk<A>, Chunk<R>> work) {
-    
+
     if (!concurrency.ordered()) {
       context.run().refuseResume(describe());
     }
-        return AsyncCursor.start(
+    return AsyncCursor.start(
         context, feed(context, in, work), TaskPolicy.of(context, concurrency, chain.mayBlock()));
   }
 
-  private <R> AsyncCursor.Feed<R> feed(Context context, Input<A> in, Function<Chunk<A>, Chunk<R>> work) {
+  private <R> AsyncCursor.Feed<R> feed(
+      Context context, Input<A> in, Function<Chunk<A>, Chunk<R>> work) {
     ChunkSizer sizer = context.stage().chunkSizer();
     return AsyncCursor.feed(
         in,
         source -> {
           Chunk<A> slice = source.take(sizer.size());
           return Job.of(() -> work.apply(slice), sizer.bytesToReserve(slice.size()))
-              .withRest(
-                  done -> {
-                    int left = slice.size() - done.size();
-                    return left == 0 ? null : feed(context, Input.of(context, slice.slice(done.size(), left)), work);
-                  });
+              .withRest(done -> {
+                int left = slice.size() - done.size();
+                return left == 0
+                    ? null
+                    : feed(context, Input.of(context, slice.slice(done.size(), left)), work);
+              });
         });
   }
 }

@@ -11,12 +11,12 @@ public interface RowStep<A> extends Step<A, Row> {
   /// before the work is done.
   Feature<?> @Nullable [] schema(A input);
 
-    /// Returns whether every input gives the same schema, as with a parser.
+  /// Returns whether every input gives the same schema, as with a parser.
   default boolean hasOneSchema() {
     return false;
   }
 
-/// Does the work of `apply` into one row of `columns`, which were made from the [#schema] of the
+  /// Does the work of `apply` into one row of `columns`, which were made from the [#schema] of the
   /// first input of the batch. It throws if this input's result does not fit them.
   void write(A input, long key, Columns columns, int row);
 }

@@ -91,6 +91,8 @@ record ShuffleInputPlan<A>(MapPlan<A, ?> maps) implements UnaryPlan<A, A> {
     }
     Throwable failure = mapped.failure();
     Chunk<A> out = slice.withValues(values);
-    return failure == null ? out.endAt(mapped.size(), mapped.bytes()) :  out.failAt(mapped.size(), failure);
+    return failure == null
+        ? out.endAt(mapped.size(), mapped.bytes())
+        : out.failAt(mapped.size(), failure);
   }
 }

@@ -207,13 +207,12 @@ public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuff
       if (size <= LARGEST_YOUNG && emitted / (4L * size) != (emitted + count) / (4L * size)) {
         buffer.rejuvenate();
       }
-      int first = out.extend(count);
+      var slots = new int[count];
       for (int i = 0; i < count; i++) {
-        int slot = Keys.below(key, emitted + i, size);
-        out.replace(first + i, buffer, slot);
-        buffer.replace(slot, chunk, from + i);
-        inputIndexOfSlot[slot] = read + i;
+        slots[i] = Keys.below(key, emitted + i, size);
+        inputIndexOfSlot[slots[i]] = read + i;
       }
+      buffer.exchange(slots, chunk, from, out);
       emitted += count;
       read += count;
     }

@@ -27,9 +27,11 @@ public final class Stacking {
     chunk.touch(from, count);
     int i = 0;
     try {
-            Feature<?>[] schema = Columns.schemaOf(first);
+      Feature<?>[] schema = Columns.schemaOf(first);
       Columns columns =
-          Raw.lazyValues(first) != null ? Columns.packingStrings(schema, count) : new Columns(schema, count);
+          Raw.lazyValues(first) != null
+              ? Columns.packingStrings(schema, count)
+              : new Columns(schema, count);
       for (; i < count; i++) {
         columns.put(i, (Row) chunk.raw(from + i));
       }

@@ -1,7 +1,5 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.plan.Plan;
-import dev.millrace.engine.traits.Output;
 import java.util.Optional;
 import java.util.function.Function;
 

@@ -7,7 +7,6 @@ import java.io.IOException;
 /// Reads TFRecord frames, and verifies both checksums of each.
 public final class FrameRecords extends Records<byte[]> {
   private final RecordLimit limit;
-  
 
   // Records often have one length, and an equal header need not be verified again.
   private long verifiedLength;
@@ -111,7 +110,7 @@ public final class FrameRecords extends Records<byte[]> {
     return scan();
   }
 
-    private boolean scan() throws IOException {
+  private boolean scan() throws IOException {
     return seekRecord(Long.MAX_VALUE);
   }
 

@@ -80,14 +80,14 @@ public abstract class LineRecords<T> extends Records<T> {
     return true;
   }
 
-    /// Looks for the start of a line, which may lie inside a quoted cell.
+  /// Looks for the start of a line, which may lie inside a quoted cell.
   @Override
   protected final boolean seekRecord(long end) throws IOException {
     skipLine();
     return buffer.offset() < end;
   }
 
-private void passLineEnd(int end) {
+  private void passLineEnd(int end) {
     byte[] bytes = buffer.bytes;
     buffer.position =
         end == buffer.limit

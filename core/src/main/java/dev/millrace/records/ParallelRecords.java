@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
 ///
 /// Each task takes a range of the file, looks for the first record in it, and verifies and copies
 /// the records that start there. That is a guess, since a payload may itself hold frames, and a
-/// quoted cell may hold lines. So a range is believed only if it is valid and starts just where
-/// the one before it ended. Any other is read again in order, which also reports damage exactly as
-/// one thread alone would.
+/// quoted cell may hold lines. So a range is believed only if it is valid and starts just where the
+/// one before it ended. Any other is read again in order, which also reports damage exactly as one
+/// thread alone would.
 public final class ParallelRecords<T> extends Records<T> {
   /// Smaller files are over before splitting pays.
   private static final long SMALLEST_FILE = 4 * RecordRange.BYTES;
@@ -45,7 +45,13 @@ public final class ParallelRecords<T> extends Records<T> {
   /// @param firstData the number of the first record after any header
   /// @param onEnd is told at the end of the file how many empty rows there were
   public ParallelRecords(
-      Context context, DataFile file, RecordSplitter<T> splitter, long from, long number, long firstData, LongConsumer onEnd) {
+      Context context,
+      DataFile file,
+      RecordSplitter<T> splitter,
+      long from,
+      long number,
+      long firstData,
+      LongConsumer onEnd) {
     super(new ReadBuffer(new byte[0]), number);
     this.splitter = splitter;
     this.size = file.stat().size();
@@ -61,13 +67,16 @@ public final class ParallelRecords<T> extends Records<T> {
           public @Nullable Job<RecordRange<T>> next() {
             long start = next;
             next += RecordRange.BYTES;
-            return start >= size ? null : Job.of(() -> readRange(start, number), 2L * RecordRange.BYTES);
+            return start >= size
+                ? null
+                : Job.of(() -> readRange(start, number), 2L * RecordRange.BYTES);
           }
 
           @Override
           public void close() {}
         };
-    var policy = new TaskPolicy(true, null, true, InFlightLimit.fixed(context.coresForEachFile() + 1));
+    var policy =
+        new TaskPolicy(true, null, true, InFlightLimit.fixed(context.coresForEachFile() + 1));
     this.ranges = new Input<>(() -> AsyncCursor.start(context, feed, policy), Position.START);
   }
 
@@ -83,8 +92,13 @@ public final class ParallelRecords<T> extends Records<T> {
   private Chunk<RecordRange<T>> readRange(long start, long firstNumber) {
     var one = new Chunk<RecordRange<T>>(1);
     one.add(
-        start == firstOffset ? RecordRange.known(splitter, start, firstNumber) : RecordRange.guessed(splitter, start),
-        Source.MEMORY, 0, 0, 0);
+        start == firstOffset
+            ? RecordRange.known(splitter, start, firstNumber)
+            : RecordRange.guessed(splitter, start),
+        Source.MEMORY,
+        0,
+        0,
+        0);
     return one;
   }
 

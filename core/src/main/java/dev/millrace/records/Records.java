@@ -30,13 +30,13 @@ public abstract class Records<T> implements Closeable {
   /// The number of the next record, or of the next line.
   protected long record;
 
-    /// [#read] returns before a record that starts at this offset or later.
+  /// [#read] returns before a record that starts at this offset or later.
   protected long stop = Long.MAX_VALUE;
 
   /// How many empty rows have been passed over.
   protected long emptyRows;
 
-protected Records(ReadBuffer buffer, long record) {
+  protected Records(ReadBuffer buffer, long record) {
     this.buffer = buffer;
     this.record = record;
   }
@@ -45,13 +45,13 @@ protected Records(ReadBuffer buffer, long record) {
   /// the end of the file.
   public abstract boolean read(Sink<T> sink) throws IOException;
 
-    /// Moves past at least one byte, to the first place that looks like the start of a record. That
+  /// Moves past at least one byte, to the first place that looks like the start of a record. That
   /// is only a guess. Returns false if there is none before the offset `end`.
   protected boolean seekRecord(long end) throws IOException {
     return false;
   }
 
-/// Passes the valid records to `each` until `enough` is true, to take a sample. It ignores
+  /// Passes the valid records to `each` until `enough` is true, to take a sample. It ignores
   /// damage, which a later full reading reports.
   public final void drain(Consumer<T> each, BooleanSupplier enough) throws IOException {
     var sink =

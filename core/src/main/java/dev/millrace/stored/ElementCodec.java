@@ -106,11 +106,12 @@ public final class ElementCodec {
       out.writeBoolean(keys[c].isVariableLength());
       out.writeBoolean(values[c] != null);
       if (values[c] != null) {
-                write(
+        write(
             out,
             switch (values[c]) {
               case Tensor[] cells -> List.of(cells);
-              case Ragged<?> lists -> IntStream.range(0, lists.size()).mapToObj(lists::get).toList();
+              case Ragged<?> lists ->
+                  IntStream.range(0, lists.size()).mapToObj(lists::get).toList();
               default -> values[c];
             });
       }

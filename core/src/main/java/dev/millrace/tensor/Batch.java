@@ -31,9 +31,9 @@ import org.jspecify.annotations.Nullable;
 public final class Batch<T> extends AbstractList<T> implements RandomAccess {
   private static final Feature<?>[] NO_KEYS = {};
 
-    private static final int MOST_SEARCHED = 64;
+  private static final int MOST_SEARCHED = 64;
 
-private final int size;
+  private final int size;
 
   // Either `elements`, or a column for each key: a stacked Tensor, a Ragged, or a Tensor[] with
   // one per row. A batch that is about to be padded may also hold RowLists; no user sees that one.
@@ -44,10 +44,10 @@ private final int size;
   /// Where each row came from, or null. The pipeline sets it before anyone sees the batch.
   private @Nullable IntFunction<Origin> origins;
 
-    /// The column of each name, made on first use, if there are too many to search.
+  /// The column of each name, made on first use, if there are too many to search.
   private volatile @Nullable Map<String, Integer> columnsByName;
 
-private Batch(List<T> elements) {
+  private Batch(List<T> elements) {
     this.size = elements.size();
     this.elements = elements;
     this.keys = NO_KEYS;
@@ -95,7 +95,7 @@ private Batch(List<T> elements) {
     }
     Objects.checkIndex(index, size);
     var values = new Tensor[keys.length];
-        Arrays.setAll(values, c -> cell(columns[c], index));
+    Arrays.setAll(values, c -> cell(columns[c], index));
     return (T) new Row(keys, values);
   }
 
@@ -120,7 +120,7 @@ private Batch(List<T> elements) {
     for (int c = 0; c < parts.length; c++) {
       if (columns[c] instanceof Tensor stacked) {
         Shape row = stacked.shape().tail();
-                parts[c] = Tensor.copyOf(stacked, from * row.size(), row.prepend(to - from));
+        parts[c] = Tensor.copyOf(stacked, from * row.size(), row.prepend(to - from));
       } else if (columns[c] instanceof Ragged<?> ragged) {
         parts[c] = ragged.slice(from, to);
       } else {
@@ -153,7 +153,7 @@ private Batch(List<T> elements) {
 
   /// Returns the feature called `name` of every row, stacked, of whatever type.
   public Tensor get(String name) {
-    int at = columnOf( name);
+    int at = columnOf(name);
     if (elements == null && columns[at] instanceof Tensor stacked) {
       return stacked;
     }
@@ -173,15 +173,15 @@ private Batch(List<T> elements) {
 
   /// Returns the feature of every row, padded with zeros or empty strings to the longest.
   public <V extends Tensor> V padded(Feature<V> key) {
-        return key.cast(paddedColumn(columnOf( key.name()), null));
+    return key.cast(paddedColumn(columnOf(key.name()), null));
   }
 
   /// Returns the feature of every row end to end, with the places where the rows start.
   public <V extends Tensor> Ragged<V> ragged(Feature<V> key) {
-        if (elements == null && columns[columnOf( key.name())] instanceof Ragged<?> ragged) {
+    if (elements == null && columns[columnOf(key.name())] instanceof Ragged<?> ragged) {
       return new Ragged<>(key.cast(ragged.values()), ragged.rowSplits());
     }
-return Ragged.of(cells(key));
+    return Ragged.of(cells(key));
   }
 
   /// Returns the feature of every row as the coordinates and values of a sparse tensor.
@@ -207,7 +207,7 @@ return Ragged.of(cells(key));
     var dense = new Feature<?>[names.length];
     var padded = new Object[names.length];
     for (int c = 0; c < names.length; c++) {
-            dense[c] = Feature.of(names[c].name(), names[c].dtype());
+      dense[c] = Feature.of(names[c].name(), names[c].dtype());
       padded[c] = paddedColumn(c, chosen[c]);
     }
     return new Batch<Row>(size, dense, padded).withOriginsOf(this, 0);
@@ -250,18 +250,21 @@ return Ragged.of(cells(key));
     return new Batch<Row>(size, newKeys, newColumns).withOriginsOf(this, 0);
   }
 
-    private int columnOf(String name) {
+  private int columnOf(String name) {
     Feature<?>[] all = keys();
     Map<String, Integer> known = columnsByName;
     if (known == null && all.length > MOST_SEARCHED) {
-      known = IntStream.range(0, all.length).boxed().collect(Collectors.toMap(c -> all[c].name(), c -> c));
+      known =
+          IntStream.range(0, all.length)
+              .boxed()
+              .collect(Collectors.toMap(c -> all[c].name(), c -> c));
       columnsByName = known;
     }
     Integer column = known == null ? null : known.get(name);
     return column != null ? column : Row.require(all, name);
   }
 
-private Feature<?>[] keys() {
+  private Feature<?>[] keys() {
     return elements == null || elements.isEmpty() ? keys : row(elements.getFirst()).keys;
   }
 
@@ -273,8 +276,8 @@ private Feature<?>[] keys() {
     if (elements != null) {
       return elements.stream().map(element -> row(element).get(name)).toList();
     }
-    Object column = columns[columnOf( name)];
-        return IntStream.range(0, size).mapToObj(row -> cell(column, row)).toList();
+    Object column = columns[columnOf(name)];
+    return IntStream.range(0, size).mapToObj(row -> cell(column, row)).toList();
   }
 
   private static Row row(Object element) {
@@ -295,7 +298,9 @@ private Feature<?>[] keys() {
       text.add(
           keys[c].name()
               + ": "
-              + (columns[c] instanceof Tensor ? columns[c] : keys[c].dtype() + "[" + size + ", ?]"));
+              + (columns[c] instanceof Tensor
+                  ? columns[c]
+                  : keys[c].dtype() + "[" + size + ", ?]"));
     }
     return text.toString();
   }

@@ -14,14 +14,14 @@ import org.jspecify.annotations.Nullable;
 public final class BytesTensor extends Tensor {
   private static final int SHOWN_BYTES = 40;
 
-    /// Packed strings as separate arrays. They are made only if something needs them so.
+  /// Packed strings as separate arrays. They are made only if something needs them so.
   private volatile byte @Nullable [][] unpacked;
 
   BytesTensor(PackedStrings values, Shape shape) {
     super(values, values.count(), shape);
   }
 
-BytesTensor(byte[][] values, Shape shape) {
+  BytesTensor(byte[][] values, Shape shape) {
     super(values, values.length, shape);
   }
 
@@ -55,7 +55,7 @@ BytesTensor(byte[][] values, Shape shape) {
 
   /// Returns a copy of the string at `index`, which has one number for each dimension.
   public byte[] get(int... index) {
-        return copyOfString(shape().flatten(index));
+    return copyOfString(shape().flatten(index));
   }
 
   /// Returns the string at `index` as text.
@@ -94,7 +94,7 @@ BytesTensor(byte[][] values, Shape shape) {
     return like(this, data, Shape.of(dims));
   }
 
-    /// Returns one string, which the caller must not change.
+  /// Returns one string, which the caller must not change.
   private byte[] string(int flat) {
     return data instanceof PackedStrings packed ? packed.get(flat) : ((byte[][]) data)[flat];
   }

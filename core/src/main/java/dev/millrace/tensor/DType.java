@@ -52,7 +52,10 @@ public enum DType {
       case INT64 -> new LongTensor((long[]) array, shape);
       case UINT8 -> new UInt8Tensor((byte[]) array, shape);
       case BOOL -> new BoolTensor((boolean[]) array, shape);
-      case BYTES -> array instanceof PackedStrings packed ? new BytesTensor(packed, shape) : new BytesTensor((byte[][]) array, shape);
+      case BYTES ->
+          array instanceof PackedStrings packed
+              ? new BytesTensor(packed, shape)
+              : new BytesTensor((byte[][]) array, shape);
     };
   }
 }

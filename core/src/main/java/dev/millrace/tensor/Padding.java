@@ -69,7 +69,8 @@ final class Padding {
     }
     Shape inner = paddedShape(name, dims, length);
     Shape shape = inner.prepend(tensors.size());
-    Object values = fill == null ? first.dtype().newArray(shape.size()) : filled(fill, shape).data();
+    Object values =
+        fill == null ? first.dtype().newArray(shape.size()) : filled(fill, shape).data();
     for (int row = 0; row < tensors.size(); row++) {
       T tensor = tensors.get(row);
       copy(tensor.data(), 0, tensor.shape(), values, row * inner.size(), inner);

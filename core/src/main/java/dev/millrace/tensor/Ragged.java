@@ -34,7 +34,7 @@ public record Ragged<T extends Tensor>(T values, LongTensor rowSplits) {
     return new Ragged<>(Tensor.like(first, values, shape), LongTensor.wrap(splits));
   }
 
-    /// Returns the rows from `from` up to but excluding `to`.
+  /// Returns the rows from `from` up to but excluding `to`.
   Ragged<T> slice(int from, int to) {
     long[] splits = Arrays.copyOfRange((long[]) rowSplits.data, from, to + 1);
     int first = (int) splits[0];
@@ -61,7 +61,7 @@ public record Ragged<T extends Tensor>(T values, LongTensor rowSplits) {
     };
   }
 
-/// Returns the number of rows.
+  /// Returns the number of rows.
   public int size() {
     return rowSplits.size() - 1;
   }

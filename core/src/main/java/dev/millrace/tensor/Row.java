@@ -36,7 +36,7 @@ public final class Row {
   final Feature<?>[] keys;
   final @Nullable Tensor[] values;
 
-    final @Nullable LazyValues<Tensor> others;
+  final @Nullable LazyValues<Tensor> others;
 
   Row(Feature<?>[] keys, @Nullable Tensor[] values) {
     this(keys, values, null);
@@ -196,7 +196,7 @@ public final class Row {
   public String toString() {
     var text = new StringJoiner(", ", "{", "}");
     for (int i = 0; i < keys.length; i++) {
-      text.add(keys[i].name() + ": " + Objects.toString(value(i),  "missing"));
+      text.add(keys[i].name() + ": " + Objects.toString(value(i), "missing"));
     }
     return text.toString();
   }

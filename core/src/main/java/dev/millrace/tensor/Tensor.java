@@ -80,7 +80,7 @@ public abstract sealed class Tensor
         : new DoubleTensor(IntStream.range(0, size()).mapToDouble(this::number).toArray(), shape);
   }
 
-    /// Returns the values as one array, such as a `float[]` or a `byte[][]`.
+  /// Returns the values as one array, such as a `float[]` or a `byte[][]`.
   Object data() {
     return data;
   }
@@ -92,7 +92,7 @@ public abstract sealed class Tensor
     return values;
   }
 
-abstract double number(int flat);
+  abstract double number(int flat);
 
   abstract String text(int flat);
 
@@ -116,14 +116,14 @@ abstract double number(int flat);
   }
 
   static <T extends Tensor> T copyOf(T tensor, int from, Shape shape) {
-        return like(tensor, tensor.copyValues(from, shape.size()), shape);
+    return like(tensor, tensor.copyValues(from, shape.size()), shape);
   }
 
   @Override
   public final boolean equals(@Nullable Object other) {
     return other instanceof Tensor tensor
         && shape.equals(tensor.shape)
-        && Objects.deepEquals(data(),  tensor.data());
+        && Objects.deepEquals(data(), tensor.data());
   }
 
   @Override

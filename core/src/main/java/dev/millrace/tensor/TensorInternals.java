@@ -38,7 +38,7 @@ final class TensorInternals
   @Override
   @SuppressWarnings("NullAway") // Callers check for missing values themselves.
   public Tensor[] rowValues(Row row) {
-        return row.allValues();
+    return row.allValues();
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.millrace.tfrecord;
 
+import dev.millrace.bytes.Frames;
 import dev.millrace.columns.Columns;
 import dev.millrace.columns.Identifiers;
 import dev.millrace.columns.RowLayout;
@@ -19,14 +20,14 @@ import java.util.List;
 /// full or says what is wrong.
 final class CompiledParser implements ExampleParser, RowStep<byte[]> {
   private final Feature<?>[] keys;
-    private final RowLayout layout;
-private final NameTable names;
+  private final RowLayout layout;
+  private final NameTable names;
   private final FeatureReader[] readers;
 
   CompiledParser(List<? extends Feature<?>> features) {
     keys = Conform.distinct(features);
-        layout = new RowLayout(keys);
-names = new NameTable(keys);
+    layout = new RowLayout(keys);
+    names = new NameTable(keys);
     readers = new FeatureReader[keys.length];
     Arrays.setAll(readers, c -> new FeatureReader(keys[c], c));
   }
@@ -43,7 +44,7 @@ names = new NameTable(keys);
 
   @Override
   public Row apply(byte[] record) {
-        Columns columns = layout.newRow();
+    Columns columns = layout.newRow();
     write(record, 0, columns, 0);
     return layout.toRow(columns, null);
   }
@@ -99,61 +100,58 @@ names = new NameTable(keys);
   }
 
   /// Writes every column of the row, or gives up and returns false.
+  ///
+  /// It finds all the values first, and then reads them in the order of the columns. That order is
+  /// the same for every record, so the processor can predict which type comes next.
   private boolean walk(byte[] bytes, Columns columns, int row) {
-    int end = bytes.length;
-    long entries = Field.at(bytes, 0, end, Field.FIRST);
-    if (Field.end(entries) != end) {
+    var places = new int[readers.length + 1];
+    if (!findValues(bytes, places)) {
       return false;
     }
-    // A bit for each column that has been written.
-    var written = new long[Math.ceilDiv(readers.length, Long.SIZE)];
-    for (int at = Field.start(entries); at < end; ) {
-      long entry = Field.at(bytes, at, end, Field.FIRST);
-      at = Field.end(entry);
-      long name = at < 0 ? -1 : Field.at(bytes, Field.start(entry), at, Field.FIRST);
-      if (name < 0) {
+    for (int c = 0; c < readers.length; c++) {
+      if (!readers[c].write(bytes, places[c + 1], columns, columns.rowIn(c, row))) {
         return false;
-      }
-      int c = names.find(bytes, Field.start(name), Field.end(name));
-      if (c >= 0 && readers[c].writeShort(bytes, Field.end(name), at, columns, columns.rowIn(c, row))) {
-        written[c >>> 6] |= 1L << c;
-      } else if (!writeOther(bytes, Field.end(name), at, c, written, columns, row)) {
-        return false;
-      }
-    }
-    return writeDefaults(written, columns, row);
-  }
-
-  /// Reads the value of an entry, which is `bytes[from, to)`. `c` is -1 if it is not asked for.
-  private boolean writeOther(
-      byte[] bytes, int from, int to, int c, long[] written, Columns columns, int row) {
-    long value = Field.at(bytes, from, to, Field.SECOND);
-    if (from < to && Field.end(value) != to) {
-      return false;
-    }
-    if (c < 0) {
-      return true;
-    }
-    if (from == to || Field.start(value) == to) {
-      written[c >>> 6] &= ~(1L << c); // It has no kind, and the last entry of a name counts.
-      return true;
-    }
-    written[c >>> 6] |= 1L << c;
-    return readers[c].write(bytes, Field.start(value), to, columns, columns.rowIn(c, row));
-  }
-
-  private boolean writeDefaults(long[] written, Columns columns, int row) {
-    for (int word = 0; word < written.length; word++) {
-      for (long absent = ~written[word]; absent != 0; absent &= absent - 1) {
-        int c = word * Long.SIZE + Long.numberOfTrailingZeros(absent);
-        if (c >= readers.length) {
-          return true;
-        }
-        if (!readers[c].writeDefault(columns, columns.rowIn(c, row))) {
-          return false;
-        }
       }
     }
     return true;
+  }
+
+  /// Notes at `places[c + 1]` where the value of column `c` starts, or 0 if it has none. The last
+  /// entry of a name counts. Entries that are not asked for all go to `places[0]`.
+  private boolean findValues(byte[] bytes, int[] places) {
+    int end = bytes.length;
+    long entries = Field.at(bytes, 0, end, Field.FIRST);
+    int at = Field.end(entries) == end ? Field.start(entries) : -1;
+    while (at >= 0 && at < end) {
+      // Most entries start with four bytes: a tag and a length for the entry, and for its name.
+      int head = end - at < Integer.BYTES ? 0 : Frames.intAt(bytes, at);
+      int name = at + Integer.BYTES;
+      int value = name + (head >>> 24);
+      int next = at + 2 + ((head >>> 8) & 0xff);
+      if ((head & 0x80ff80ff) == (Field.FIRST << 16 | Field.FIRST)
+          && value + 2 <= next
+          && next <= end
+          && Frames.intAt(bytes, value - 2) >>> 16 == (Field.SECOND | (next - value - 2) << 8)) {
+        places[names.find(bytes, name, value) + 1] = value;
+        at = next;
+      } else {
+        at = findLongValue(bytes, at, places);
+      }
+    }
+    return at == end;
+  }
+
+  /// Notes the value of the entry at `at`, which may be of any length. Returns the entry's end, or
+  /// -1.
+  private int findLongValue(byte[] bytes, int at, int[] places) {
+    long entry = Field.at(bytes, at, bytes.length, Field.FIRST);
+    int end = Field.end(entry);
+    long name = end < 0 ? -1 : Field.at(bytes, Field.start(entry), end, Field.FIRST);
+    int value = Field.end(name);
+    if (value < 0 || (value < end && Field.end(Field.at(bytes, value, end, Field.SECOND)) != end)) {
+      return -1;
+    }
+    places[names.find(bytes, Field.start(name), value) + 1] = value < end ? value : 0;
+    return end;
   }
 }

@@ -21,9 +21,6 @@ final class FeatureReader {
   private static final long LENGTHS = 0x01_00_01_00_01_00L;
   private static final int HEADER_BYTES = 6;
 
-  /// The longest run for which all three lengths fit one byte.
-  private static final int LONGEST_SHORT_RUN = 123;
-
   private final Feature<?> key;
   private final int column;
   private final ValueList kind;
@@ -35,7 +32,9 @@ final class FeatureReader {
   private final boolean sameType;
 
   private final boolean scalar;
+  private final boolean scalarText;
   private final @Nullable Tensor fallback;
+  private final @Nullable Object fallbackValues;
 
   FeatureReader(Feature<?> key, int column) {
     this.key = key;
@@ -46,47 +45,59 @@ final class FeatureReader {
     this.variable = key.isVariableLength();
     this.sameType = kind.dtype == key.dtype();
     this.scalar = size == 1 && !variable;
+    this.scalarText = scalar && kind == ValueList.STRINGS;
     this.fallback = key.defaultValue().orElse(null);
+    this.fallbackValues = fallback == null ? null : Raw.data(fallback);
   }
 
-  /// Writes the feature's default, and returns false if it has none.
-  boolean writeDefault(Columns columns, int row) {
-    if (fallback != null) {
+  /// Writes the `Feature` field at `at`, which is known to lie within the record, or the default if
+  /// `at` is 0. Returns false if the value does not fit the column, or there is none.
+  boolean write(byte[] bytes, int at, Columns columns, int row) {
+    if (at == 0) {
+      return writeDefault(columns, row);
+    }
+    // Most values are one short run. One comparison then checks all their tags and lengths.
+    int first = at + HEADER_BYTES;
+    int length = bytes[at + 1] - (HEADER_BYTES - 2);
+    if (length < 0
+        || Frames.longAt(bytes, first - Long.BYTES) >>> 16 != header + LENGTHS * length) {
+      return writeLong(bytes, at, columns, row);
+    }
+    Object array = columns.array(column);
+    if (scalarText) {
+      StringColumn.store(array, row, bytes, first, first + length);
+    } else if (length == Float.BYTES && scalar && array instanceof float[] floats) {
+      floats[row] = Float.intBitsToFloat(Frames.intAt(bytes, first));
+    } else if (length == 1 && scalar && bytes[first] >= 0 && array instanceof long[] longs) {
+      longs[row] = bytes[first];
+    } else if (array instanceof float[] floats && length == (long) size * Float.BYTES) {
+      ValueList.copyFloats(bytes, first, floats, row * size, size);
+    } else {
+      return kind == ValueList.STRINGS
+          ? writeLong(bytes, at, columns, row)
+          : writeValues(bytes, first, first + length, columns, row);
+    }
+    return true;
+  }
+
+  private boolean writeDefault(Columns columns, int row) {
+    if (scalar && fallbackValues instanceof float[] value) {
+      ((float[]) columns.array(column))[row] = value[0];
+    } else if (fallbackValues != null && !variable) {
+      StringColumn.copy(fallbackValues, 0, columns.array(column), row * size, size);
+    } else if (fallback != null) {
       columns.put(row, column, fallback);
     }
     return fallback != null;
   }
 
-  /// Writes the `Feature` field in `bytes[from, to)` if its values are one short run, as most are.
-  /// One comparison then checks all its tags and lengths. Returns false for any other field.
-  boolean writeShort(byte[] bytes, int from, int to, Columns columns, int row) {
-    int first = from + HEADER_BYTES;
-    int length = to - first;
-    if (length < 0
-        || length > LONGEST_SHORT_RUN
-        || Frames.longAt(bytes, first - Long.BYTES) >>> 16 != header + LENGTHS * length) {
-      return false;
+  private boolean writeLong(byte[] bytes, int at, Columns columns, int row) {
+    long feature = Field.at(bytes, at, bytes.length, Field.SECOND);
+    int from = Field.start(feature);
+    int to = Field.end(feature);
+    if (from == to) {
+      return writeDefault(columns, row); // It has no kind, which is how TFX writes a missing value.
     }
-    Object array = columns.array(column);
-    if (scalar) {
-      if (kind == ValueList.STRINGS) {
-        StringColumn.store(array, row, bytes, first, to);
-        return true;
-      }
-      if (length == Float.BYTES && array instanceof float[] floats) {
-        floats[row] = Float.intBitsToFloat(Frames.intAt(bytes, first));
-        return true;
-      }
-      if (length == 1 && bytes[first] >= 0 && array instanceof long[] longs) {
-        longs[row] = bytes[first];
-        return true;
-      }
-    }
-    return kind != ValueList.STRINGS && writeValues(bytes, first, to, columns, row);
-  }
-
-  /// Writes the `Feature` message in `bytes[from, to)`. Returns false if it does not fit the column.
-  boolean write(byte[] bytes, int from, int to, Columns columns, int row) {
     long values = Field.at(bytes, from, to, kind.tag);
     if (Field.end(values) == to && kind != ValueList.STRINGS && Field.start(values) < to) {
       values = Field.at(bytes, Field.start(values), to, Field.FIRST);
@@ -111,7 +122,8 @@ final class FeatureReader {
     return true;
   }
 
-  private boolean writeConverted(byte[] bytes, int from, int to, int count, Columns columns, int row) {
+  private boolean writeConverted(
+      byte[] bytes, int from, int to, int count, Columns columns, int row) {
     Object values = Raw.newArray(kind.dtype, count);
     kind.decode(bytes, from, to, values, 0, count);
     Object array = variable ? Raw.newArray(key.dtype(), count) : columns.array(column);
@@ -138,7 +150,7 @@ final class FeatureReader {
       }
       return values != null;
     } catch (DataException _) {
-      return false; // A later entry of the same name may be the one that counts.
+      return false; // The full decoder meets the fault again, and explains it.
     }
   }
 }

@@ -39,13 +39,22 @@ final class NameTable {
   /// Returns the column of the name in `bytes[from, to)`, or -1.
   int find(byte[] bytes, int from, int to) {
     long first = firstWord(bytes, from, to);
+    if (to - from >= Long.BYTES) {
+      return findLong(first, bytes, from, to);
+    }
+    for (int slot = spread(first); ; slot++) {
+      int c = slots[slot & (slots.length - 1)] - 1;
+      if (c < 0 || firstWords[c] == first) {
+        return c;
+      }
+    }
+  }
+
+  private int findLong(long first, byte[] bytes, int from, int to) {
     long last = lastWord(bytes, from, to);
-    int length = to - from;
     for (int slot = hash(first, last, bytes, from, to); ; slot++) {
       int c = slots[slot & (slots.length - 1)] - 1;
-      if (c < 0
-          || (firstWords[c] == first
-              && (length < Long.BYTES || matchesLong(c, last, bytes, from, to)))) {
+      if (c < 0 || (firstWords[c] == first && matchesLong(c, last, bytes, from, to))) {
         return c;
       }
     }
@@ -82,6 +91,10 @@ final class NameTable {
     for (int at = from + 7; at + Long.BYTES < to; at += Long.BYTES) {
       hash = Long.rotateLeft(hash * MIX, 31) + Frames.longAt(bytes, at);
     }
+    return spread(hash);
+  }
+
+  private static int spread(long hash) {
     return (int) (((hash ^ (hash >>> 32)) * MIX) >>> 37);
   }
 }

@@ -84,15 +84,15 @@ public final class TfRecordReader {
     FolderFeatures added = folders == null ? FolderFeatures.NONE : folders.apply(files);
     return new FilesPlan<>(
         files,
-        (context, file, offset, record) ->
-            added.to(open(context, file, offset, record), file),
+        (context, file, offset, record) -> added.to(open(context, file, offset, record), file),
         Source.Unit.RECORD,
         "read TFRecord" + (added.types().isEmpty() ? "" : "(with " + added.types() + ")"),
         file -> new FrameSplitter(file, limit, added),
         null);
   }
 
-    private Records<byte[]> open(Context context, DataFile file, long offset, long record) throws IOException {
+  private Records<byte[]> open(Context context, DataFile file, long offset, long record)
+      throws IOException {
     if (ParallelRecords.pays(context, file)) {
       var splitter = new FrameSplitter(file, limit, FolderFeatures.NONE);
       return new ParallelRecords<>(context, file, splitter, offset, record, 0, _ -> {});
@@ -100,7 +100,7 @@ public final class TfRecordReader {
     return new FrameRecords(new ReadBuffer(Content.open(file, offset), offset), record, limit);
   }
 
-private record FrameSplitter(DataFile file, RecordLimit limit, FolderFeatures added)
+  private record FrameSplitter(DataFile file, RecordLimit limit, FolderFeatures added)
       implements RecordSplitter<byte[]> {
     @Override
     public String identity() {

@@ -43,7 +43,7 @@ enum ValueList implements ListColumn.Decoder {
 
     @Override
     public void decode(byte[] bytes, int from, int to, Object into, int first, int count) {
-      MemorySegment.copy(MemorySegment.ofArray(bytes), FLOAT, from, into, first, count);
+      copyFloats(bytes, from, (float[]) into, first, count);
     }
   },
 
@@ -89,6 +89,7 @@ enum ValueList implements ListColumn.Decoder {
   };
 
   private static final int LONGEST_VARINT = 10;
+
   private static final ValueLayout FLOAT =
       ValueLayout.JAVA_FLOAT_UNALIGNED.withOrder(LITTLE_ENDIAN);
 
@@ -100,6 +101,10 @@ enum ValueList implements ListColumn.Decoder {
   ValueList(int tag, DType dtype) {
     this.tag = tag;
     this.dtype = dtype;
+  }
+
+  static void copyFloats(byte[] bytes, int from, float[] into, int first, int count) {
+    MemorySegment.copy(MemorySegment.ofArray(bytes), FLOAT, from, into, first, count);
   }
 
   /// Returns the kind from which a feature of this type is read.

@@ -356,7 +356,7 @@ public final class AsyncCursor<T> extends Cursor<T> {
           if (feederSleep.noteTake() || deliverable() == null) {
             room.signal();
           }
-                    return slot;
+          return slot;
         }
         if (feedEnded && slots.isEmpty()) {
           return null;

@@ -1,7 +1,6 @@
 package dev.millrace.engine.async;
 
 import dev.millrace.engine.chunk.Chunk;
-import dev.millrace.engine.tuning.InFlightLimit;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;

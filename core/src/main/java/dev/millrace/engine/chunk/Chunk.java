@@ -17,6 +17,10 @@ import org.jspecify.annotations.Nullable;
 /// One thread fills a chunk. After it is handed over nobody changes it.
 public final class Chunk<T> {
   private static final int PLACE = 3;
+  private static final int CACHE_LINE = 64;
+
+  /// Further into an array than this, the processor loads ahead by itself.
+  private static final int MOST_TOUCHED = 1024;
 
   private Object[] values;
   private Source[] sources;
@@ -27,10 +31,10 @@ public final class Chunk<T> {
   @SuppressWarnings("UnusedVariable")
   private int touched;
 
-    /// The heap that the elements take, if each has been weighed, and else -1.
+  /// The heap that the elements take, if each has been weighed, and else -1.
   private long weighed = -1;
 
-private Position start = Position.START;
+  private Position start = Position.START;
   private @Nullable Throwable failure;
 
   public Chunk(int capacity) {
@@ -159,6 +163,37 @@ private Position start = Position.START;
     places[PLACE * at + 2] = from.key(index);
   }
 
+  /// For each of `slots` in turn, moves this chunk's element there to the end of `out`, and puts
+  /// the next element of `from` in its place.
+  ///
+  /// Each array has a loop of its own. A short loop keeps many cache misses in flight at once.
+  public void exchange(int[] slots, Chunk<? extends T> from, int index, Chunk<T> out) {
+    int first = out.extend(slots.length);
+    exchange(slots, values, from.values, index, out.values, first);
+    for (int i = 0; i < slots.length; i++) {
+
+      out.sources[first + i] = sources[slots[i]];
+      sources[slots[i]] = from.sources[index + i];
+    }
+    long[] own = places;
+    long[] in = from.places;
+    long[] to = out.places;
+    for (int i = 0; i < slots.length; i++) {
+      for (int part = 0; part < PLACE; part++) {
+        to[PLACE * (first + i) + part] = own[PLACE * slots[i] + part];
+        own[PLACE * slots[i] + part] = in[PLACE * (index + i) + part];
+      }
+    }
+  }
+
+  private static void exchange(
+      int[] slots, Object[] own, Object[] in, int index, Object[] out, int first) {
+    for (int i = 0; i < slots.length; i++) {
+      out[first + i] = own[slots[i]];
+      own[slots[i]] = in[index + i];
+    }
+  }
+
   /// Adds `count` empty places, for [#replace] to fill, and returns the index of the first.
   public int extend(int count) {
     reserve(count);
@@ -223,7 +258,8 @@ private Position start = Position.START;
       for (int i = index; i < end; i++) {
         if (values[i] instanceof Row row) {
           for (Tensor tensor : Raw.madeValues(row)) {
-            sum += tensor != null && Raw.storage(tensor) instanceof float[] floats ? floats.length : 0;
+            sum +=
+                tensor != null && Raw.storage(tensor) instanceof float[] floats ? floats.length : 0;
           }
         }
       }
@@ -232,7 +268,11 @@ private Position start = Position.START;
         if ((values[i] instanceof Touchable wrapper ? wrapper.payload() : values[i])
                 instanceof byte[] bytes
             && bytes.length > 0) {
-          sum += bytes[Math.min(bytes.length - 1, 48)] + bytes[Math.min(bytes.length - 1, 112)];
+          int last = Math.min(bytes.length - 1, MOST_TOUCHED);
+          sum += bytes[last] + bytes[Math.min(last, 48)];
+          for (int at = 112; at < last; at += CACHE_LINE) {
+            sum += bytes[at];
+          }
         }
       }
     }
@@ -244,7 +284,7 @@ private Position start = Position.START;
     protected abstract byte[] payload();
   }
 
-    /// Ends the chunk after `count` elements, whose [SizeEstimator#bytes] add up to `bytes`.
+  /// Ends the chunk after `count` elements, whose [SizeEstimator#bytes] add up to `bytes`.
   public Chunk<T> endAt(int count, long bytes) {
     size = count;
     weighed = bytes + (long) count * SizeEstimator.SLOT;

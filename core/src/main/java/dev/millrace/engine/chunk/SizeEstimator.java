@@ -49,7 +49,7 @@ public final class SizeEstimator {
     return bytes(element, 0);
   }
 
-    /// Every result of a user's function is weighed, so the commonest types are tested first, and
+  /// Every result of a user's function is weighed, so the commonest types are tested first, and
   /// without a `switch`, which is slower.
   private static long bytes(@Nullable Object element, int depth) {
     if (element == null || depth > DEEPEST) {
@@ -66,7 +66,7 @@ public final class SizeEstimator {
     } else if (value instanceof byte[][] strings) {
       return wrapper + sum(strings, depth - 1);
     } else if (value instanceof PackedStrings packed) {
-      return wrapper + packed.bytes().length + 4L * packed.offsets().length;
+      return wrapper + packed.bytes().length + 8L * packed.count();
     } else if (value instanceof Row row) {
       PackedRow packed = Raw.lazyValues(row);
       return wrapper
@@ -77,29 +77,28 @@ public final class SizeEstimator {
   }
 
   private static long content(Object element, int depth) {
-        return switch (element) {
-          
-          case Weighed weighed -> weighed.bytes();
-                    
-          case Batch<?> batch when Raw.columns(batch).length > 0 -> sum(Raw.columns(batch), depth);
-                    case Tensor[] cells -> sum(cells, depth);
-          case int[] ints -> 4L * ints.length;
-          case double[] doubles -> 8L * doubles.length;
-          case boolean[] flags -> flags.length;
-          case CharSequence text -> OBJECT + text.length();
-          case Number _, Fault _, Enum<?> _ -> 0;
-          case DataFile file -> 4 * OBJECT + file.path().length();
-          case Object[] array -> sample(Arrays.asList(array), depth);
-          case Collection<?> collection -> sample(collection, depth);
-          case Map<?, ?> map -> sample(map.values(), depth);
-          default -> fields(element, depth);
-        };
+    return switch (element) {
+      case Weighed weighed -> weighed.bytes();
+
+      case Batch<?> batch when Raw.columns(batch).length > 0 -> sum(Raw.columns(batch), depth);
+      case Tensor[] cells -> sum(cells, depth);
+      case int[] ints -> 4L * ints.length;
+      case double[] doubles -> 8L * doubles.length;
+      case boolean[] flags -> flags.length;
+      case CharSequence text -> OBJECT + text.length();
+      case Number _, Fault _, Enum<?> _ -> 0;
+      case DataFile file -> 4 * OBJECT + file.path().length();
+      case Object[] array -> sample(Arrays.asList(array), depth);
+      case Collection<?> collection -> sample(collection, depth);
+      case Map<?, ?> map -> sample(map.values(), depth);
+      default -> fields(element, depth);
+    };
   }
 
   private static long sum(Object[] parts, int depth) {
     long sum = 0;
     for (Object part : parts) {
-            sum += part == null ? 0 : bytes(part, depth + 1);
+      sum += part == null ? 0 : bytes(part, depth + 1);
     }
     return sum;
   }

@@ -34,7 +34,8 @@ public final class KeptCaches {
     return ALL.stream().mapToLong(Kept::bytes).sum();
   }
 
-  /// Throws if a cache that has grown to `bytes` is about to exhaust the heap together with the others.
+  /// Throws if a cache that has grown to `bytes` is about to exhaust the heap together with the
+  /// others.
   public void requireRoom(long bytes, String fix) {
     boolean exhausted = spare != null && spare.get() == null;
     long others = keptBytes();
@@ -42,10 +43,18 @@ public final class KeptCaches {
       spare = null;
     } else if (exhausted) {
       throw new DataException(
-          "the caches do not fit in memory together: this one takes about " + bytes
-              + " bytes so far, other datasets' caches take " + others
-              + ", and their budget is the heap of " + HEAP + ". " + fix + ", or raise -Xmx",
-          null, "cache", null);
+          "the caches do not fit in memory together: this one takes about "
+              + bytes
+              + " bytes so far, other datasets' caches take "
+              + others
+              + ", and their budget is the heap of "
+              + HEAP
+              + ". "
+              + fix
+              + ", or raise -Xmx",
+          null,
+          "cache",
+          null);
     } else if (spare == null) {
       spare = new SoftReference<>(new byte[SPARE_BLOCKS][BLOCK]);
     }

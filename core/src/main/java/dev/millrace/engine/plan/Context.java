@@ -219,7 +219,7 @@ public final class Context {
     return next;
   }
 
-    /// Returns how many cores a reader may use for one file. An interleave shares them among the
+  /// Returns how many cores a reader may use for one file. An interleave shares them among the
   /// files that it reads at once.
   public int coresForEachFile() {
     int files = outer == null ? 1 : Math.max(1, stage.innerDatasetsDownstream());

@@ -22,7 +22,7 @@ public final class Input<T> implements AutoCloseable {
     this.chunk = new Chunk<T>(0).startAt(from);
   }
 
-    /// Returns an input of the elements of one chunk.
+  /// Returns an input of the elements of one chunk.
   public static <T> Input<T> of(Context context, Chunk<T> only) {
     var input =
         new Input<T>(
@@ -38,7 +38,7 @@ public final class Input<T> implements AutoCloseable {
     return input;
   }
 
-/// Opens the cursor, if it is not open yet.
+  /// Opens the cursor, if it is not open yet.
   public Cursor<T> open() {
     if (cursor == null) {
       cursor = opener.get();
@@ -81,12 +81,12 @@ public final class Input<T> implements AutoCloseable {
     return index - count;
   }
 
-    /// Returns up to `most` elements of [#chunk], and leaves them unread.
+  /// Returns up to `most` elements of [#chunk], and leaves them unread.
   public Chunk<T> peek(long most) {
     return chunk.slice(index, (int) Math.min(most, available()));
   }
 
-/// Reads up to `most` elements of [#chunk].
+  /// Reads up to `most` elements of [#chunk].
   public Chunk<T> take(long most) {
     int count = (int) Math.min(most, available());
     return chunk.slice(consume(count), count);

@@ -4,7 +4,6 @@ import dev.millrace.engine.chunk.Position;
 import dev.millrace.engine.stage.StageState;
 import dev.millrace.engine.traits.Output;
 import dev.millrace.engine.traits.Randomness;
-import dev.millrace.engine.traits.Sharding;
 import dev.millrace.engine.traits.Traits;
 import dev.millrace.storage.DataFile;
 import java.util.ArrayDeque;

@@ -43,14 +43,14 @@ public final class ChunkSizer {
     return bytesEach;
   }
 
-    /// Returns the bytes to reserve for the output of `elements`. Until some have been weighed, it is
+  /// Returns the bytes to reserve for the output of `elements`. Until some have been weighed, it is
   /// a whole chunk's worth.
   public long bytesToReserve(int elements) {
     long each = bytesEach;
     return each == 0 ? CHUNK_BYTES : each * elements;
   }
 
-/// Notes that a chunk of `elements` took `nanos` to make, and has `bytes` of output.
+  /// Notes that a chunk of `elements` took `nanos` to make, and has `bytes` of output.
   public void record(int elements, long nanos, long bytes) {
     if (elements == 0) {
       return;
