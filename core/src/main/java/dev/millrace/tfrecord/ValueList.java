@@ -48,7 +48,7 @@ enum ValueList implements ListColumn.Decoder {
   },
 
   INTEGERS(Field.THIRD, DType.INT64) {
-    /// Each varint ends with a byte whose top bit is clear, so those are counted, eight at a time.
+    // Each varint ends with a byte whose top bit is clear, so those are counted, eight at a time.
     @Override
     int count(byte[] bytes, int from, int to) {
       int count = 0;
@@ -71,8 +71,8 @@ enum ValueList implements ListColumn.Decoder {
       return unfinished == 0 && longest < LONGEST_VARINT ? count : -1;
     }
 
-    /// Lengths of varints vary at random, so a branch on them is often mispredicted. Reading from
-    /// the end needs none: a varint's last byte holds its highest bits, and starts a new value.
+    // Lengths of varints vary at random, so a branch on them is often mispredicted. Reading from
+    // the end needs none: a varint's last byte holds its highest bits, and starts a new value.
     @Override
     public void decode(byte[] bytes, int from, int to, Object into, int first, int count) {
       long[] values = (long[]) into;

@@ -18,7 +18,6 @@ import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.IntTensor;
 import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
-import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
@@ -132,24 +131,39 @@ class ExamplesTest {
   private static String outcome(ExampleParser parser, byte[] record) {
     try {
       return parser.apply(record).toString();
-    } catch (DataException e) {
-      return e.getMessage();
+    } catch (DataException _) {
+      return "refused";
     }
   }
 
   @Test
-  void aLearntLayoutChangesNoOutcome() {
+  void aChangedBitHasTheOutcomeThatTheFullDecoderGives() {
     List<Feature<?>> keys = List.of(floats("x", 2), int64("label", 2));
     byte[] record =
         Examples.toBytes(
             Row.of(floats("x"), FloatTensor.of(1, 2), int64("label"), LongTensor.of(300, 1))
                 .with("other", BytesTensor.of("text")));
-    ExampleParser practised = Examples.parser(keys);
-    assertThat(practised.parseBatch(Collections.nCopies(30_000, record))).hasSize(30_000);
+    ExampleParser parser = Examples.parser(keys);
     for (int bit = 0; bit < 8 * record.length; bit++) {
       byte[] changed = record.clone();
       changed[bit / 8] ^= (byte) (1 << bit % 8);
-      assertThat(outcome(practised, changed)).isEqualTo(outcome(Examples.parser(keys), changed));
+      String expected;
+      try {
+        var message = new Messages(changed);
+        expected =
+            !message.lists.isEmpty()
+                ? "refused"
+                : Row.empty()
+                    .with("x", Conform.feature(message, keys.get(0)))
+                    .with("label", Conform.feature(message, keys.get(1)))
+                    .toString();
+      } catch (DataException e) {
+        if (e.getMessage().contains("name is not UTF-8")) {
+          continue; // The parser does not decode the name of a feature that it passes over.
+        }
+        expected = "refused";
+      }
+      assertThat(outcome(parser, changed)).as("bit %d", bit).isEqualTo(expected);
     }
   }
 

@@ -51,6 +51,7 @@ public final class SizeEstimator {
 
   /// Every result of a user's function is weighed, so the commonest types are tested first, and
   /// without a `switch`, which is slower.
+  @SuppressWarnings("IfChainToSwitch")
   private static long bytes(@Nullable Object element, int depth) {
     if (element == null || depth > DEEPEST) {
       return 0;
