@@ -53,6 +53,8 @@
             <configuration>
               <targetClasses>dev.millrace.engine.*,dev.millrace.operator.*</targetClasses>
               <targetTests>dev.millrace.*</targetTests>
+              <!-- Each mutant that survives runs every test that covers it, so the slowest are left out. -->
+              <excludedTestClasses>*.InputContextTest,*.TraitsTest,*.StressTest,*.SplitFileTest,*.LargeTablesTest,*.ShortNumbersTest</excludedTestClasses>
               <parseSurefireArgLine>false</parseSurefireArgLine>
               <jvmArgs>-Xmx1g,-XX:TieredStopAtLevel=1,-Dmillrace.indexDir=target/indexes,-Dmillrace.stress=20</jvmArgs>
               <threads>3</threads>

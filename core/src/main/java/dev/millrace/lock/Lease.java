@@ -68,10 +68,17 @@ final class Lease implements AutoCloseable {
   }
 
   private void keepRenewing() {
+    long renewed = System.nanoTime();
     while (!lost && !pause(renewal)) {
       try {
         if (isHeld()) {
           write();
+          // After a long stall, that write may have put back a file that another run had removed.
+          if (System.nanoTime() - renewed > renewal.toNanos() * RENEWALS_UNTIL_LAPSE
+              && others().stream().anyMatch(other -> !textOf(other).endsWith(WAITING))) {
+            lost = true;
+          }
+          renewed = System.nanoTime();
         }
       } catch (StorageException e) {
         LOG.log(System.Logger.Level.TRACE, "cannot renew " + own, e);

@@ -48,7 +48,10 @@ class LeaseTest {
     try (Lease next = announced()) {
       assertThat(next.awaitTurn()).isTrue();
       assertThat(killed).doesNotExist();
-      DataFile.of(folder).walk().forEach(DataFile::delete);
+      // A renewal that is under way may put the file back.
+      for (int tries = 0; tries < 20 && next.isHeld(); tries++) {
+        DataFile.of(folder).walk().forEach(DataFile::delete);
+      }
       assertThat(next.isHeld()).isFalse();
     }
   }
