@@ -113,7 +113,11 @@ class ArchitectureTest {
             filesWith(
                 "(instanceof|case)\\s+\\w+Plan\\b|Plan\\.class|\\(\\w+Plan<[^()]*>\\)\\s*\\w"))
         .containsExactlyInAnyOrder(
-            "BatchPlan.java", "MapPlan.java", "SequencePlan.java", "ShufflePlan.java");
+            "BatchPlan.java",
+            "MapPlan.java",
+            "MapPlan.java",
+            "SequencePlan.java",
+            "ShufflePlan.java");
   }
 
   @Test

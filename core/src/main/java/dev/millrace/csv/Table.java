@@ -349,7 +349,7 @@ final class Table {
         count -> {
           if (count > 0 && reported.add(file)) {
             System.getLogger("dev.millrace")
-                .log(System.Logger.Level.DEBUG, file + ": dropped " + count + "  empty row(s)");
+                .log(System.Logger.Level.DEBUG, file + ": dropped " + count + " empty row(s)");
           }
         };
     Layout layout = binding.layout;
