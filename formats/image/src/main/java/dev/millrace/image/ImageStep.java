@@ -32,8 +32,9 @@ public sealed interface ImageStep extends Function<Row, Row> permits Recipe {
   /// that. It is much faster for large photographs, changes the pixels, and needs libjpeg-turbo.
   ImageStep scaledDecoding();
 
-  /// Stops decoding a JPEG below the crop that the step starts with. The pixels are the same, but
-  /// damage further down goes unseen. Without libjpeg-turbo it changes nothing.
+  /// Decodes only the crop that the step starts with, of a JPEG. The pixels are the same, but
+  /// damage below the crop goes unseen. libjpeg-turbo 2 can skip only the rows below the crop, and
+  /// without libjpeg-turbo this changes nothing.
   ImageStep regionDecoding();
 
   /// Turns JPEG and PNG images upright by their EXIF orientation, which TensorFlow ignores.

@@ -91,31 +91,30 @@ public record Decoding(int channels, boolean fastDct, boolean exifRotation, long
     return JpegDecoders.best() instanceof TurboJpeg;
   }
 
-  /// Decodes a JPEG at one over `divisor` of its size, and at least down to row `rows` of the
-  /// original.
-  public Pixels decodePart(byte[] bytes, int rows, int divisor, Scratch scratch) {
+  /// Decodes at least the part `wanted` of a JPEG, at one over `divisor` of its size. The JPEG must
+  /// have a [#sizeForShortcuts].
+  public Region.Decoded decodePart(byte[] bytes, Region wanted, int divisor, Scratch scratch) {
     var turbo = (TurboJpeg) JpegDecoders.best();
-    return jpeg(
-        bytes,
-        new JpegDecoder() {
-          @Override
-          public String name() {
-            return turbo.name();
-          }
+    JpegHeader header = JpegHeader.of(bytes);
+    boolean grey = isGrey(header) && header.components() < 4;
+    Region.Decoded part =
+        divisor == 1 ? turbo.crop(bytes, header, grey, fastDct, wanted, scratch) : null;
+    if (part == null) {
+      Pixels rows = turbo.decode(bytes, header, grey, fastDct, wanted.bottom(), divisor, scratch);
+      part = new Region.Decoded(rows, 0, 0);
+    }
+    return new Region.Decoded(
+        part.pixels().withChannels(isGrey(header) ? 1 : channels), part.top(), part.left());
+  }
 
-          @Override
-          public Pixels decode(
-              byte[] jpeg, JpegHeader header, boolean grey, boolean fast, Scratch into) {
-            return turbo.decode(jpeg, header, grey, fast, rows, divisor, into);
-          }
-        },
-        scratch);
+  private boolean isGrey(JpegHeader header) {
+    return channels == 1 || (channels == 0 && header.components() == 1);
   }
 
   Pixels jpeg(byte[] bytes, JpegDecoder decoder, Scratch scratch) {
     JpegHeader header = JpegHeader.of(bytes);
     checkSize(header.height(), header.width());
-    boolean grey = channels == 1 || (channels == 0 && header.components() == 1);
+    boolean grey = isGrey(header);
     Pixels pixels =
         decoder
             .decode(bytes, header, grey && header.components() < 4, fastDct, scratch)

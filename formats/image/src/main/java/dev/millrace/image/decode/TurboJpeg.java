@@ -17,8 +17,10 @@ import java.nio.ByteOrder;
 import java.util.List;
 import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.LinkedBlockingDeque;
+import org.jspecify.annotations.Nullable;
 
-/// libjpeg-turbo, through the 2.x calls of its TurboJPEG interface, which 3.x keeps.
+/// libjpeg-turbo, through the 2.x calls of its TurboJPEG interface, which 3.x keeps. Only
+/// [TurboCropping] needs 3.x.
 @SuppressWarnings("restricted")
 final class TurboJpeg implements JpegDecoder {
   private static final List<String> LIBRARIES =
@@ -44,6 +46,7 @@ final class TurboJpeg implements JpegDecoder {
   private static final long KEPT_BYTES = 64 << 20;
 
   private static final SymbolLookup LIBRARY = load();
+  private static final boolean CROPS = LIBRARY.find("tj3SetCroppingRegion").isPresent();
   private static final MethodHandle INIT = bind("tjInitDecompress", FunctionDescriptor.of(ADDRESS));
   private static final MethodHandle DESTROY =
       bind("tjDestroy", FunctionDescriptor.of(JAVA_INT, ADDRESS));
@@ -76,7 +79,7 @@ final class TurboJpeg implements JpegDecoder {
     throw new UnsatisfiedLinkError("none of " + LIBRARIES + " was found");
   }
 
-  private static MethodHandle bind(String name, FunctionDescriptor type) {
+  static MethodHandle bind(String name, FunctionDescriptor type) {
     return Linker.nativeLinker().downcallHandle(LIBRARY.findOrThrow(name), type);
   }
 
@@ -114,29 +117,56 @@ final class TurboJpeg implements JpegDecoder {
             Math.ceilDiv(height, divisor),
             Math.ceilDiv(header.width(), divisor),
             cmyk ? 4 : grey ? 1 : 3);
+    var _ =
+        withHandle(handle -> {
+          handle.decompress(
+              bytes,
+              header.heightAt(),
+              height,
+              pixels,
+              cmyk ? CMYK : grey ? GRAY : RGB,
+              LIMIT_SCANS | (fastDct ? FAST_DCT : 0));
+          return pixels;
+        });
+    return cmyk ? pixels.cmykToRgb(header.adobe()) : pixels;
+  }
+
+  /// Decodes little more than `wanted`. Returns null if the library is too old for that, or finds
+  /// anything unusual. [#decode] then deals with the file.
+  Region.@Nullable Decoded crop(
+      byte[] bytes,
+      JpegHeader header,
+      boolean grey,
+      boolean fastDct,
+      Region wanted,
+      Scratch scratch) {
+    return CROPS && header.components() < 4
+        ? withHandle(handle -> handle.crop(bytes, header, grey, fastDct, wanted, scratch))
+        : null;
+  }
+
+  /// Work with a decompressor, which returns null or throws if it fails.
+  private interface Work<T> {
+    @Nullable T with(Handle handle) throws Throwable;
+  }
+
+  private <T> @Nullable T withHandle(Work<T> work) {
     try {
       Handle handle = idle.pollFirst();
       handle = handle != null ? handle : new Handle();
-      boolean reusable = false;
+      T result = null;
       try {
-        handle.decompress(
-            bytes,
-            header.heightAt(),
-            height,
-            pixels,
-            cmyk ? CMYK : grey ? GRAY : RGB,
-            LIMIT_SCANS | (fastDct ? FAST_DCT : 0));
-        reusable = true;
+        result = work.with(handle);
+        return result;
       } finally {
         // After a failure the handle may keep tables of that file, and give them to the next.
-        if (!reusable || handle.buffer.byteSize() > KEPT_BYTES || !idle.offerFirst(handle)) {
+        if (result == null || handle.buffer.byteSize() > KEPT_BYTES || !idle.offerFirst(handle)) {
           handle.free();
         }
       }
     } catch (Throwable e) {
       throw Futures.unchecked(e);
     }
-    return cmyk ? pixels.cmykToRgb(header.adobe()) : pixels;
   }
 
   /// A decompressor, with native memory for its input and its output. Heap arrays could be passed
@@ -183,6 +213,31 @@ final class TurboJpeg implements JpegDecoder {
         JpegDecoder.checkBehind(problem, bytes);
       }
       MemorySegment.copy(buffer, JAVA_BYTE, 0, into.data(), 0, size);
+    }
+
+    Region.@Nullable Decoded crop(
+        byte[] bytes,
+        JpegHeader header,
+        boolean grey,
+        boolean fastDct,
+        Region wanted,
+        Scratch scratch)
+        throws Throwable {
+      int channels = grey ? 1 : 3;
+      int most = wanted.height() * header.width() * channels;
+      reserve(Math.addExact(most, bytes.length));
+      MemorySegment jpeg = buffer.asSlice(most, bytes.length);
+      jpeg.copyFrom(MemorySegment.ofArray(bytes));
+      Region region =
+          TurboCropping.decode(
+              decompressor, jpeg, header, wanted, grey ? GRAY : RGB, fastDct, buffer);
+      if (region == null) {
+        return null;
+      }
+      Pixels pixels = Pixels.in(scratch, region.height(), region.width(), channels);
+      MemorySegment.copy(
+          buffer, JAVA_BYTE, 0, pixels.data(), 0, region.height() * region.width() * channels);
+      return new Region.Decoded(pixels, region.top(), region.left());
     }
 
     private void reserve(int size) throws Throwable {

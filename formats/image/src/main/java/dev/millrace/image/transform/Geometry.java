@@ -137,6 +137,13 @@ public sealed interface Geometry extends Operation {
         return;
       }
       int channels = canvas.channels;
+      if (!vertical && channels == 3 && canvas.data instanceof float[]) {
+        float[] values = canvas.floats();
+        for (int y = 0; y < canvas.height; y++) {
+          mirror(values, canvas.origin + y * canvas.stride, canvas.width);
+        }
+        return;
+      }
       Canvas old = canvas.replace(canvas.newArray(canvas.size()), 0, canvas.height, canvas.width);
       for (int y = 0; y < canvas.height; y++) {
         int from = old.origin + (vertical ? old.height - 1 - y : y) * old.stride;
@@ -155,6 +162,19 @@ public sealed interface Geometry extends Operation {
               channels,
               canvas.width);
         }
+      }
+    }
+  }
+
+  /// Reverses a row of RGB pixels in place.
+  private static void mirror(float[] values, int first, int width) {
+    for (int x = 0; x < width / 2; x++) {
+      int left = first + 3 * x;
+      int right = first + 3 * (width - 1 - x);
+      for (int c = 0; c < 3; c++) {
+        float value = values[left + c];
+        values[left + c] = values[right + c];
+        values[right + c] = value;
       }
     }
   }

@@ -2,6 +2,7 @@ package dev.millrace.image.transform;
 
 import dev.millrace.image.decode.Decoding;
 import dev.millrace.image.decode.Pixels;
+import dev.millrace.image.decode.Region;
 import dev.millrace.image.decode.Scratch;
 import dev.millrace.tensor.Shape;
 import java.util.Deque;
@@ -10,7 +11,7 @@ import java.util.random.RandomGenerator;
 /// Decodes less of a JPEG, where the operations that follow would throw the rest away.
 ///
 /// @param scaled whether to decode at 1/2, 1/4 or 1/8 of the size, if a resize still shrinks that
-/// @param region whether to stop decoding below a leading crop
+/// @param region whether to decode only a leading crop
 public record Shortcuts(boolean scaled, boolean region) {
   public static final Shortcuts NONE = new Shortcuts(false, false);
 
@@ -52,15 +53,17 @@ public record Shortcuts(boolean scaled, boolean region) {
         divisor *= 2;
       }
     }
-    int top = part.origin / part.stride;
-    Canvas canvas =
-        canvas(
-            decoding.decodePart(bytes, region ? top + part.height : size.dim(0), divisor, scratch));
+    var crop =
+        new Region(part.origin / part.stride, part.origin % part.stride, part.height, part.width);
+    Region.Decoded decoded =
+        decoding.decodePart(
+            bytes, region ? crop : new Region(0, 0, size.dim(0), size.dim(1)), divisor, scratch);
+    Canvas canvas = canvas(decoded.pixels());
     canvas.crop(
-        top / divisor,
-        part.origin % part.stride / divisor,
-        part.height / divisor,
-        part.width / divisor);
+        crop.top() / divisor - decoded.top(),
+        crop.left() / divisor - decoded.left(),
+        crop.height() / divisor,
+        crop.width() / divisor);
     return canvas;
   }
 

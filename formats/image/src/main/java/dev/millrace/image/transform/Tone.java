@@ -41,14 +41,28 @@ public sealed interface Tone extends Operation {
             "normalize has " + mean.size() + " means, but the image has " + channels + " channels");
       }
       float[] values = canvas.floats();
+      var row = new float[canvas.stride];
+      var centres = new float[row.length];
+      var spreads = new float[row.length];
       for (int c = 0; c < channels; c++) {
         float centre = mean.get(c).floatValue();
         float spread = deviation.get(c).floatValue();
-        for (int i = canvas.origin + c, end = canvas.origin + canvas.size();
-            i < end;
-            i += channels) {
-          values[i] = (values[i] - centre) / spread;
+        for (int i = c; i < row.length; i += channels) {
+          centres[i] = centre;
+          spreads[i] = spread;
         }
+      }
+      for (int y = 0, at = canvas.origin; y < canvas.height; y++, at += row.length) {
+        System.arraycopy(values, at, row, 0, row.length);
+        normalize(row, centres, spreads);
+        System.arraycopy(row, 0, values, at, row.length);
+      }
+    }
+
+    // The JIT compiler makes SIMD code of this loop only if all its arrays have the same index.
+    private static void normalize(float[] row, float[] centres, float[] spreads) {
+      for (int i = 0; i < row.length; i++) {
+        row[i] = (row[i] - centres[i]) / spreads[i];
       }
     }
   }
