@@ -19,6 +19,10 @@ public record PackedStrings(byte[] bytes, long[] spans) {
     return start(index) + (int) spans[index];
   }
 
+  public int length(int index) {
+    return (int) spans[index];
+  }
+
   /// Returns a copy of one string.
   public byte[] get(int index) {
     return Arrays.copyOfRange(bytes, start(index), end(index));

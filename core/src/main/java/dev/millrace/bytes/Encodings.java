@@ -101,22 +101,25 @@ public final class Encodings {
   }
 
   public static boolean isUtf8(byte[] bytes) {
+    return isUtf8(bytes, bytes.length);
+  }
+
+  /// Returns whether the first `length` bytes are valid UTF-8.
+  public static boolean isUtf8(byte[] bytes, int length) {
     long seen = 0;
     int at = 0;
-    for (; at + Long.BYTES <= bytes.length; at += Long.BYTES) {
+    for (; at < length - 7; at += Long.BYTES) {
       seen |= (long) LONG.get(bytes, at);
     }
     if (at > 0) {
-      seen |= (long) LONG.get(bytes, bytes.length - Long.BYTES);
+      seen |= (long) LONG.get(bytes, length - Long.BYTES);
     } else {
-      for (byte b : bytes) {
-        seen |= b;
-      }
+      for (int i = 0; i < length; i++) { seen |= bytes[i]; }
     }
     return (seen & 0x8080808080808080L) == 0
         || !UTF_8
             .newDecoder()
-            .decode(ByteBuffer.wrap(bytes), CharBuffer.allocate(bytes.length), true)
+            .decode(ByteBuffer.wrap(bytes, 0, length), CharBuffer.allocate(length), true)
             .isError();
   }
 

@@ -145,21 +145,28 @@ public final class Columns {
   }
 
   /// Returns false if the row's features are not these columns, in this order.
-  @SuppressWarnings("ReferenceEquality") // Rows of one parser share their keys.
   private boolean putPacked(int row, Row source, PackedRow packed) {
     Feature<?>[] names = Raw.keys(source);
     Tensor[] made = Raw.madeValues(source);
-    if (names.length != keys.length) {
-      return false;
+    boolean same = names.length == keys.length;
+    for (int c = 0; same && c < keys.length; c++) {
+      same = putIfSame(row, c, names[c], made[c], packed);
     }
-    for (int c = 0; c < keys.length; c++) {
-      if (made[c] != null && (names[c] == keys[c] || names[c].name().equals(keys[c].name()))) {
-        put(row, c, made[c]);
-      } else if (made[c] != null || !packed.copyTo(c, keys[c], arrays[c], row)) {
-        return false;
-      }
+    return same;
+  }
+
+  /// Copies a value in, from `packed` unless its tensor was made. Returns false if `key` is not the
+  /// column's feature, or the value is missing.
+  @SuppressWarnings("ReferenceEquality") // Rows of one parser share their keys.
+  boolean putIfSame(int row, int column, Feature<?> key, @Nullable Tensor made, PackedRow packed) {
+    if (made == null) {
+      return packed.copyTo(column, keys[column], arrays[column], row);
     }
-    return true;
+    boolean same = key == keys[column] || key.name().equals(keys[column].name());
+    if (same) {
+      put(row, column, made);
+    }
+    return same;
   }
 
   /// Copies a row in without the feature `left`, and returns that feature's column, or -1.

@@ -18,7 +18,11 @@ public record PackedRow(RowLayout layout, Object[] arrays, @Nullable BitSet miss
   private boolean holds(int column) {
     return column < layout.slots.length
         && layout.slots[column] >= 0
-        && (missing == null || !missing.get(column));
+        && !isMissing(column);
+  }
+
+  boolean isMissing(int column) {
+    return missing != null && missing.get(column);
   }
 
   @Override
@@ -44,8 +48,10 @@ public record PackedRow(RowLayout layout, Object[] arrays, @Nullable BitSet miss
   }
 
   private void copy(int column, Object array, int index) {
-    Object source = arrays[layout.types[column]];
-    int slot = layout.slots[column];
+    copy(arrays[layout.types[column]], layout.slots[column], array, index);
+  }
+
+  static void copy(Object source, int slot, Object array, int index) {
     if (source instanceof PackedStrings strings) {
       StringColumn.store(array, index, strings.bytes(), strings.start(slot), strings.end(slot));
     } else if (source instanceof float[] floats) {

@@ -58,7 +58,8 @@ public final class StringColumn {
     }
   }
 
-  private void set(int index, byte[] source, int from, int length) {
+  /// Sets one string to `length` bytes of `source`.
+  public void set(int index, byte[] source, int from, int length) {
     byte[] buffer = bytes;
     int at = used;
     if (length <= SHORT && source.length - from >= SHORT && buffer.length - at >= SHORT) {

@@ -34,6 +34,9 @@ final class Binding {
   /// A reader for each of the file's own columns.
   final ColumnReader[] readers;
 
+  /// Equal for files whose readers do the same. It is interned, so that comparing is quick.
+  final String shape;
+
   Binding(Layout layout, List<Options.Target> targets, Options options) {
     this(layout, Map.of(), targets, options);
   }
@@ -73,6 +76,7 @@ final class Binding {
     }
     this.readers = new ColumnReader[layout.names().size()];
     Arrays.setAll(readers, column -> new ColumnReader(this, column, targets, options));
+    this.shape = Arrays.deepToString(new Object[] {layout.dialect(), readers.length, target, place, markBytes}).intern();
   }
 
   /// One row as it is typed, with its file's binding.

@@ -86,8 +86,84 @@ final class ColumnReader {
     return storeText(text, from, end, utf8, columns, row) ? end : UNUSUAL;
   }
 
+  /// Stores this column's cells of the block's rows from `first`, as far as one that is not bare
+  /// text or a short number. Returns that row, or the number of rows.
+  int readUsual(RowBlock block, int first, Columns columns) {
+    return switch (kind) {
+      case NUMBER -> readNumbers(block, first, columns.array(target));
+      case TEXT -> readTexts(block, first, columns.array(target));
+      case UNWANTED -> passOver(block, first);
+      case ALWAYS_UNUSUAL -> first;
+    };
+  }
+
+  private int readNumbers(RowBlock block, int first, Object array) {
+    byte[] bytes = block.bytes;
+    int i = first;
+    // A column of short whole numbers stays in this loop, and any other soon leaves it.
+    for (; i < block.count; i++) {
+      int end = ShortNumbers.storeWhole(bytes, block.next[i], separator, fallback, place, array, block.rows[i] * size + place, inferred);
+      if (end < 0) {
+        break;
+      }
+      block.next[i] = end + 1;
+    }
+    for (; i < block.count; i++) {
+      int at = block.next[i];
+      int end = bytes[at] == separator ? UNUSUAL : ShortNumbers.store(bytes, at, separator, mark, array, block.rows[i] * size + place, inferred);
+      if (end < 0) {
+        break;
+      }
+      block.next[i] = end + 1;
+    }
+    return i;
+  }
+
+  private int readTexts(RowBlock block, int first, Object array) {
+    byte[] bytes = block.bytes;
+    int shortest = fallback instanceof byte[][] texts && texts[place].length == 0 ? 0 : 1;
+    int i = first;
+    for (; i < block.count; i++) {
+      int at = block.next[i];
+      int end = endOfCell(bytes, at);
+      if (end - at < shortest || bytes[at] == '"') {
+        break;
+      }
+      StringColumn.store(array, block.rows[i] * size + place, bytes, at, end);
+      block.next[i] = end + 1;
+    }
+    return i;
+  }
+
+  private int passOver(RowBlock block, int first) {
+    int i = first;
+    for (; i < block.count && block.bytes[block.next[i]] != '"'; i++) {
+      block.next[i] = endOfCell(block.bytes, block.next[i]) + 1;
+    }
+    return i;
+  }
+
+  /// Finds the next separator in a block. Lengths vary at random, so no branch depends on one that
+  /// is under 16.
+  private int endOfCell(byte[] bytes, int from) {
+    int inFirst = firstIn(Frames.longAt(bytes, from), separator);
+    int inSecond = firstIn(Frames.longAt(bytes, from + Long.BYTES), separator);
+    int length = inFirst + (inSecond & -(inFirst >>> 3));
+    return length < 2 * Long.BYTES ? from + length : find(bytes, from + length, separator);
+  }
+
+  /// Returns the index of the first byte of `word` that is `wanted`, or 8.
+  private static int firstIn(long word, byte wanted) {
+    long zeroIfWanted = word ^ (ONES * (wanted & 0xff));
+    return Long.numberOfTrailingZeros((zeroIfWanted - ONES) & ~zeroIfWanted & (ONES << 7)) >>> 3;
+  }
+
   private int readQuoted(byte[] text, int opening, boolean utf8, Columns columns, int row) {
     int closing = opening + 1;
+    for (int plain = Long.BYTES; plain == Long.BYTES && closing + plain <= text.length; closing += plain) {
+      long word = Frames.longAt(text, closing);
+      plain = Math.min(firstIn(word, (byte) '"'), firstIn(word, (byte) '\\'));
+    }
     while (closing < text.length && text[closing] != '"' && text[closing] != '\\') {
       closing++;
     }
@@ -126,10 +202,9 @@ final class ColumnReader {
   private static int find(byte[] text, int from, byte wanted) {
     int at = from;
     for (; at + Long.BYTES <= text.length; at += Long.BYTES) {
-      long word = Frames.longAt(text, at) ^ (ONES * (wanted & 0xff));
-      long hits = (word - ONES) & ~word & (ONES << 7);
-      if (hits != 0) {
-        return at + (Long.numberOfTrailingZeros(hits) >>> 3);
+      int found = firstIn(Frames.longAt(text, at), wanted);
+      if (found < Long.BYTES) {
+        return at + found;
       }
     }
     while (at < text.length && text[at] != wanted) {

@@ -1,4 +1,5 @@
 package dev.millrace.csv;
+import dev.millrace.engine.chunk.Chunk;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -20,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /// Parses CSV rows, straight into a batch's arrays where there is one.
 final class RowParser implements RowStep<Binding.Line> {
+
+  /// With fewer rows, making a block costs more than it saves.
+  private static final int FEWEST_IN_A_BLOCK = 16;
 
   private final List<Options.Target> targets;
   private final Feature<?>[] keys;
@@ -85,8 +89,50 @@ final class RowParser implements RowStep<Binding.Line> {
   @Override
   public void write(Binding.Line line, long key, Columns columns, int row) {
     if (parse(line, columns, row) != null) {
-      throw new DataException("a value is missing, so the row cannot be batched");
+      throw missingValue();
     }
+  }
+
+  @Override
+  public void writeAll(
+      Chunk<? extends Binding.Line> lines, int from, int count, Columns columns, int row) {
+    if (count < FEWEST_IN_A_BLOCK) {
+      RowStep.super.writeAll(lines, from, count, columns, row);
+    } else {
+      new BlockParser(this, columns).write(lines, from, count, row);
+    }
+  }
+
+  boolean hasText() {
+    return hasText;
+  }
+
+  /// Writes the cell at `at` of a row that is valid UTF-8, and returns where the next cell starts.
+  int writeCell(Binding.Line line, int column, int at, Columns columns, int row) {
+    if (at > line.text.length) {
+      throw wrongWidth(line);
+    }
+    int end = line.binding.readers[column].read(line.text, at, true, columns, row);
+    if (end >= 0) {
+      return end + 1;
+    }
+    var cells = new Cells(line.text, line.binding.layout.dialect());
+    cells.next = at;
+    if (!storeUnusual(line, cells, column, columns, row)) {
+      throw missingValue();
+    }
+    return cells.next;
+  }
+
+  /// Does what is left once a row's cells have been written, and `at` has been reached.
+  void finishRow(Binding.Line line, int at, Columns columns, int row) {
+    if (finish(line, at, columns, row, null) != null) {
+      throw missingValue();
+    }
+  }
+
+  private static DataException missingValue() {
+    return new DataException("a value is missing, so the row cannot be batched");
   }
 
   /// Returns the inferred targets whose values are missing, or null if there are none.
@@ -97,11 +143,10 @@ final class RowParser implements RowStep<Binding.Line> {
     boolean spaced = dialect.spaced();
     boolean utf8 = hasText && Encodings.isUtf8(text);
     ColumnReader[] readers = binding.readers;
-    int width = readers.length;
     BitSet missing = null;
     Cells cells = null;
     int at = 0;
-    for (int c = 0; c < width; c++) {
+    for (int c = 0; c < readers.length; c++) {
       if (at > text.length) {
         throw wrongWidth(line);
       }
@@ -113,30 +158,41 @@ final class RowParser implements RowStep<Binding.Line> {
         at = end + 1;
         continue;
       }
-      int t = binding.target[c];
-      int index = t < 0 ? 0 : columns.rowIn(t, row) * sizes[t] + binding.place[c];
       cells = cells != null ? cells : new Cells(text, dialect);
       cells.next = at;
-      cells.advance();
-      at = cells.next;
-      try {
-        if (t >= 0
-            && !cellParser.store(cells, binding, c, targets.get(t), columns.array(t), index)) {
-          missing = missing != null ? missing : new BitSet();
-          missing.set(t);
-        }
-      } catch (DataException e) {
-        // A lost or extra separator shifts the cells, and is then the real fault.
-        List<String> all = Cells.split(text, dialect);
-        throw all != null && !fits(all, width) ? wrongWidth(line) : e;
+      if (!storeUnusual(line, cells, c, columns, row)) {
+        missing = missing != null ? missing : new BitSet();
+        missing.set(binding.target[c]);
       }
+      at = cells.next;
     }
-    if (at <= text.length && !fits(Cells.split(text, dialect), width)) {
+    return finish(line, at, columns, row, missing);
+  }
+
+  /// Stores the next of `cells`. Returns false if it is missing from an inferred column.
+  private boolean storeUnusual(Binding.Line line, Cells cells, int column, Columns columns, int row) {
+    Binding binding = line.binding;
+    int t = binding.target[column];
+    cells.advance();
+    try {
+      return t < 0
+          || cellParser.store(cells, binding, column, targets.get(t), columns.array(t),
+              columns.rowIn(t, row) * sizes[t] + binding.place[column]);
+    } catch (DataException e) {
+      // A lost or extra separator shifts the cells, and is then the real fault.
+      List<String> all = Cells.split(line.text, binding.layout.dialect());
+      throw all != null && !fits(all, binding.readers.length) ? wrongWidth(line) : e;
+    }
+  }
+
+  private @Nullable BitSet finish(
+      Binding.Line line, int at, Columns columns, int row, @Nullable BitSet missing) {
+    Binding binding = line.binding;
+    if (at != line.text.length + 1
+        && !fits(Cells.split(line.text, binding.layout.dialect()), binding.readers.length)) {
       throw wrongWidth(line);
     }
-    return width == binding.target.length
-        ? missing
-        : storeFolderValues(binding, columns, row, missing);
+    return binding.folderValues.length == 0 ? missing : storeFolderValues(binding, columns, row, missing);
   }
 
   private @Nullable BitSet storeFolderValues(

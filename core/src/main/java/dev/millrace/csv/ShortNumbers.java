@@ -1,4 +1,5 @@
 package dev.millrace.csv;
+import org.jspecify.annotations.Nullable;
 
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
@@ -64,6 +65,33 @@ final class ShortNumbers {
       return end;
     }
     return put(value, count - whole, negative, array, index) ? end : -1;
+  }
+
+  /// Like [#store], for a cell of a [RowBlock] that has up to seven digits and nothing else. An
+  /// empty cell takes `defaults[place]`. Gaps come at random, so no branch depends on them.
+  static int storeWhole(
+      byte[] block, int from, byte separator, @Nullable Object defaults, int place, Object array, int index, boolean inferred) {
+    long word = (long) LONG.get(block, from);
+    long digits = word ^ (ONES * '0');
+    int count = Long.numberOfTrailingZeros(((digits + ONES * 0x76) | digits) & (ONES << 7)) >>> 3;
+    if ((byte) (word >>> (8 * count)) != separator
+        || (defaults == null && count == 0)
+        || (inferred && (byte) word == '0' && count > 1)) {
+      return -1;
+    }
+    int value = valueOf(digits << 8 << (8 * (7 - count)));
+    int ifEmpty = (count - 1) >> 31;
+    if (array instanceof float[] floats) {
+      int gap = defaults == null ? 0 : Float.floatToRawIntBits(((float[]) defaults)[place]);
+      floats[index] = Float.intBitsToFloat(Float.floatToRawIntBits(value) | (gap & ifEmpty));
+    } else if (array instanceof long[] longs) {
+      longs[index] = value | (defaults == null ? 0 : ((long[]) defaults)[place] & ifEmpty);
+    } else if (array instanceof int[] ints) {
+      ints[index] = value | (defaults == null ? 0 : ((int[]) defaults)[place] & ifEmpty);
+    } else {
+      return -1;
+    }
+    return from + count;
   }
 
   /// Returns the value of eight digits, whose first is in the lowest byte. It combines neighbouring

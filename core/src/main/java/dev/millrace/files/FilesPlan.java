@@ -210,7 +210,7 @@ public record FilesPlan<T>(
 
     @Override
     public void add(T value, long number, long at) {
-      out.add(value, source, number, at, Keys.mix(key, number));
+      out.addRecord(value, source, number, at, key);
     }
 
     @Override

@@ -25,6 +25,9 @@ final class BatchAssembler<A, T> {
   /// A parser alone is taken to make at least this many rows in one chunk of work.
   private static final int PARSED_IN_A_CHUNK = 256;
 
+  /// A parser is given at most this many rows between two checks that the run is still open.
+  private static final int PARSED_AT_ONCE = 4096;
+
   private final Context context;
   private final MapBatchPlan<A, T> plan;
   private final FunctionChain chain;
@@ -105,7 +108,8 @@ final class BatchAssembler<A, T> {
   private boolean writeInPlace(RowStep<Object> step, int from, int count) {
     long began = context.settings().clock().nanoTime();
     int before = chain.length() - 1;
-    int end = from + count;
+    boolean parses = before == 0 && step.hasOneSchema();
+ int end = from + count;
     int i = from;
     Columns target = null;
 
@@ -114,17 +118,22 @@ final class BatchAssembler<A, T> {
         context.run().checkOpen();
         int batch = i / size;
         int first = batch * size;
-        int last = Math.min(Math.min(end, first + size), i + FunctionChain.TOUCHED);
-        inputs.touch(i, last - i);
+        int last = Math.min(Math.min(end, first + size), i + (parses ? PARSED_AT_ONCE : FunctionChain.TOUCHED));
         Object input = chain.apply(inputs, i, before);
         target = columnsOf(batch, step, input);
         if (target == null) {
           return false;
         }
+        if (parses) {
+          step.writeAll(inputs, i, last - i, target, i - first);
+          i = last;
+          continue;
+        }
+        inputs.touch(i, last - i);
         step.write(input, chain.lastKey(inputs, i), target, i - first);
         for (i++; i < last; i++) {
           step.write(
-              before == 0 ? inputs.raw(i) : chain.apply(inputs, i, before),
+              chain.apply(inputs, i, before),
               chain.lastKey(inputs, i),
               target,
               i - first);

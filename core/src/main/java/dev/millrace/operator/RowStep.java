@@ -1,4 +1,5 @@
 package dev.millrace.operator;
+import dev.millrace.engine.chunk.Chunk;
 
 import dev.millrace.columns.Columns;
 import dev.millrace.tensor.Feature;
@@ -19,4 +20,16 @@ public interface RowStep<A> extends Step<A, Row> {
   /// Does the work of `apply` into one row of `columns`, which were made from the [#schema] of the
   /// first input of the batch. It throws if this input's result does not fit them.
   void write(A input, long key, Columns columns, int row);
+
+  /// Writes `count` inputs from `from` into the rows from `row`. It is called only if the step
+  /// [#hasOneSchema], and such a step draws no random numbers. What it throws need not be the
+  /// failure of the earliest input.
+  default void writeAll(Chunk<? extends A> inputs, int from, int count, Columns columns, int row) {
+    for (int i = 0; i < count; i++) {
+      if (i % FunctionChain.TOUCHED == 0) {
+        inputs.touch(from + i, Math.min(FunctionChain.TOUCHED, count - i));
+      }
+      write(inputs.get(from + i), 0, columns, row + i);
+    }
+  }
 }

@@ -227,7 +227,7 @@ public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuff
       out.reserve(count);
       for (int i = 0; i < count; i++) {
         int slot = Keys.below(key, emitted++, buffer.size());
-        out.add(buffer, slot);
+        out.addAll(buffer, slot, 1);
         buffer.replace(slot, buffer, buffer.size() - 1);
         buffer.removeLast();
       }

@@ -1,4 +1,7 @@
 package dev.millrace.operator;
+import java.util.function.IntFunction;
+import dev.millrace.columns.PackedRowBlock;
+import dev.millrace.columns.PackedRow;
 
 import dev.millrace.columns.Columns;
 import dev.millrace.columns.Raw;
@@ -24,20 +27,37 @@ public final class Stacking {
       }
       return Batch.of(elements);
     }
-    chunk.touch(from, count);
+    PackedRow packed = Raw.lazyValues(first);
     int i = 0;
     try {
       Feature<?>[] schema = Columns.schemaOf(first);
-      Columns columns =
-          Raw.lazyValues(first) != null
-              ? Columns.packingStrings(schema, count)
-              : new Columns(schema, count);
+      Columns columns;
+      if (packed == null) {
+        columns = new Columns(schema, count);
+      } else {
+        columns = Columns.packingStrings(schema, count);
+        i = putBlocks(new PackedRowBlock(columns, packed), row -> (Row) chunk.raw(from + row), count);
+      }
+      chunk.touch(from + i, count - i);
       for (; i < count; i++) {
         columns.put(i, (Row) chunk.raw(from + i));
       }
       return (Batch<T>) columns.toBatch();
     } catch (RuntimeException e) {
-      throw Failures.locate(e, chunk.origin(from + i), stage);
+      throw Failures.locate(e, chunk.origin(from + Math.min(i, count - 1)), stage);
     }
+  }
+
+  /// Returns how many rows were put before the first block that must be put row by row.
+  private static int putBlocks(PackedRowBlock block, IntFunction<Row> rows, int count) {
+    int done = 0;
+    try {
+      while (done < count && block.put(rows, done, Math.min(PackedRowBlock.ROWS, count - done))) {
+        done = Math.min(count, done + PackedRowBlock.ROWS);
+      }
+    } catch (RuntimeException _) {
+      // Going row by row meets the earliest failure, and says where it is.
+    }
+    return done;
   }
 }

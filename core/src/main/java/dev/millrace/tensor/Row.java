@@ -142,8 +142,12 @@ public final class Row {
     int found = indexOf(keys, key.name());
     int at = found < 0 ? keys.length : found;
     int length = Math.max(keys.length, at + 1);
-    var row = new Row(Arrays.copyOf(keys, length), Arrays.copyOf(values, length), others);
-    row.keys[at] = key;
+    Feature<?>[] names = keys;
+    if (found < 0 || !keys[at].equals(key)) {
+      names = Arrays.copyOf(keys, length);
+      names[at] = key;
+    }
+    var row = new Row(names, Arrays.copyOf(values, length), others);
     row.values[at] = value;
     return row;
   }

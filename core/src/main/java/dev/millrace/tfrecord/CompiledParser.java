@@ -1,4 +1,5 @@
 package dev.millrace.tfrecord;
+import dev.millrace.engine.chunk.Chunk;
 
 import dev.millrace.bytes.Frames;
 import dev.millrace.columns.Columns;
@@ -19,6 +20,15 @@ import java.util.List;
 /// is not laid out as protobuf's writers do it, or has any fault, then [Messages] decodes it in
 /// full or says what is wrong.
 final class CompiledParser implements ExampleParser, RowStep<byte[]> {
+  /// A long has a bit for each record of a block.
+  private static final int BLOCK_ROWS = Long.SIZE;
+
+  /// A block of this size stays in a core's first cache.
+  private static final int BLOCK_BYTES = 16 << 10;
+
+  /// However wide they are, this many records fill one cache line of a column.
+  private static final int FEWEST_BLOCK_ROWS = 16;
+
   private final Feature<?>[] keys;
   private final RowLayout layout;
   private final NameTable names;
@@ -84,6 +94,40 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
     }
   }
 
+  /// Finds the values of a block of records, and then writes them column by column. Each loop then
+  /// has one type and one target, which the processor predicts and keeps in its cache.
+  @Override
+  public void writeAll(Chunk<? extends byte[]> records, int from, int count, Columns columns, int row) {
+    var block = new byte[Math.min(count, BLOCK_ROWS)][];
+    var places = new int[(readers.length + 1) * block.length];
+    for (int done = 0, rows; done < count; done += rows) {
+      rows = 0;
+      for (long bytes = 0; done + rows < count && rows < block.length && (rows < FEWEST_BLOCK_ROWS || bytes < BLOCK_BYTES); rows++) {
+        block[rows] = records.get(from + done + rows);
+        bytes += block[rows].length;
+      }
+      records.touch(from + done, rows);
+      writeBlock(block, rows, places, columns, row + done);
+    }
+  }
+
+  private void writeBlock(byte[][] block, int rows, int[] places, Columns columns, int firstRow) {
+    Arrays.fill(places, 0, (readers.length + 1) * rows, 0);
+    long unusual = 0;
+    for (int i = 0; i < rows; i++) {
+      if (!findValues(block[i], places, i, rows)) {
+        unusual |= 1L << i;
+      }
+    }
+    for (int c = 0; c < readers.length; c++) {
+      unusual |= readers[c].writeAll(block, rows, places, (c + 1) * rows, columns, firstRow);
+    }
+    for (; unusual != 0; unusual &= unusual - 1) {
+      int i = Long.numberOfTrailingZeros(unusual);
+      decodeInFull(block[i], columns, firstRow + i);
+    }
+  }
+
   private void decodeInFull(byte[] record, Columns columns, int row) {
     var message = new Messages(record);
     if (!message.lists.isEmpty()) {
@@ -105,7 +149,7 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
   /// the same for every record, so the processor can predict which type comes next.
   private boolean walk(byte[] bytes, Columns columns, int row) {
     var places = new int[readers.length + 1];
-    if (!findValues(bytes, places)) {
+    if (!findValues(bytes, places, 0, 1)) {
       return false;
     }
     for (int c = 0; c < readers.length; c++) {
@@ -116,9 +160,9 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
     return true;
   }
 
-  /// Notes at `places[c + 1]` where the value of column `c` starts, or 0 if it has none. The last
-  /// entry of a name counts. Entries that are not asked for all go to `places[0]`.
-  private boolean findValues(byte[] bytes, int[] places) {
+  /// Notes at `places[(c + 1) * rows + row]` where the value of column `c` starts, or 0 if it has none. The last
+  /// entry of a name counts. Entries that are not asked for all go to `places[row]`.
+  private boolean findValues(byte[] bytes, int[] places, int row, int rows) {
     int end = bytes.length;
     long entries = Field.at(bytes, 0, end, Field.FIRST);
     int at = Field.end(entries) == end ? Field.start(entries) : -1;
@@ -132,10 +176,10 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
           && value + 2 <= next
           && next <= end
           && Frames.intAt(bytes, value - 2) >>> 16 == (Field.SECOND | (next - value - 2) << 8)) {
-        places[names.find(bytes, name, value) + 1] = value;
+        places[(names.find(bytes, name, value) + 1) * rows + row] = value;
         at = next;
       } else {
-        at = findLongValue(bytes, at, places);
+        at = findLongValue(bytes, at, places, row, rows);
       }
     }
     return at == end;
@@ -143,7 +187,7 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
 
   /// Notes the value of the entry at `at`, which may be of any length. Returns the entry's end, or
   /// -1.
-  private int findLongValue(byte[] bytes, int at, int[] places) {
+  private int findLongValue(byte[] bytes, int at, int[] places, int row, int rows) {
     long entry = Field.at(bytes, at, bytes.length, Field.FIRST);
     int end = Field.end(entry);
     long name = end < 0 ? -1 : Field.at(bytes, Field.start(entry), end, Field.FIRST);
@@ -151,7 +195,7 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
     if (value < 0 || (value < end && Field.end(Field.at(bytes, value, end, Field.SECOND)) != end)) {
       return -1;
     }
-    places[names.find(bytes, Field.start(name), value) + 1] = value < end ? value : 0;
+    places[(names.find(bytes, Field.start(name), value) + 1) * rows + row] = value < end ? value : 0;
     return end;
   }
 }

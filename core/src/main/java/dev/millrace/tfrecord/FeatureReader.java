@@ -56,11 +56,9 @@ final class FeatureReader {
     if (at == 0) {
       return writeDefault(columns, row);
     }
-    // Most values are one short run. One comparison then checks all their tags and lengths.
     int first = at + HEADER_BYTES;
-    int length = bytes[at + 1] - (HEADER_BYTES - 2);
-    if (length < 0
-        || Frames.longAt(bytes, first - Long.BYTES) >>> 16 != header + LENGTHS * length) {
+    int length = lengthOfShortRun(bytes, at);
+    if (length < 0) {
       return writeLong(bytes, at, columns, row);
     }
     Object array = columns.array(column);
@@ -78,6 +76,67 @@ final class FeatureReader {
           : writeValues(bytes, first, first + length, columns, row);
     }
     return true;
+  }
+
+  /// Does the work of [#write] for the first `rows` records, whose values start at the `places` from
+  /// `from`. Returns a bit for each record that failed.
+  long writeAll(byte[][] records, int rows, int[] places, int from, Columns columns, int firstRow) {
+    Object array = columns.array(column);
+    long left = -1L >>> (Long.SIZE - rows);
+    if (scalarText && array instanceof StringColumn strings) {
+      left = writeTexts(records, rows, places, from, strings, firstRow);
+    } else if (scalar && array instanceof float[] floats) {
+      left = writeFloats(records, rows, places, from, floats, firstRow);
+    }
+    long failed = 0;
+    for (; left != 0; left &= left - 1) {
+      int i = Long.numberOfTrailingZeros(left);
+      failed |= write(records[i], places[from + i], columns, firstRow + i) ? 0 : 1L << i;
+    }
+    return failed;
+  }
+
+  /// Writes the strings that are short or absent, and returns a bit for each other record.
+  private long writeTexts(byte[][] records, int rows, int[] places, int from, StringColumn strings, int firstRow) {
+    byte[] gap = fallbackValues instanceof byte[][] texts ? texts[0] : null;
+    long left = 0;
+    for (int i = 0; i < rows; i++) {
+      byte[] bytes = records[i];
+      int at = places[from + i];
+      int length = at == 0 ? -1 : lengthOfShortRun(bytes, at);
+      if (length >= 0) {
+        strings.set(firstRow + i, bytes, at + HEADER_BYTES, length);
+      } else if (at == 0 && gap != null) {
+        strings.set(firstRow + i, gap, 0, gap.length);
+      } else {
+        left |= 1L << i;
+      }
+    }
+    return left;
+  }
+
+  private long writeFloats(byte[][] records, int rows, int[] places, int from, float[] floats, int firstRow) {
+    float[] gap = (float[]) fallbackValues;
+    long left = 0;
+    for (int i = 0; i < rows; i++) {
+      byte[] bytes = records[i];
+      int at = places[from + i];
+      if (at != 0 && lengthOfShortRun(bytes, at) == Float.BYTES) {
+        floats[firstRow + i] = Float.intBitsToFloat(Frames.intAt(bytes, at + HEADER_BYTES));
+      } else if (at == 0 && gap != null) {
+        floats[firstRow + i] = gap[0];
+      } else {
+        left |= 1L << i;
+      }
+    }
+    return left;
+  }
+
+  /// Most values are one run of under 128 bytes, and one comparison checks all their tags and
+  /// lengths. Returns the run's length, or a negative number for any other value.
+  private int lengthOfShortRun(byte[] bytes, int at) {
+    int length = bytes[at + 1] - (HEADER_BYTES - 2);
+    return length >= 0 && Frames.longAt(bytes, at + HEADER_BYTES - Long.BYTES) >>> 16 == header + LENGTHS * length ? length : -1;
   }
 
   private boolean writeDefault(Columns columns, int row) {

@@ -1,5 +1,6 @@
 package dev.millrace.engine.chunk;
 
+
 import dev.millrace.columns.Raw;
 import dev.millrace.error.Origin;
 import dev.millrace.tensor.Row;
@@ -16,16 +17,22 @@ import org.jspecify.annotations.Nullable;
 ///
 /// One thread fills a chunk. After it is handed over nobody changes it.
 public final class Chunk<T> {
-  private static final int PLACE = 3;
+  /// One element that waits in a buffer keeps its whole [OriginRun] alive, so runs are short.
+  private static final int LONGEST_RUN = 128;
   private static final int CACHE_LINE = 64;
 
   /// Further into an array than this, the processor loads ahead by itself.
   private static final int MOST_TOUCHED = 1024;
 
   private Object[] values;
-  private Source[] sources;
-  private long[] places;
+  private OriginRun[] runs;
+  private int[] indexesInRuns;
   private int size;
+
+  /// The runs that this chunk is filling.
+  private OriginRun.@Nullable Mixed mixed;
+
+  private OriginRun.@Nullable OfFile ofFile;
 
   /// Keeps the compiler from dropping the loads of [#touch].
   @SuppressWarnings("UnusedVariable")
@@ -38,13 +45,13 @@ public final class Chunk<T> {
   private @Nullable Throwable failure;
 
   public Chunk(int capacity) {
-    this(new Object[capacity], new Source[capacity], new long[PLACE * capacity], 0);
+    this(new Object[capacity], new OriginRun[capacity], new int[capacity], 0);
   }
 
-  private Chunk(Object[] values, Source[] sources, long[] places, int size) {
+  private Chunk(Object[] values, OriginRun[] runs, int[] indexesInRuns, int size) {
     this.values = values;
-    this.sources = sources;
-    this.places = places;
+    this.runs = runs;
+    this.indexesInRuns = indexesInRuns;
     this.size = size;
   }
 
@@ -97,47 +104,67 @@ public final class Chunk<T> {
   }
 
   public Source source(int index) {
-    return sources[index];
+    return runs[index].source(indexesInRuns[index]);
   }
 
   public long record(int index) {
-    return places[PLACE * index];
+    return runs[index].record(indexesInRuns[index]);
   }
 
   public long offset(int index) {
-    return places[PLACE * index + 1];
+    return runs[index].offset(indexesInRuns[index]);
   }
 
   public long key(int index) {
-    return places[PLACE * index + 2];
+    return runs[index].key(indexesInRuns[index]);
   }
 
   public Origin origin(int index) {
-    return sources[index].origin(record(index), offset(index));
+    return source(index).origin(record(index), offset(index));
   }
 
   /// Returns the origins of the elements from `first`, without holding on to the elements.
   public IntFunction<Origin> origins(int first) {
-    var places = new Chunk<T>(new Object[0], sources, this.places, 0);
+    var places = new Chunk<T>(new Object[0], runs, indexesInRuns, 0);
     return row -> places.origin(first + row);
   }
 
   /// Adds an element or a [Fault].
   public void add(Object value, Source source, long record, long offset, long key) {
+    if (mixed == null || mixed.isFull()) {
+      mixed = new OriginRun.Mixed(lengthOfNextRun());
+    }
+    append(value, mixed, mixed.add(source, record, offset, key));
+  }
+
+  /// Adds a file's record, whose key is `Keys.mix(fileKey, record)`. Each source has one `fileKey`.
+  public void addRecord(Object value, Source source, long record, long offset, long fileKey) {
+    int index = ofFile == null ? -1 : ofFile.add(source, record, offset);
+    if (ofFile == null || index < 0) {
+      ofFile = new OriginRun.OfFile(source, fileKey, record, offset, lengthOfNextRun());
+      index = ofFile.add(source, record, offset);
+    }
+    append(value, ofFile, index);
+  }
+
+  private int lengthOfNextRun() {
+    return Math.clamp(Math.max(size, values.length - size), 1, LONGEST_RUN);
+  }
+
+  private void append(Object value, OriginRun run, int indexInRun) {
     if (size == values.length) {
       reserve(1);
     }
     values[size] = value;
-    sources[size] = source;
-    places[PLACE * size] = record;
-    places[PLACE * size + 1] = offset;
-    places[PLACE * size + 2] = key;
+    runs[size] = run;
+    indexesInRuns[size] = indexInRun;
     size++;
   }
 
-  /// Adds an element or a [Fault] that was made from element `index` of `from`.
+  /// Adds an element or a [Fault] that was made from element `index` of `from`. The origin is
+  /// copied, so the few elements that pass a filter do not keep the origins of all others alive.
   public void addFor(Object value, Chunk<?> from, int index) {
-    add(value, from.sources[index], from.record(index), from.offset(index), from.key(index));
+    add(value, from.source(index), from.record(index), from.offset(index), from.key(index));
   }
 
   /// Adds element `index` of `from`.
@@ -147,20 +174,22 @@ public final class Chunk<T> {
 
   /// Adds `count` elements of `from`, starting at `index`.
   public void addAll(Chunk<? extends T> from, int index, int count) {
+    if (count == 1) {
+      append(from.values[index], from.runs[index], from.indexesInRuns[index]);
+      return;
+    }
     reserve(count);
     System.arraycopy(from.values, index, values, size, count);
-    System.arraycopy(from.sources, index, sources, size, count);
-    System.arraycopy(from.places, PLACE * index, places, PLACE * size, PLACE * count);
+    System.arraycopy(from.runs, index, runs, size, count);
+    System.arraycopy(from.indexesInRuns, index, indexesInRuns, size, count);
     size += count;
   }
 
   /// Puts element `index` of `from` in the place of element `at`.
   public void replace(int at, Chunk<? extends T> from, int index) {
     values[at] = from.values[index];
-    sources[at] = from.sources[index];
-    places[PLACE * at] = from.record(index);
-    places[PLACE * at + 1] = from.offset(index);
-    places[PLACE * at + 2] = from.key(index);
+    runs[at] = from.runs[index];
+    indexesInRuns[at] = from.indexesInRuns[index];
   }
 
   /// For each of `slots` in turn, moves this chunk's element there to the end of `out`, and puts
@@ -172,17 +201,12 @@ public final class Chunk<T> {
     exchange(slots, values, from.values, index, out.values, first);
     for (int i = 0; i < slots.length; i++) {
 
-      out.sources[first + i] = sources[slots[i]];
-      sources[slots[i]] = from.sources[index + i];
+      out.runs[first + i] = runs[slots[i]];
+      runs[slots[i]] = from.runs[index + i];
     }
-    long[] own = places;
-    long[] in = from.places;
-    long[] to = out.places;
     for (int i = 0; i < slots.length; i++) {
-      for (int part = 0; part < PLACE; part++) {
-        to[PLACE * (first + i) + part] = own[PLACE * slots[i] + part];
-        own[PLACE * slots[i] + part] = in[PLACE * (index + i) + part];
-      }
+      out.indexesInRuns[first + i] = indexesInRuns[slots[i]];
+      indexesInRuns[slots[i]] = from.indexesInRuns[index + i];
     }
   }
 
@@ -211,7 +235,7 @@ public final class Chunk<T> {
   /// a memory fence, and a store into a young one almost nothing.
   public void rejuvenate() {
     values = values.clone();
-    sources = sources.clone();
+    runs = runs.clone();
   }
 
   /// Makes room for `count` more elements.
@@ -219,8 +243,8 @@ public final class Chunk<T> {
     if (size + count > values.length) {
       int capacity = Math.max(size + count, 2 * size);
       values = Arrays.copyOf(values, capacity);
-      sources = Arrays.copyOf(sources, capacity);
-      places = Arrays.copyOf(places, PLACE * capacity);
+      runs = Arrays.copyOf(runs, capacity);
+ indexesInRuns = Arrays.copyOf(indexesInRuns, capacity);
     }
   }
 
@@ -236,7 +260,7 @@ public final class Chunk<T> {
 
   /// Returns a chunk with this one's origins and position, and `mapped` as its elements.
   public <R> Chunk<R> withValues(Object[] mapped) {
-    return new Chunk<R>(mapped, sources, places, size).startAt(start);
+    return new Chunk<R>(mapped, runs, indexesInRuns, size).startAt(start);
   }
 
   /// Pulls `count` elements from `index` into this core's cache.
@@ -255,6 +279,7 @@ public final class Chunk<T> {
       for (int i = index; i < end; i++) {
         sum += values[i] instanceof Row row ? Raw.madeValues(row).length : 0;
       }
+      
       for (int i = index; i < end; i++) {
         if (values[i] instanceof Row row) {
           for (Tensor tensor : Raw.madeValues(row)) {

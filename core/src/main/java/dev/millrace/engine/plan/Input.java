@@ -95,11 +95,7 @@ public final class Input<T> implements AutoCloseable {
   /// Reads up to `most` elements of [#chunk] into `out`, and returns how many.
   public int moveTo(Chunk<T> out, long most) {
     int count = (int) Math.min(most, available());
-    if (count == 1) {
-      out.add(chunk, index++);
-    } else {
-      out.addAll(chunk, consume(count), count);
-    }
+    out.addAll(chunk, consume(count), count);
     return count;
   }
 

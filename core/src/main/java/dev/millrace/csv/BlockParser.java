@@ -1,0 +1,94 @@
+package dev.millrace.csv;
+
+import dev.millrace.bytes.Encodings;
+import dev.millrace.columns.Columns;
+import dev.millrace.engine.chunk.Chunk;
+
+/// Parses the rows of one batch column by column, a [RowBlock] at a time.
+///
+/// The cells of one column have one type and a like length, and those of different rows do not
+/// depend on each other. So the processor predicts the loop, and works on several cells at once.
+final class BlockParser {
+  private final RowParser parser;
+  private final Columns columns;
+  private final RowBlock block = new RowBlock();
+
+  BlockParser(RowParser parser, Columns columns) {
+    this.parser = parser;
+    this.columns = columns;
+  }
+
+  /// Writes `count` lines from `from` into the rows from `firstRow`.
+  void write(Chunk<? extends Binding.Line> lines, int from, int count, int firstRow) {
+    var left = new int[RowBlock.MOST_ROWS];
+    for (int done = 0; done < count; done += left.length) {
+      int pending = Math.min(left.length, count - done);
+      lines.touch(from + done, pending);
+      for (int i = 0; i < pending; i++) {
+        left[i] = from + done + i;
+      }
+      while (pending > 0) {
+        pending = writeLikeFirst(lines, left, pending, firstRow - from);
+      }
+    }
+  }
+
+  /// Of the first `count` lines that `left` names, writes those that are laid out like the first.
+  /// It moves the others to the front of `left`, and returns their number.
+  private int writeLikeFirst(
+      Chunk<? extends Binding.Line> lines, int[] left, int count, int rowShift) {
+    Binding binding = lines.get(left[0]).binding;
+    boolean linedUp = binding.layout.dialect().isPadding(binding.layout.dialect().separator());
+    int others = 0;
+    for (int i = 0; i < count; i++) {
+      Binding.Line line = lines.get(left[i]);
+      if (!line.binding.shape.equals(binding.shape)) {
+        left[others++] = left[i];
+      } else if (linedUp || line.text.length > RowBlock.LONGEST_ROW) {
+        parser.write(line, 0, columns, left[i] + rowShift);
+      } else {
+        block.add(line, left[i] + rowShift);
+        if (block.isFull()) {
+          writeBlock(binding);
+        }
+      }
+    }
+    if (block.count > 0) {
+      writeBlock(binding);
+    }
+    return others;
+  }
+
+  private void writeBlock(Binding binding) {
+    Dialect dialect = binding.layout.dialect();
+    block.copy(dialect.separator(), binding.readers.length);
+    if (parser.hasText() && !Encodings.isUtf8(block.bytes, block.length())) {
+      // The wrong bytes may lie in a column that is not asked for.
+      for (int i = 0; i < block.count; i++) {
+        parser.write(block.lines[i], 0, columns, block.rows[i]);
+      }
+    } else {
+      for (int c = 0; c < binding.readers.length; c++) {
+        if (dialect.spaced()) {
+          block.skipSpaces();
+        }
+        writeColumn(binding.readers[c], c);
+      }
+      for (int i = 0; i < block.count; i++) {
+        if (block.overrun(i) != 0 || binding.folderValues.length > 0) {
+          parser.finishRow(block.lines[i], block.place(i), columns, block.rows[i]);
+        }
+      }
+    }
+    block.count = 0;
+  }
+
+  private void writeColumn(ColumnReader reader, int column) {
+    int i = reader.readUsual(block, 0, columns);
+    while (i < block.count) {
+      block.moveTo(
+          i, parser.writeCell(block.lines[i], column, block.place(i), columns, block.rows[i]));
+      i = reader.readUsual(block, i + 1, columns);
+    }
+  }
+}
