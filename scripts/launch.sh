@@ -17,5 +17,3 @@ case $vendor in Amazon*) ;; *) export AWS_EC2_METADATA_DISABLED=${AWS_EC2_METADA
 
 # With no locale set, as in Docker and cron, the JVM would take arguments and file names for ASCII.
 case $(locale charmap 2>/dev/null) in '' | ANSI_X3.4-1968 | US-ASCII | ASCII) export LC_ALL=C.UTF-8 ;; esac
-
-read -r -a options <<<"${MILLRACE_OPTS:-}"

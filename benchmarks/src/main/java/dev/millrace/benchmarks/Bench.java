@@ -1,5 +1,6 @@
 package dev.millrace.benchmarks;
 
+import dev.millrace.cli.process.QuietStart;
 import static dev.millrace.tensor.Feature.floats;
 
 import dev.millrace.Dataset;
@@ -22,7 +23,8 @@ import java.util.function.Function;
 import java.util.function.LongSupplier;
 
 /// Times one workload as the peer does: the median of whole passes after a warm-up, each from
-/// opening the iterator to its end.
+/// opening the iterator to its end. It also gives the rate of the process's first pass, which
+/// includes building the pipeline.
 public final class Bench {
   private static final int PASSES = Integer.getInteger("passes", 3);
   private static final long WARM_UP_NANOS = 5_000_000_000L;
@@ -64,6 +66,10 @@ public final class Bench {
 
   /// Runs `WORKLOAD DATA_DIR`.
   public static void main(String[] args) {
+    if (Boolean.getBoolean("millrace.trimHeap")) {
+      // With the launcher's flags, the process is set up as the command line's is.
+      QuietStart.loadVectorApi();
+    }
     if (args.length == 2 && Checks.ALL.containsKey(args[0])) {
       Checks.ALL.get(args[0]).accept(args[1]);
       return;
@@ -78,12 +84,13 @@ public final class Bench {
       System.exit(2);
       return;
     }
+    long opened = System.nanoTime();
     LongSupplier pass = workload.apply(args[1]);
-    long warm = System.nanoTime() + WARM_UP_NANOS;
-    long examples;
-    do {
+    long examples = pass.getAsLong();
+    double firstRate = examples * 1e9 / (System.nanoTime() - opened);
+    while (System.nanoTime() - opened < WARM_UP_NANOS) {
       examples = pass.getAsLong();
-    } while (System.nanoTime() - warm < 0);
+    }
     var rates = new double[PASSES];
     for (int i = 0; i < PASSES; i++) {
       long began = System.nanoTime();
@@ -98,9 +105,9 @@ public final class Bench {
     Arrays.sort(rates);
     System.out.printf(
         Locale.ROOT,
-        "{\"workload\": \"%s\", \"examples_per_second\": %.0f, \"examples_per_pass\": %d, \"peak_rss_mb\": %s}%n",
+        "{\"workload\": \"%s\", \"examples_per_second\": %.0f, \"first_pass\": %.0f, \"examples_per_pass\": %d, \"peak_rss_mb\": %s}%n",
         args[0],
-        rates[PASSES / 2],
+        rates[PASSES / 2], firstRate,
         examples,
         peakMegabytes());
   }

@@ -1,10 +1,34 @@
 package dev.millrace.index;
 
+import dev.millrace.storage.PendingFile;
+import dev.millrace.error.StorageException;
+import java.io.OutputStream;
+import java.io.IOException;
 import dev.millrace.storage.DataFile;
 
 /// The folder that holds indexes, which may be in any storage.
 final class IndexFolder {
   private IndexFolder() {}
+
+  interface Contents {
+    void writeTo(OutputStream out) throws IOException;
+  }
+
+  /// Stores a file in the folder. A failure is only logged, since an index can be built again.
+  static void keep(DataFile target, Contents contents) {
+    try (PendingFile out = target.create()) {
+      contents.writeTo(out);
+      out.commit();
+    } catch (IOException | StorageException e) {
+      System.getLogger("dev.millrace").log(
+          System.Logger.Level.WARNING,
+          "indexes are not kept in "
+              + current()
+              + ": "
+              + (e instanceof StorageException known ? known.problem() : e.getMessage())
+              + ". Set MILLRACE_INDEX_DIR");
+    }
+  }
 
   static DataFile current() {
     String set =

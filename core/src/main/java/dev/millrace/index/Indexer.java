@@ -1,5 +1,6 @@
 package dev.millrace.index;
 
+import java.io.ByteArrayOutputStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -28,14 +29,16 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /// Finds one file's index in the cache folder, or builds it there.
-record Indexer<T>(DataFile file, Source.Unit unit, RecordSplitter<T> splitter) {
+///
+/// @param bundle where the index is kept, or null if it has a stored file of its own
+record Indexer<T>(DataFile file, Source.Unit unit, RecordSplitter<T> splitter, @Nullable IndexBundle bundle) {
   /// An index smaller than this is copied into memory and not mapped, since a process may have only
   /// about 65,000 mappings.
   private static final long SMALLEST_MAPPED = 1 << 20;
 
   private static final System.Logger LOG = System.getLogger("dev.millrace");
 
-  private static UUID hash(Object... parts) {
+  static UUID hash(Object... parts) {
     return UUID.nameUUIDFromBytes(Arrays.toString(parts).getBytes(UTF_8));
   }
 
@@ -44,9 +47,12 @@ record Indexer<T>(DataFile file, Source.Unit unit, RecordSplitter<T> splitter) {
   }
 
   /// The name leaves the version out, so that a changed file's index replaces the old one.
+  private UUID name() {
+    return hash(PathNames.absolute(file.path()), splitter.identity());
+  }
+
   private DataFile stored() {
-    String path = PathNames.absolute(file.path());
-    return IndexFolder.current().resolve(hash(path, splitter.identity()) + ".millrace-index");
+    return IndexFolder.current().resolve(name() + ".millrace-index");
   }
 
   private Optional<DataFile> dali() {
@@ -55,7 +61,7 @@ record Indexer<T>(DataFile file, Source.Unit unit, RecordSplitter<T> splitter) {
 
   /// Returns whether the index can be had without reading the file.
   boolean isAtHand() throws IOException {
-    return load(stored()) != null || dali().isPresent();
+    return find() != null || dali().isPresent();
   }
 
   void refuseCompressed() throws IOException {
@@ -65,13 +71,33 @@ record Indexer<T>(DataFile file, Source.Unit unit, RecordSplitter<T> splitter) {
   }
 
   FileIndex<T> index() throws IOException {
-    DataFile stored = stored();
-    Offsets offsets = load(stored);
+    Offsets offsets = find();
     if (offsets == null) {
       refuseCompressed();
-      offsets = build(stored);
+      offsets = bundle == null ? build(stored()) : buildInto(bundle);
     }
     return new FileIndex<>(file, new Source(file, unit), splitter, offsets);
+  }
+
+  private @Nullable Offsets find() throws IOException {
+    if (bundle != null && bundle.find(name()) instanceof byte[] bytes && open(MemorySegment.ofArray(bytes)) instanceof Offsets offsets) {
+      bundle.retain(name(), bytes);
+      return offsets;
+    }
+    return load(stored());
+  }
+
+  private @Nullable Offsets open(MemorySegment bytes) {
+    return Offsets.open(bytes, stamp(), splitter.limit().bytes());
+  }
+
+  /// Reading a small file costs less than looking for a DALI index beside it.
+  private Offsets buildInto(IndexBundle shared) throws IOException {
+    var out = new ByteArrayOutputStream();
+    scan(out);
+    byte[] bytes = out.toByteArray();
+    shared.add(name(), bytes);
+    return requireNonNull(open(MemorySegment.ofArray(bytes)));
   }
 
   /// Builds the index in a temporary file, so that it serves even if it cannot be kept, or another
@@ -81,28 +107,13 @@ record Indexer<T>(DataFile file, Source.Unit unit, RecordSplitter<T> splitter) {
     try {
       if (!copyDali(temporary)) {
         try (OutputStream out = Files.newOutputStream(temporary)) {
-          scan(new Offsets.Writer(out, file, stamp(), unit == Source.Unit.LINE));
+          scan(out);
         }
       }
-      keep(temporary, target);
+      IndexFolder.keep(target, out -> Files.copy(temporary, out));
       return requireNonNull(load(DataFile.of(temporary)));
     } finally {
       Files.deleteIfExists(temporary);
-    }
-  }
-
-  private static void keep(Path built, DataFile target) {
-    try (PendingFile out = target.create()) {
-      Files.copy(built, out);
-      out.commit();
-    } catch (IOException | StorageException e) {
-      LOG.log(
-          System.Logger.Level.WARNING,
-          "indexes are not kept in "
-              + IndexFolder.current()
-              + ": "
-              + (e instanceof StorageException known ? known.problem() : e.getMessage())
-              + ". Set MILLRACE_INDEX_DIR");
     }
   }
 
@@ -126,10 +137,7 @@ record Indexer<T>(DataFile file, Source.Unit unit, RecordSplitter<T> splitter) {
           MemorySegment.copy(part, 0, bytes, ValueLayout.JAVA_BYTE, at, part.length);
         }
       } catch (StorageException | Refusal _) {
-        return null;
-      }
-    }
-    return Offsets.open(bytes, stamp(), splitter.limit().bytes());
+        return null; } } return open(bytes);
   }
 
   private boolean copyDali(Path target) throws IOException {
@@ -147,7 +155,8 @@ record Indexer<T>(DataFile file, Source.Unit unit, RecordSplitter<T> splitter) {
   }
 
   /// A damaged record gets an entry like any other, and fails or is skipped when its turn comes.
-  private void scan(Offsets.Writer writer) throws IOException {
+  private void scan(OutputStream out) throws IOException {
+    var writer = new Offsets.Writer(out, file, stamp(), unit == Source.Unit.LINE);
     var sink =
         new Records.Sink<T>() {
           boolean damaged;

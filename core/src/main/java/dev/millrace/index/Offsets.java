@@ -87,7 +87,7 @@ final class Offsets {
   /// Writes offsets as they are found.
   static final class Writer {
     private final CheckedOutputStream out;
-    private final ByteBuffer block = ByteBuffer.allocate(1 << 16).order(LITTLE_ENDIAN);
+    private final ByteBuffer block;
     private final DataFile file;
     private final int width;
     private final int offsetBits;
@@ -96,6 +96,7 @@ final class Offsets {
     Writer(OutputStream target, DataFile file, UUID stamp, boolean lines) {
       this.out = new CheckedOutputStream(target, new CRC32C());
       this.file = file;
+      this.block = ByteBuffer.allocate(Math.clamp(file.stat().size(), HEADER + 2 * TRAILER, 1 << 16)).order(LITTLE_ENDIAN);
       this.offsetBits = Long.SIZE - Long.numberOfLeadingZeros(file.stat().size() | 1);
       this.width = Math.min(Long.BYTES, Math.ceilDiv((lines ? 2 : 1) * offsetBits, Byte.SIZE));
       block.put(start(stamp)).put((byte) width).put((byte) offsetBits);

@@ -1,5 +1,7 @@
 package dev.millrace.index;
 
+import java.util.Set;
+import java.util.Map;
 import dev.millrace.bytes.Content;
 import dev.millrace.engine.chunk.Source;
 import dev.millrace.engine.plan.Context;
@@ -63,16 +65,15 @@ public final class ReferencesPlan<T> implements NumberedPlan<Reference<T>> {
     this.inFirstRelease = inFirstRelease;
     var _ =
         apply(
-            files.getFirst(),
-            indexer -> {
+            files.getFirst(), null, indexer -> {
               indexer.refuseCompressed();
               return true;
             });
   }
 
-  private <R> R apply(DataFile file, Work<T, R> work) {
+  private <R> R apply(DataFile file, @Nullable IndexBundle bundle, Work<T, R> work) {
     try {
-      return work.on(new Indexer<>(file, unit, splitters.apply(file)));
+      return work.on(new Indexer<>(file, unit, splitters.apply(file), bundle));
     } catch (DamagedStreamException e) {
       throw new DataException(String.valueOf(e.getMessage()), Origin.ofFile(file.path()), null, e);
     } catch (IOException e) {
@@ -83,16 +84,18 @@ public final class ReferencesPlan<T> implements NumberedPlan<Reference<T>> {
   /// Does the work on several files at once. If several fail, it throws the failure of the earliest
   /// file.
   private <R> List<R> each(Work<T, R> work) {
+ Map<String, IndexBundle> bundles = IndexBundle.of(files);
     var threads =
         Executors.newFixedThreadPool(
             FILES_AT_ONCE, Thread.ofVirtual().name("millrace-index").factory());
     try {
       var results = new ArrayList<R>();
       for (Future<R> result :
-          files.stream().map(file -> threads.submit(() -> apply(file, work))).toList()) {
+          files.stream().map(file -> threads.submit(() -> apply(file, bundles.get(file.path()), work))).toList()) {
         results.add(Futures.await(result, "indexing"));
       }
-      return results;
+      Set.copyOf(bundles.values()).forEach(IndexBundle::storeIfChanged);
+ return results;
     } finally {
       threads.shutdownNow();
       threads.close();
