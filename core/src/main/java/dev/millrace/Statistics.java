@@ -67,9 +67,9 @@ public final class Statistics {
     if (stage.parallelism() >= cores) {
       return "It already runs on all "
           + cores
-          + " core(s); do less for each element, cache its result, or add cores.";
+          + " core(s); cache its result for later epochs, or add cores.";
     }
-    return "It shares a thread with the stages around it; put prefetch() after it, or raise its parallelism.";
+    return "It shares a thread with the stages around it; put prefetch() after it.";
   }
 
   @Override

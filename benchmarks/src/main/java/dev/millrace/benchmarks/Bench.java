@@ -1,9 +1,9 @@
 package dev.millrace.benchmarks;
 
-import dev.millrace.cli.process.QuietStart;
 import static dev.millrace.tensor.Feature.floats;
 
 import dev.millrace.Dataset;
+import dev.millrace.cli.process.QuietStart;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.LongTensor;
@@ -107,7 +107,8 @@ public final class Bench {
         Locale.ROOT,
         "{\"workload\": \"%s\", \"examples_per_second\": %.0f, \"first_pass\": %.0f, \"examples_per_pass\": %d, \"peak_rss_mb\": %s}%n",
         args[0],
-        rates[PASSES / 2], firstRate,
+        rates[PASSES / 2],
+        firstRate,
         examples,
         peakMegabytes());
   }

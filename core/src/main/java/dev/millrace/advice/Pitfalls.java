@@ -35,7 +35,7 @@ record Pitfalls(Plan<?> plan, int cores) {
             .count()
         > 1) {
       advice.add(
-          "Local and remote paths are mixed, so the slowest storage sets the pace of all. Keep the data in one place.");
+          "Local and remote paths are mixed, so the slowest storage sets the pace of all. Copy the remote files to the local disk.");
     }
     return advice.stream().distinct().toList();
   }

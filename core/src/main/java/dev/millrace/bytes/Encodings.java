@@ -114,7 +114,9 @@ public final class Encodings {
     if (at > 0) {
       seen |= (long) LONG.get(bytes, length - Long.BYTES);
     } else {
-      for (int i = 0; i < length; i++) { seen |= bytes[i]; }
+      for (int i = 0; i < length; i++) {
+        seen |= bytes[i];
+      }
     }
     return (seen & 0x8080808080808080L) == 0
         || !UTF_8

@@ -16,9 +16,7 @@ import org.jspecify.annotations.Nullable;
 public record PackedRow(RowLayout layout, Object[] arrays, @Nullable BitSet missing)
     implements LazyValues<Tensor> {
   private boolean holds(int column) {
-    return column < layout.slots.length
-        && layout.slots[column] >= 0
-        && !isMissing(column);
+    return column < layout.slots.length && layout.slots[column] >= 0 && !isMissing(column);
   }
 
   boolean isMissing(int column) {

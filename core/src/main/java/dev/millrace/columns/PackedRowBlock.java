@@ -95,10 +95,14 @@ public final class PackedRowBlock {
     }
     for (int i = 0; i < count; i++) {
       if (sources[i] instanceof PackedStrings strings) {
-        for (int at = Math.min(strings.bytes().length, MOST_TOUCHED) - 1; at >= 0; at -= CACHE_LINE) {
+        for (int at = Math.min(strings.bytes().length, MOST_TOUCHED) - 1;
+            at >= 0;
+            at -= CACHE_LINE) {
           touched += strings.bytes()[at];
         }
-        for (int at = Math.min(strings.count(), MOST_TOUCHED / Long.BYTES) - 1; at >= 0; at -= CACHE_LINE / Long.BYTES) {
+        for (int at = Math.min(strings.count(), MOST_TOUCHED / Long.BYTES) - 1;
+            at >= 0;
+            at -= CACHE_LINE / Long.BYTES) {
           touched += strings.spans()[at];
         }
       }

@@ -76,7 +76,10 @@ final class Binding {
     }
     this.readers = new ColumnReader[layout.names().size()];
     Arrays.setAll(readers, column -> new ColumnReader(this, column, targets, options));
-    this.shape = Arrays.deepToString(new Object[] {layout.dialect(), readers.length, target, place, markBytes}).intern();
+    this.shape =
+        Arrays.deepToString(
+                new Object[] {layout.dialect(), readers.length, target, place, markBytes})
+            .intern();
   }
 
   /// One row as it is typed, with its file's binding.

@@ -102,7 +102,16 @@ final class ColumnReader {
     int i = first;
     // A column of short whole numbers stays in this loop, and any other soon leaves it.
     for (; i < block.count; i++) {
-      int end = ShortNumbers.storeWhole(bytes, block.next[i], separator, fallback, place, array, block.rows[i] * size + place, inferred);
+      int end =
+          ShortNumbers.storeWhole(
+              bytes,
+              block.next[i],
+              separator,
+              fallback,
+              place,
+              array,
+              block.rows[i] * size + place,
+              inferred);
       if (end < 0) {
         break;
       }
@@ -110,7 +119,11 @@ final class ColumnReader {
     }
     for (; i < block.count; i++) {
       int at = block.next[i];
-      int end = bytes[at] == separator ? UNUSUAL : ShortNumbers.store(bytes, at, separator, mark, array, block.rows[i] * size + place, inferred);
+      int end =
+          bytes[at] == separator
+              ? UNUSUAL
+              : ShortNumbers.store(
+                  bytes, at, separator, mark, array, block.rows[i] * size + place, inferred);
       if (end < 0) {
         break;
       }
@@ -160,7 +173,9 @@ final class ColumnReader {
 
   private int readQuoted(byte[] text, int opening, boolean utf8, Columns columns, int row) {
     int closing = opening + 1;
-    for (int plain = Long.BYTES; plain == Long.BYTES && closing + plain <= text.length; closing += plain) {
+    for (int plain = Long.BYTES;
+        plain == Long.BYTES && closing + plain <= text.length;
+        closing += plain) {
       long word = Frames.longAt(text, closing);
       plain = Math.min(firstIn(word, (byte) '"'), firstIn(word, (byte) '\\'));
     }

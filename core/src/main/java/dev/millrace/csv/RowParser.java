@@ -1,5 +1,4 @@
 package dev.millrace.csv;
-import dev.millrace.engine.chunk.Chunk;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -7,6 +6,7 @@ import dev.millrace.bytes.Encodings;
 import dev.millrace.columns.Columns;
 import dev.millrace.columns.Identifiers;
 import dev.millrace.columns.RowLayout;
+import dev.millrace.engine.chunk.Chunk;
 import dev.millrace.error.DataException;
 import dev.millrace.operator.RowStep;
 import dev.millrace.operator.Step;
@@ -61,8 +61,7 @@ final class RowParser implements RowStep<Binding.Line> {
 
   @Override
   public Optional<String> speedAdvice() {
-    return Optional.of(
-        "Read only the columns that you need, or convert the files to TFRecord once.");
+    return Optional.of("Read only the columns that you need, or cache the rows for later epochs.");
   }
 
   @Override
@@ -170,13 +169,19 @@ final class RowParser implements RowStep<Binding.Line> {
   }
 
   /// Stores the next of `cells`. Returns false if it is missing from an inferred column.
-  private boolean storeUnusual(Binding.Line line, Cells cells, int column, Columns columns, int row) {
+  private boolean storeUnusual(
+      Binding.Line line, Cells cells, int column, Columns columns, int row) {
     Binding binding = line.binding;
     int t = binding.target[column];
     cells.advance();
     try {
       return t < 0
-          || cellParser.store(cells, binding, column, targets.get(t), columns.array(t),
+          || cellParser.store(
+              cells,
+              binding,
+              column,
+              targets.get(t),
+              columns.array(t),
               columns.rowIn(t, row) * sizes[t] + binding.place[column]);
     } catch (DataException e) {
       // A lost or extra separator shifts the cells, and is then the real fault.
@@ -192,7 +197,9 @@ final class RowParser implements RowStep<Binding.Line> {
         && !fits(Cells.split(line.text, binding.layout.dialect()), binding.readers.length)) {
       throw wrongWidth(line);
     }
-    return binding.folderValues.length == 0 ? missing : storeFolderValues(binding, columns, row, missing);
+    return binding.folderValues.length == 0
+        ? missing
+        : storeFolderValues(binding, columns, row, missing);
   }
 
   private @Nullable BitSet storeFolderValues(

@@ -1,11 +1,11 @@
 package dev.millrace.csv;
-import org.jspecify.annotations.Nullable;
 
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.stream.DoubleStream;
+import org.jspecify.annotations.Nullable;
 
 /// Reads the commonest cells, bare numbers of few digits, straight from a row's bytes.
 final class ShortNumbers {
@@ -70,7 +70,14 @@ final class ShortNumbers {
   /// Like [#store], for a cell of a [RowBlock] that has up to seven digits and nothing else. An
   /// empty cell takes `defaults[place]`. Gaps come at random, so no branch depends on them.
   static int storeWhole(
-      byte[] block, int from, byte separator, @Nullable Object defaults, int place, Object array, int index, boolean inferred) {
+      byte[] block,
+      int from,
+      byte separator,
+      @Nullable Object defaults,
+      int place,
+      Object array,
+      int index,
+      boolean inferred) {
     long word = (long) LONG.get(block, from);
     long digits = word ^ (ONES * '0');
     int count = Long.numberOfTrailingZeros(((digits + ONES * 0x76) | digits) & (ONES << 7)) >>> 3;

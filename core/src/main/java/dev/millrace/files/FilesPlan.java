@@ -12,7 +12,6 @@ import dev.millrace.engine.plan.FileVersions;
 import dev.millrace.engine.plan.Part;
 import dev.millrace.engine.plan.Plan;
 import dev.millrace.engine.plan.Producer;
-import dev.millrace.engine.random.Keys;
 import dev.millrace.engine.stage.StageState;
 import dev.millrace.engine.traits.Effects;
 import dev.millrace.engine.traits.Origins;
@@ -99,10 +98,13 @@ public record FilesPlan<T>(
 
   @Override
   public Optional<String> speedAdvice(StageState measured) {
-    return measured.parallelism() > 1
-        ? Optional.empty()
-        : Optional.of(
-            "Read more files at once with interleave(..., AUTOTUNE), store them uncompressed, or use faster storage.");
+    if (measured.parallelism() > 1) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        files.size() > 1
+            ? "It reads one file at a time; read several at once with interleave(..., AUTOTUNE)."
+            : "It reads one file at a time; split the data into several (millrace convert), and read them with interleave(..., AUTOTUNE).");
   }
 
   @Override

@@ -1,10 +1,10 @@
 package dev.millrace.index;
 
-import dev.millrace.storage.PendingFile;
 import dev.millrace.error.StorageException;
-import java.io.OutputStream;
-import java.io.IOException;
 import dev.millrace.storage.DataFile;
+import dev.millrace.storage.PendingFile;
+import java.io.IOException;
+import java.io.OutputStream;
 
 /// The folder that holds indexes, which may be in any storage.
 final class IndexFolder {
@@ -20,13 +20,14 @@ final class IndexFolder {
       contents.writeTo(out);
       out.commit();
     } catch (IOException | StorageException e) {
-      System.getLogger("dev.millrace").log(
-          System.Logger.Level.WARNING,
-          "indexes are not kept in "
-              + current()
-              + ": "
-              + (e instanceof StorageException known ? known.problem() : e.getMessage())
-              + ". Set MILLRACE_INDEX_DIR");
+      System.getLogger("dev.millrace")
+          .log(
+              System.Logger.Level.WARNING,
+              "indexes are not kept in "
+                  + current()
+                  + ": "
+                  + (e instanceof StorageException known ? known.problem() : e.getMessage())
+                  + ". Set MILLRACE_INDEX_DIR");
     }
   }
 

@@ -1,6 +1,5 @@
 package dev.millrace.index;
 
-import java.io.ByteArrayOutputStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -13,7 +12,7 @@ import dev.millrace.records.RecordSplitter;
 import dev.millrace.records.Records;
 import dev.millrace.remote.Refusal;
 import dev.millrace.storage.DataFile;
-import dev.millrace.storage.PendingFile;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -31,7 +30,8 @@ import org.jspecify.annotations.Nullable;
 /// Finds one file's index in the cache folder, or builds it there.
 ///
 /// @param bundle where the index is kept, or null if it has a stored file of its own
-record Indexer<T>(DataFile file, Source.Unit unit, RecordSplitter<T> splitter, @Nullable IndexBundle bundle) {
+record Indexer<T>(
+    DataFile file, Source.Unit unit, RecordSplitter<T> splitter, @Nullable IndexBundle bundle) {
   /// An index smaller than this is copied into memory and not mapped, since a process may have only
   /// about 65,000 mappings.
   private static final long SMALLEST_MAPPED = 1 << 20;
@@ -80,11 +80,13 @@ record Indexer<T>(DataFile file, Source.Unit unit, RecordSplitter<T> splitter, @
   }
 
   private @Nullable Offsets find() throws IOException {
-    if (bundle != null && bundle.find(name()) instanceof byte[] bytes && open(MemorySegment.ofArray(bytes)) instanceof Offsets offsets) {
-      bundle.retain(name(), bytes);
-      return offsets;
+    byte[] bytes = bundle == null ? null : bundle.find(name());
+    Offsets offsets = bytes == null ? null : open(MemorySegment.ofArray(bytes));
+    if (bundle == null || bytes == null || offsets == null) {
+      return load(stored());
     }
-    return load(stored());
+    bundle.retain(name(), bytes);
+    return offsets;
   }
 
   private @Nullable Offsets open(MemorySegment bytes) {
@@ -137,7 +139,10 @@ record Indexer<T>(DataFile file, Source.Unit unit, RecordSplitter<T> splitter, @
           MemorySegment.copy(part, 0, bytes, ValueLayout.JAVA_BYTE, at, part.length);
         }
       } catch (StorageException | Refusal _) {
-        return null; } } return open(bytes);
+        return null;
+      }
+    }
+    return open(bytes);
   }
 
   private boolean copyDali(Path target) throws IOException {

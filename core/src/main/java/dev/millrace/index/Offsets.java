@@ -96,7 +96,9 @@ final class Offsets {
     Writer(OutputStream target, DataFile file, UUID stamp, boolean lines) {
       this.out = new CheckedOutputStream(target, new CRC32C());
       this.file = file;
-      this.block = ByteBuffer.allocate(Math.clamp(file.stat().size(), HEADER + 2 * TRAILER, 1 << 16)).order(LITTLE_ENDIAN);
+      this.block =
+          ByteBuffer.allocate(Math.clamp(file.stat().size(), HEADER + 2 * TRAILER, 1 << 16))
+              .order(LITTLE_ENDIAN);
       this.offsetBits = Long.SIZE - Long.numberOfLeadingZeros(file.stat().size() | 1);
       this.width = Math.min(Long.BYTES, Math.ceilDiv((lines ? 2 : 1) * offsetBits, Byte.SIZE));
       block.put(start(stamp)).put((byte) width).put((byte) offsetBits);

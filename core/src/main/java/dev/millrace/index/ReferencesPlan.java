@@ -1,7 +1,5 @@
 package dev.millrace.index;
 
-import java.util.Set;
-import java.util.Map;
 import dev.millrace.bytes.Content;
 import dev.millrace.engine.chunk.Source;
 import dev.millrace.engine.plan.Context;
@@ -25,7 +23,9 @@ import dev.millrace.streams.DamagedStreamException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.ReentrantLock;
@@ -65,7 +65,9 @@ public final class ReferencesPlan<T> implements NumberedPlan<Reference<T>> {
     this.inFirstRelease = inFirstRelease;
     var _ =
         apply(
-            files.getFirst(), null, indexer -> {
+            files.getFirst(),
+            null,
+            indexer -> {
               indexer.refuseCompressed();
               return true;
             });
@@ -84,18 +86,20 @@ public final class ReferencesPlan<T> implements NumberedPlan<Reference<T>> {
   /// Does the work on several files at once. If several fail, it throws the failure of the earliest
   /// file.
   private <R> List<R> each(Work<T, R> work) {
- Map<String, IndexBundle> bundles = IndexBundle.of(files);
+    Map<String, IndexBundle> bundles = IndexBundle.of(files);
     var threads =
         Executors.newFixedThreadPool(
             FILES_AT_ONCE, Thread.ofVirtual().name("millrace-index").factory());
     try {
       var results = new ArrayList<R>();
       for (Future<R> result :
-          files.stream().map(file -> threads.submit(() -> apply(file, bundles.get(file.path()), work))).toList()) {
+          files.stream()
+              .map(file -> threads.submit(() -> apply(file, bundles.get(file.path()), work)))
+              .toList()) {
         results.add(Futures.await(result, "indexing"));
       }
       Set.copyOf(bundles.values()).forEach(IndexBundle::storeIfChanged);
- return results;
+      return results;
     } finally {
       threads.shutdownNow();
       threads.close();

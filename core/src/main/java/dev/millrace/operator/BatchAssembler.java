@@ -109,7 +109,7 @@ final class BatchAssembler<A, T> {
     long began = context.settings().clock().nanoTime();
     int before = chain.length() - 1;
     boolean parses = before == 0 && step.hasOneSchema();
- int end = from + count;
+    int end = from + count;
     int i = from;
     Columns target = null;
 
@@ -118,7 +118,9 @@ final class BatchAssembler<A, T> {
         context.run().checkOpen();
         int batch = i / size;
         int first = batch * size;
-        int last = Math.min(Math.min(end, first + size), i + (parses ? PARSED_AT_ONCE : FunctionChain.TOUCHED));
+        int last =
+            Math.min(
+                Math.min(end, first + size), i + (parses ? PARSED_AT_ONCE : FunctionChain.TOUCHED));
         Object input = chain.apply(inputs, i, before);
         target = columnsOf(batch, step, input);
         if (target == null) {
@@ -132,11 +134,7 @@ final class BatchAssembler<A, T> {
         inputs.touch(i, last - i);
         step.write(input, chain.lastKey(inputs, i), target, i - first);
         for (i++; i < last; i++) {
-          step.write(
-              chain.apply(inputs, i, before),
-              chain.lastKey(inputs, i),
-              target,
-              i - first);
+          step.write(chain.apply(inputs, i, before), chain.lastKey(inputs, i), target, i - first);
         }
       }
     } catch (Throwable _) {

@@ -10,6 +10,7 @@ import dev.millrace.engine.plan.Context;
 import dev.millrace.engine.plan.Cursor;
 import dev.millrace.engine.plan.Plan;
 import dev.millrace.engine.plan.StageName;
+import dev.millrace.engine.stage.StageState;
 import dev.millrace.engine.traits.Effects;
 import dev.millrace.engine.traits.Origins;
 import dev.millrace.engine.traits.Output;
@@ -50,6 +51,12 @@ public record GeneratorPlan<T>(
   @Override
   public Optional<String> fingerprint() {
     return Optional.empty();
+  }
+
+  @Override
+  public Optional<String> speedAdvice(StageState measured) {
+    return Optional.of(
+        "It makes one element at a time; move its work into a map with AUTOTUNE after it.");
   }
 
   @Override

@@ -15,6 +15,7 @@ import dev.millrace.engine.plan.Plan;
 import dev.millrace.engine.plan.StageName;
 import dev.millrace.engine.plan.UnaryPlan;
 import dev.millrace.engine.stage.StageState;
+import dev.millrace.engine.threads.CpuPool;
 import dev.millrace.engine.traits.Effects;
 import dev.millrace.engine.traits.Origins;
 import dev.millrace.engine.traits.Output;
@@ -71,6 +72,11 @@ public record MapPlan<A, B>(Plan<A> input, List<MapFunction> functions, Concurre
 
   @Override
   public Optional<String> speedAdvice(StageState measured) {
+    if (concurrency.parallel()
+        && concurrency.calls() > 0
+        && concurrency.calls() < CpuPool.SHARED.threads()) {
+      return Optional.of("It may not use all cores; raise its parallelism, or add AUTOTUNE.");
+    }
     return concurrency.parallel()
         ? steps().stream().flatMap(step -> step.speedAdvice().stream()).findFirst()
         : Optional.of("It runs on one core; if the function is thread-safe, add AUTOTUNE.");

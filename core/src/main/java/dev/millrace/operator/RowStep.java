@@ -1,7 +1,7 @@
 package dev.millrace.operator;
-import dev.millrace.engine.chunk.Chunk;
 
 import dev.millrace.columns.Columns;
+import dev.millrace.engine.chunk.Chunk;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Row;
 import org.jspecify.annotations.Nullable;

@@ -1,9 +1,8 @@
 package dev.millrace.operator;
-import java.util.function.IntFunction;
-import dev.millrace.columns.PackedRowBlock;
-import dev.millrace.columns.PackedRow;
 
 import dev.millrace.columns.Columns;
+import dev.millrace.columns.PackedRow;
+import dev.millrace.columns.PackedRowBlock;
 import dev.millrace.columns.Raw;
 import dev.millrace.engine.chunk.Chunk;
 import dev.millrace.engine.chunk.Failures;
@@ -11,6 +10,7 @@ import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Row;
 import java.util.ArrayList;
+import java.util.function.IntFunction;
 
 /// Makes a batch of consecutive elements.
 public final class Stacking {
@@ -36,7 +36,9 @@ public final class Stacking {
         columns = new Columns(schema, count);
       } else {
         columns = Columns.packingStrings(schema, count);
-        i = putBlocks(new PackedRowBlock(columns, packed), row -> (Row) chunk.raw(from + row), count);
+        i =
+            putBlocks(
+                new PackedRowBlock(columns, packed), row -> (Row) chunk.raw(from + row), count);
       }
       chunk.touch(from + i, count - i);
       for (; i < count; i++) {

@@ -1,10 +1,10 @@
 package dev.millrace.tfrecord;
-import dev.millrace.engine.chunk.Chunk;
 
 import dev.millrace.bytes.Frames;
 import dev.millrace.columns.Columns;
 import dev.millrace.columns.Identifiers;
 import dev.millrace.columns.RowLayout;
+import dev.millrace.engine.chunk.Chunk;
 import dev.millrace.error.DataException;
 import dev.millrace.operator.RowStep;
 import dev.millrace.tensor.Batch;
@@ -97,12 +97,17 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
   /// Finds the values of a block of records, and then writes them column by column. Each loop then
   /// has one type and one target, which the processor predicts and keeps in its cache.
   @Override
-  public void writeAll(Chunk<? extends byte[]> records, int from, int count, Columns columns, int row) {
+  public void writeAll(
+      Chunk<? extends byte[]> records, int from, int count, Columns columns, int row) {
     var block = new byte[Math.min(count, BLOCK_ROWS)][];
     var places = new int[(readers.length + 1) * block.length];
     for (int done = 0, rows; done < count; done += rows) {
       rows = 0;
-      for (long bytes = 0; done + rows < count && rows < block.length && (rows < FEWEST_BLOCK_ROWS || bytes < BLOCK_BYTES); rows++) {
+      for (long bytes = 0;
+          done + rows < count
+              && rows < block.length
+              && (rows < FEWEST_BLOCK_ROWS || bytes < BLOCK_BYTES);
+          rows++) {
         block[rows] = records.get(from + done + rows);
         bytes += block[rows].length;
       }
@@ -160,8 +165,8 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
     return true;
   }
 
-  /// Notes at `places[(c + 1) * rows + row]` where the value of column `c` starts, or 0 if it has none. The last
-  /// entry of a name counts. Entries that are not asked for all go to `places[row]`.
+  /// Notes at `places[(c + 1) * rows + row]` where the value of column `c` starts, or 0 if it has
+  /// none. The last entry of a name counts. Entries that are not asked for all go to `places[row]`.
   private boolean findValues(byte[] bytes, int[] places, int row, int rows) {
     int end = bytes.length;
     long entries = Field.at(bytes, 0, end, Field.FIRST);
@@ -195,7 +200,8 @@ final class CompiledParser implements ExampleParser, RowStep<byte[]> {
     if (value < 0 || (value < end && Field.end(Field.at(bytes, value, end, Field.SECOND)) != end)) {
       return -1;
     }
-    places[(names.find(bytes, Field.start(name), value) + 1) * rows + row] = value < end ? value : 0;
+    places[(names.find(bytes, Field.start(name), value) + 1) * rows + row] =
+        value < end ? value : 0;
     return end;
   }
 }

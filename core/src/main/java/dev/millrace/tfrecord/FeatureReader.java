@@ -78,8 +78,8 @@ final class FeatureReader {
     return true;
   }
 
-  /// Does the work of [#write] for the first `rows` records, whose values start at the `places` from
-  /// `from`. Returns a bit for each record that failed.
+  /// Does the work of [#write] for the first `rows` records, whose values start at the `places`
+  /// from `from`. Returns a bit for each record that failed.
   long writeAll(byte[][] records, int rows, int[] places, int from, Columns columns, int firstRow) {
     Object array = columns.array(column);
     long left = -1L >>> (Long.SIZE - rows);
@@ -97,7 +97,8 @@ final class FeatureReader {
   }
 
   /// Writes the strings that are short or absent, and returns a bit for each other record.
-  private long writeTexts(byte[][] records, int rows, int[] places, int from, StringColumn strings, int firstRow) {
+  private long writeTexts(
+      byte[][] records, int rows, int[] places, int from, StringColumn strings, int firstRow) {
     byte[] gap = fallbackValues instanceof byte[][] texts ? texts[0] : null;
     long left = 0;
     for (int i = 0; i < rows; i++) {
@@ -115,7 +116,8 @@ final class FeatureReader {
     return left;
   }
 
-  private long writeFloats(byte[][] records, int rows, int[] places, int from, float[] floats, int firstRow) {
+  private long writeFloats(
+      byte[][] records, int rows, int[] places, int from, float[] floats, int firstRow) {
     float[] gap = (float[]) fallbackValues;
     long left = 0;
     for (int i = 0; i < rows; i++) {
@@ -136,7 +138,11 @@ final class FeatureReader {
   /// lengths. Returns the run's length, or a negative number for any other value.
   private int lengthOfShortRun(byte[] bytes, int at) {
     int length = bytes[at + 1] - (HEADER_BYTES - 2);
-    return length >= 0 && Frames.longAt(bytes, at + HEADER_BYTES - Long.BYTES) >>> 16 == header + LENGTHS * length ? length : -1;
+    return length >= 0
+            && Frames.longAt(bytes, at + HEADER_BYTES - Long.BYTES) >>> 16
+                == header + LENGTHS * length
+        ? length
+        : -1;
   }
 
   private boolean writeDefault(Columns columns, int row) {

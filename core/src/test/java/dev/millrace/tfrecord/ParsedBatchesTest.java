@@ -147,6 +147,15 @@ class ParsedBatchesTest {
   }
 
   @Test
+  void shuffledRowsOfTwoParsersShareABatch() {
+    Function<Row, Row> change =
+        row -> row.get(FIRST).get() < 0.5 ? row : row.with(FIRST, FloatTensor.scalar(2));
+    Dataset<Row> written = Dataset.from(rows);
+    assertThat(parsed().concatenate(parsed()).map(change).shuffle(100).batch(200).toList())
+        .isEqualTo(written.concatenate(written).map(change).shuffle(100).raggedBatch(200).toList());
+  }
+
+  @Test
   void batchesAreStoredAndLoadedWhole() {
     parsed().batch(50).save(folder + "/saved");
     assertThat(Dataset.load(folder + "/saved", Batch.class).toList())

@@ -1,6 +1,5 @@
 package dev.millrace.engine.chunk;
 
-
 import dev.millrace.columns.Raw;
 import dev.millrace.error.Origin;
 import dev.millrace.tensor.Row;
@@ -19,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class Chunk<T> {
   /// One element that waits in a buffer keeps its whole [OriginRun] alive, so runs are short.
   private static final int LONGEST_RUN = 128;
+
   private static final int CACHE_LINE = 64;
 
   /// Further into an array than this, the processor loads ahead by itself.
@@ -244,7 +244,7 @@ public final class Chunk<T> {
       int capacity = Math.max(size + count, 2 * size);
       values = Arrays.copyOf(values, capacity);
       runs = Arrays.copyOf(runs, capacity);
- indexesInRuns = Arrays.copyOf(indexesInRuns, capacity);
+      indexesInRuns = Arrays.copyOf(indexesInRuns, capacity);
     }
   }
 
@@ -279,7 +279,7 @@ public final class Chunk<T> {
       for (int i = index; i < end; i++) {
         sum += values[i] instanceof Row row ? Raw.madeValues(row).length : 0;
       }
-      
+
       for (int i = index; i < end; i++) {
         if (values[i] instanceof Row row) {
           for (Tensor tensor : Raw.madeValues(row)) {

@@ -55,10 +55,17 @@ record Recipe(
 
   @Override
   public Optional<String> speedAdvice() {
-    return decoding == null
-        ? Optional.empty()
-        : Optional.of(
-            "Decode less: store smaller images (millrace convert --image-size), use scaledDecoding() on large photographs, or cache resized uint8 images.");
+    if (decoding == null) {
+      return Optional.empty();
+    }
+    boolean canScale =
+        !shortcuts.scaled()
+            && Decoding.hasShortcuts()
+            && operations.stream().anyMatch(Resize.class::isInstance);
+    return Optional.of(
+        "Decode less: "
+            + (canScale ? "use scaledDecoding() on large photographs, " : "")
+            + "store smaller images (millrace convert --image-size), or cache resized uint8 images.");
   }
 
   @Override

@@ -12,6 +12,9 @@ import dev.millrace.bridge.Datasets;
 import dev.millrace.engine.plan.Settings;
 import dev.millrace.engine.threads.CpuPool;
 import dev.millrace.engine.tuning.Clock;
+import dev.millrace.image.decode.Decoding;
+import dev.millrace.image.decode.Scratch;
+import dev.millrace.image.transform.Shortcuts;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.BytesTensor;
@@ -21,9 +24,11 @@ import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
 import dev.millrace.tensor.UInt8Tensor;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -45,6 +50,44 @@ class ImageStepTest {
     var pixels = new byte[height * width * 3];
     new Random(seed).nextBytes(pixels);
     return UInt8Tensor.wrap(pixels, height, width, 3);
+  }
+
+  @Test
+  void eachAdviceDecodesFewerPixels() {
+    assumeTrue(Decoding.hasShortcuts());
+    ImageStep step = Images.decoder("image").resize(16, 16);
+    assertThat(((Recipe) step).speedAdvice().orElseThrow())
+        .contains("scaledDecoding()", "smaller images", "cache");
+    assertThat(((Recipe) step.scaledDecoding()).speedAdvice().orElseThrow())
+        .doesNotContain("scaledDecoding()");
+
+    UInt8Tensor photo = noise(128, 128, 1);
+    byte[] large = Images.encodeJpeg(photo, 90);
+    assertThat(pixelsDecoded(large, false)).isEqualTo(128 * 128);
+    assertThat(pixelsDecoded(large, true)).isEqualTo(16 * 16);
+    assertThat(pixelsDecoded(Images.encodeJpeg(noise(32, 32, 1), 90), false)).isEqualTo(32 * 32);
+
+    var decoded = new AtomicInteger();
+    Dataset<Row> cached =
+        Dataset.of(Row.empty().with("image", BytesTensor.scalar(large)))
+            .map(row -> {
+              decoded.incrementAndGet();
+              return step.toUint8().apply(row);
+            })
+            .cache();
+    assertThat(cached.repeat(3).toList()).hasSize(3);
+    assertThat(decoded).hasValue(1);
+  }
+
+  private static int pixelsDecoded(byte[] jpeg, boolean scaled) {
+    var resize = new ArrayDeque<>(((Recipe) PLAIN.resize(16, 16)).operations());
+    try (var scratch = new Scratch(false)) {
+      return new Shortcuts(scaled, false)
+              .decode(Decoding.DEFAULT, jpeg, resize, new Random(1), scratch)
+              .shape()
+              .size()
+          / 3;
+    }
   }
 
   @Test

@@ -41,6 +41,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.logging.Level;
 import java.util.logging.Logger;
+import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 
 /// The parsers as targets for Jazzer. Each must give a result or a [DataException].
@@ -58,53 +59,68 @@ public final class Fuzz {
 
   static final Map<String, Target> TARGETS =
       new TreeMap<>(
-          Map.of(
-              "tfrecord",
-              new Target(Fuzz::tfRecord, Fuzz::records),
-              "example",
-              new Target(Fuzz::example, () -> Examples.toBytes(ROW)),
-              "csv",
-              new Target(
-                  Fuzz::csv,
-                  () -> "A title\n\na;\"b\";c\r\n1,5;\"x\n\"\"y\";NA\r\n-2;;3\r\n".getBytes(UTF_8)),
-              "index",
-              new Target(Fuzz::index, () -> Memory.FILES.get(builtIndex())),
-              "input-checkpoint",
-              new Target(
-                  bytes -> InputCheckpoint.fromBytes(resealed(bytes, INPUT_HEADER)),
-                  () -> Dataset.range(9).shuffle(2).iterator().checkpoint().toBytes()),
-              "training-checkpoint",
-              new Target(
-                  bytes ->
-                      new CheckpointFolder(
-                              Memory.file("run/step-1", resealed(bytes, TRAINING_HEADER))
-                                  .sibling(""))
-                          .newest(),
-                  () ->
-                      DataFile.of(
-                              System.getProperty("millrace.root", ".")
-                                  + "/training/train/src/test/resources/version-1.millrace-training")
-                          .read()),
-              "cache",
-              new Target(
-                  bytes ->
-                      Dataset.load(
-                              Memory.file("cache", resealed(bytes, STORED_HEADER)).path(),
-                              Object.class)
-                          .count(),
-                  Fuzz::stored),
-              "jpeg-scans",
-              new Target(
-                  bytes -> JpegScans.requireWhole(bytes, 1 << 20),
-                  () -> Images.encodeJpeg(UInt8Tensor.wrap(new byte[20 * 20 * 3], 20, 20, 3), 90)),
-              "table",
-              new Target(
-                  Fuzz::csv,
-                  () ->
-                      "# a note\nx   y   name\n1   2.5  \"a \\\"b\\\"\"\n10  -3   c\n"
-                          .getBytes(UTF_8)),
-              "protocol",
-              new Target(Wire::listenTo, Wire::sample)));
+          Map.ofEntries(
+              Map.entry("tfrecord", new Target(Fuzz::tfRecord, Fuzz::records)),
+              Map.entry("example", new Target(Fuzz::example, () -> Examples.toBytes(ROW))),
+              Map.entry(
+                  "csv",
+                  new Target(
+                      Fuzz::csv,
+                      () ->
+                          "A title\n\na;\"b\";c\r\n1,5;\"x\n\"\"y\";NA\r\n-2;;3\r\n"
+                              .getBytes(UTF_8))),
+              Map.entry("index", new Target(Fuzz::index, () -> Memory.FILES.get(builtIndex()))),
+              Map.entry(
+                  "input-checkpoint",
+                  new Target(
+                      bytes -> InputCheckpoint.fromBytes(resealed(bytes, INPUT_HEADER)),
+                      () -> Dataset.range(9).shuffle(2).iterator().checkpoint().toBytes())),
+              Map.entry(
+                  "training-checkpoint",
+                  new Target(
+                      bytes ->
+                          new CheckpointFolder(
+                                  Memory.file("run/step-1", resealed(bytes, TRAINING_HEADER))
+                                      .sibling(""))
+                              .newest(),
+                      () ->
+                          DataFile.of(
+                                  System.getProperty("millrace.root", ".")
+                                      + "/training/train/src/test/resources/version-1.millrace-training")
+                              .read())),
+              Map.entry(
+                  "cache",
+                  new Target(
+                      bytes ->
+                          Dataset.load(
+                                  Memory.file("cache", resealed(bytes, STORED_HEADER)).path(),
+                                  Object.class)
+                              .count(),
+                      Fuzz::stored)),
+              Map.entry(
+                  "jpeg-scans",
+                  new Target(
+                      bytes -> JpegScans.requireWhole(bytes, 1 << 20),
+                      () ->
+                          Images.encodeJpeg(
+                              UInt8Tensor.wrap(new byte[20 * 20 * 3], 20, 20, 3), 90))),
+              Map.entry(
+                  "table",
+                  new Target(
+                      Fuzz::csv,
+                      () ->
+                          "# a note\nx   y   name\n1   2.5  \"a \\\"b\\\"\"\n10  -3   c\n"
+                              .getBytes(UTF_8))),
+              Map.entry("protocol", new Target(Wire::listenTo, Wire::sample)),
+              Map.entry(
+                  "csv-batches",
+                  new Target(
+                      Fuzz::csvBatches, () -> "1,2.5,x\n,-3e2,\"a,b\"\n7,,\n".getBytes(UTF_8))),
+              Map.entry(
+                  "example-batches", new Target(Fuzz::exampleBatches, () -> Examples.toBytes(ROW))),
+              Map.entry(
+                  "index-bundle",
+                  new Target(Fuzz::indexBundle, () -> Memory.FILES.get(builtBundle())))));
 
   private Fuzz() {}
 
@@ -231,5 +247,60 @@ public final class Fuzz {
               .array());
     }
     var _ = TfRecords.read("memory://a").indexed().count();
+  }
+
+  /// Batches are parsed in blocks, and must hold what is parsed row by row.
+  private static void assertBatchesHoldTheRows(Dataset<Row> rows) {
+    List<Row> expected = rows.skipErrors(9999, _ -> {}).toList();
+    assertThat(rows.batch(40).skipErrors(9999, _ -> {}).stream().flatMap(Batch::stream).toList())
+        .isEqualTo(expected);
+  }
+
+  private static void csvBatches(byte[] input) {
+    var text = new ByteArrayOutputStream();
+    text.writeBytes("a,b,c\n".getBytes(UTF_8));
+    for (int i = 0; i < 12; i++) {
+      text.writeBytes("\n4,0.5,word\n".getBytes(UTF_8));
+      text.writeBytes(input);
+    }
+    assertBatchesHoldTheRows(
+        Csv.reader()
+            .columns(
+                int64("a").withDefault(-1),
+                floats("b").withDefault(-2),
+                Feature.bytes("c").withDefault("none"))
+            .read(Memory.file("a", text.toByteArray())));
+  }
+
+  private static void exampleBatches(byte[] input) {
+    assertBatchesHoldTheRows(
+        Dataset.range(40)
+            .map(i -> i % 3 == 0 ? input : Examples.toBytes(ROW))
+            .map(
+                Examples.parser(
+                    floats("x", 2),
+                    int64("n").withDefault(0),
+                    Feature.bytes("s").variableLength().orEmpty(),
+                    Feature.bytes("t").withDefault(""),
+                    floats("y").withDefault(1))));
+  }
+
+  private static Dataset<byte[]> manySmallFiles() {
+    System.setProperty("millrace.indexDir", "memory://indexes");
+    byte[] records = records();
+    return TfRecords.read(
+            IntStream.range(0, 100).mapToObj(i -> Memory.file("small/" + i, records)).toList())
+        .indexed();
+  }
+
+  private static String builtBundle() {
+    var _ = manySmallFiles().cardinality();
+    return DataFile.of("memory://indexes").list().getFirst().path();
+  }
+
+  /// What is damaged in a bundle is built again.
+  private static void indexBundle(byte[] input) {
+    Memory.FILES.put(builtBundle(), input);
+    assertThat(manySmallFiles().cardinality().count()).hasValue(400);
   }
 }
