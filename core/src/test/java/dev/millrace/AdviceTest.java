@@ -82,6 +82,8 @@ class AdviceTest {
     Dataset<Long> plain = Dataset.range(50).map(before);
     assertThat(plain.explain()).contains("Add prefetch()");
     assertThat(plain.toList()).hasSize(50);
+    assertThat(diagnosis(Dataset.range(500_000).shuffle(100_000)))
+        .containsAnyOf("put prefetch() after it", "all 1 core");
     var after = new Slow();
     Dataset<Long> advised = Dataset.range(50).map(after).prefetch();
     assertThat(advised.explain()).doesNotContain("Add prefetch()");
@@ -91,13 +93,13 @@ class AdviceTest {
   }
 
   @Test
-  void prefetchAfterASlowSourceGivesItAThread() {
+  void autotuneOverlapsTheReadsOfASource() {
     var before = new Slow();
-    assertThat(diagnosis(Dataset.fromSource(new SlowSource(before))))
-        .containsAnyOf("put prefetch() after it", "all 1 core");
+    assertThat(diagnosis(Dataset.fromSource(new SlowSource(before)))).contains("add AUTOTUNE");
     var after = new Slow();
-    assertThat(Dataset.fromSource(new SlowSource(after)).prefetch().toList()).hasSize(50);
-    assertThat(after.byConsumer).hasValueLessThan(before.byConsumer.get() / 2);
+    assertThat(Dataset.fromSource(new SlowSource(after), Parallelism.AUTOTUNE).toList())
+        .hasSize(50);
+    assertThat(after.alone).hasValueLessThan(before.alone.get());
   }
 
   private record SlowSource(Slow slow) implements RandomAccessSource<Long> {

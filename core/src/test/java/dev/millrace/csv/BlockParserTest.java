@@ -122,10 +122,11 @@ class BlockParserTest {
     write("year=2026/b.csv", "sunx", "\t");
     CsvReader reader =
         Csv.reader()
+            .partitions()
             .columns(
                 Feature.int64("year"),
                 Feature.int64("n").withDefault(-1),
                 Feature.bytes("s").withDefault(""));
-    assertSame(reader.read(folder.toString()).shuffle(2000, 1), 0);
+    assertSame(reader.read(folder.toString()).shuffleOnce(2000, 1), 0);
   }
 }

@@ -68,6 +68,7 @@ class IndexBundleTest {
     files.get(50).write(Files.readAllBytes(folder.resolve("other")));
     assertIndexedEqualsStreamed();
     assertThat(TfRecords.read(folder + "/data").indexed().cardinality().count()).hasValue(364);
+    files = DataFile.of(folder + "/data").list();
     assertThat(TfRecords.read(files.subList(1, 110)).indexed().cardinality().count()).hasValue(331);
   }
 
