@@ -37,7 +37,7 @@ public final class Bench {
 
   private Bench() {}
 
-  private static Map<String, Function<String, LongSupplier>> workloads() {
+  static Map<String, Function<String, LongSupplier>> workloads() {
     var all = new LinkedHashMap<String, Function<String, LongSupplier>>();
     all.put("records", data -> pass(Workloads.records(data)));
     all.put("csv", data -> pass(Workloads.csv(data)));
@@ -49,6 +49,12 @@ public final class Bench {
     all.put("clicks-lambda", data -> pass(ShapedWorkloads.clicksWithLambda(data + "/clicks")));
     all.put(
         "clicks-global", data -> pass(ShapedWorkloads.clicksShuffledGlobally(data + "/clicks")));
+    all.put(
+        "clicks-one-file",
+        data -> pass(ShapedWorkloads.clicks(ShapedWorkloads.joined(data, "clicks"))));
+    all.put(
+        "clicks-csv-one-file",
+        data -> pass(ShapedWorkloads.clicksInCsv(ShapedWorkloads.joined(data, "clicks-csv"))));
     all.put("tokens", data -> pass(ShapedWorkloads.tokens(data)));
     all.put("augment", data -> pass(ShapedWorkloads.augment(data)));
     all.put("records-lambda", data -> pass(Workloads.recordsInLambda(data)));

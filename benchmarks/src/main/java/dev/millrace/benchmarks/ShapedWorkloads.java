@@ -3,17 +3,23 @@ package dev.millrace.benchmarks;
 import static dev.millrace.Parallelism.AUTOTUNE;
 import static dev.millrace.tensor.Feature.floats;
 import static dev.millrace.tensor.Feature.int64;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import dev.millrace.Dataset;
 import dev.millrace.csv.Csv;
 import dev.millrace.image.Images;
+import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
+import dev.millrace.text.TextLines;
 import dev.millrace.tfrecord.Examples;
 import dev.millrace.tfrecord.TfRecords;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -60,6 +66,27 @@ final class ShapedWorkloads {
 
   private static Dataset<Batch<Row>> batches(Dataset<Row> rows) {
     return rows.shuffle(10_000).batch(1024).prefetch();
+  }
+
+  /// Returns a folder with the click log's shards as one file, which is written on first use.
+  static String joined(String data, String name) {
+    Path folder = Path.of(data, "derived", name + "-one-file");
+    if (Files.isDirectory(folder)) {
+      return folder.toString();
+    }
+    String shards = data + "/" + name;
+    if (name.endsWith("csv")) {
+      List<DataFile> files = DataFile.of(shards).list();
+      Stream<String> lines =
+          Stream.concat(
+              TextLines.read(files.getFirst()).take(1).toList().stream(),
+              files.stream().flatMap(file -> TextLines.read(file).skip(1).stream()));
+      DataFile.of(folder + "/all.csv")
+          .write(lines.collect(joining("\n", "", "\n")).getBytes(UTF_8));
+    } else {
+      TfRecords.write(TfRecords.read(shards), folder + "/all.tfrecord");
+    }
+    return folder.toString();
   }
 
   static Dataset<Batch<Row>> tokens(String data) {

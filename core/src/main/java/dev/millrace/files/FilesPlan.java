@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.engine.audit.Audit;
 import dev.millrace.engine.chunk.Chunk;
 import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.chunk.RecordList;
 import dev.millrace.engine.chunk.Source;
 import dev.millrace.engine.plan.Context;
 import dev.millrace.engine.plan.Cursor;
@@ -213,6 +214,13 @@ public record FilesPlan<T>(
     @Override
     public void add(T value, long number, long at) {
       out.addRecord(value, source, number, at, key);
+    }
+
+    @Override
+    public int addAll(RecordList<T> list, int first) {
+      int count = Math.clamp(most - out.size(), 0, list.size() - first);
+      out.addRecords(list, first, count, source, key);
+      return first + count;
     }
 
     @Override

@@ -13,7 +13,6 @@ import dev.millrace.engine.plan.Input;
 import dev.millrace.engine.tuning.InFlightLimit;
 import dev.millrace.storage.DataFile;
 import java.io.IOException;
-import java.util.List;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +35,7 @@ public final class ParallelRecords<T> extends Records<T> {
   private final Input<RecordRange<T>> ranges;
   private long offset;
   private @Nullable RecordRange<T> ready;
-  private long numberShift;
+
   private int taken;
   private @Nullable Records<T> inOrder;
 
@@ -123,7 +122,7 @@ public final class ParallelRecords<T> extends Records<T> {
     if (range.start == offset && (offset == firstOffset || record >= firstData)) {
       ready = range;
       taken = 0;
-      numberShift = record - range.firstNumber;
+      range.found.renumber(record - range.firstNumber);
       emptyRows += range.emptyRows;
     } else if (offset < Math.min(range.end, size)) {
       inOrder = splitter.over(splitter.open(offset), record);
@@ -132,15 +131,10 @@ public final class ParallelRecords<T> extends Records<T> {
   }
 
   private void handOver(RecordRange<T> range, Sink<T> sink) {
-    List<T> values = range.values;
-    int next = taken;
-    for (; next < values.size() && !sink.isFull(); next++) {
-      sink.add(values.get(next), range.number(next) + numberShift, range.offset(next));
-    }
-    taken = next;
-    offset = range.offset(next);
-    record = range.number(next) + numberShift;
-    ready = next < values.size() ? range : null;
+    taken = sink.addAll(range.found, taken);
+    offset = range.found.offset(taken);
+    record = range.found.number(taken);
+    ready = taken < range.found.size() ? range : null;
   }
 
   private void readInOrder(Records<T> records, Sink<T> sink) throws IOException {

@@ -1,11 +1,9 @@
 package dev.millrace.records;
 
+import dev.millrace.engine.chunk.RecordList;
 import dev.millrace.engine.chunk.SizeEstimator;
 import dev.millrace.error.DataException;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
 
 /// The records that start in one range of a file, as one task has read them.
 ///
@@ -21,16 +19,13 @@ final class RecordRange<T> implements Records.Sink<T>, SizeEstimator.Weighed {
   private static final long GUESSED_NUMBER = 1L << 40;
 
   final long end;
-  final List<T> values = new ArrayList<>();
+  RecordList<T> found = new RecordList<>();
 
   /// The offset of the first record, or -1 if none was found or the range holds a fault.
   long start = -1;
 
   long firstNumber;
   long emptyRows;
-
-  /// The offset and the number of each record, and then those at which reading goes on.
-  private long[] places = new long[1024];
 
   private RecordRange(long end) {
     this.end = end;
@@ -57,37 +52,19 @@ final class RecordRange<T> implements Records.Sink<T>, SizeEstimator.Weighed {
       for (boolean more = true; more && records.nextOffset() < end; ) {
         more = records.read(this);
       }
-      note(records.nextRecord(), records.nextOffset());
+      found.endAt(records.nextRecord(), records.nextOffset());
       start = first;
       firstNumber = number;
       emptyRows = records.emptyRows;
     } catch (IOException | DataException _) {
-      values.clear(); // Reading in order meets the fault again, in its place.
+      found = new RecordList<>(); // Reading in order meets the fault again, in its place.
     }
     return this;
   }
 
-  private void note(long number, long offset) {
-    int at = 2 * values.size();
-    if (at == places.length) {
-      places = Arrays.copyOf(places, 2 * at);
-    }
-    places[at] = offset;
-    places[at + 1] = number;
-  }
-
-  long offset(int index) {
-    return places[2 * index];
-  }
-
-  long number(int index) {
-    return places[2 * index + 1];
-  }
-
   @Override
   public void add(T value, long number, long offset) {
-    note(number, offset);
-    values.add(value);
+    found.add(value, number, offset);
   }
 
   @Override
@@ -107,6 +84,6 @@ final class RecordRange<T> implements Records.Sink<T>, SizeEstimator.Weighed {
 
   @Override
   public long bytes() {
-    return BYTES + 64L * values.size();
+    return BYTES + 64L * found.size();
   }
 }

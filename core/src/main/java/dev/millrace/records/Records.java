@@ -1,6 +1,7 @@
 package dev.millrace.records;
 
 import dev.millrace.bytes.ReadBuffer;
+import dev.millrace.engine.chunk.RecordList;
 import dev.millrace.streams.DamagedStreamException;
 import java.io.Closeable;
 import java.io.IOException;
@@ -13,6 +14,15 @@ public abstract class Records<T> implements Closeable {
   /// Takes what is read.
   public interface Sink<T> {
     void add(T value, long record, long offset);
+
+    /// Adds the records from `index` until it is full, and returns the index of the next.
+    default int addAll(RecordList<T> records, int index) {
+      int next = index;
+      for (; next < records.size() && !isFull(); next++) {
+        add(records.get(next), records.number(next), records.offset(next));
+      }
+      return next;
+    }
 
     /// Reports a damaged record. It returns only if errors are being skipped.
     void fail(String problem, long record, long offset);

@@ -25,7 +25,11 @@ public final class Chunk<T> {
   private static final int MOST_TOUCHED = 1024;
 
   private Object[] values;
-  private OriginRun[] runs;
+
+  /// Each element's [OriginRun]. A store into an array of a narrower type would check the run's
+  /// class, which is a cache miss.
+  private Object[] runs;
+
   private int[] indexesInRuns;
   private int size;
 
@@ -45,10 +49,10 @@ public final class Chunk<T> {
   private @Nullable Throwable failure;
 
   public Chunk(int capacity) {
-    this(new Object[capacity], new OriginRun[capacity], new int[capacity], 0);
+    this(new Object[capacity], new Object[capacity], new int[capacity], 0);
   }
 
-  private Chunk(Object[] values, OriginRun[] runs, int[] indexesInRuns, int size) {
+  private Chunk(Object[] values, Object[] runs, int[] indexesInRuns, int size) {
     this.values = values;
     this.runs = runs;
     this.indexesInRuns = indexesInRuns;
@@ -103,20 +107,24 @@ public final class Chunk<T> {
     return values[index] instanceof Fault;
   }
 
+  private OriginRun run(int index) {
+    return (OriginRun) runs[index];
+  }
+
   public Source source(int index) {
-    return runs[index].source(indexesInRuns[index]);
+    return run(index).source(indexesInRuns[index]);
   }
 
   public long record(int index) {
-    return runs[index].record(indexesInRuns[index]);
+    return run(index).record(indexesInRuns[index]);
   }
 
   public long offset(int index) {
-    return runs[index].offset(indexesInRuns[index]);
+    return run(index).offset(indexesInRuns[index]);
   }
 
   public long key(int index) {
-    return runs[index].key(indexesInRuns[index]);
+    return run(index).key(indexesInRuns[index]);
   }
 
   public Origin origin(int index) {
@@ -147,11 +155,29 @@ public final class Chunk<T> {
     append(value, ofFile, index);
   }
 
+  /// Adds `count` of a file's records from `index`, as [#addRecord] would.
+  public void addRecords(
+      RecordList<? extends T> records, int index, int count, Source source, long fileKey) {
+    int first = extend(count);
+    System.arraycopy(records.values, index, values, first, count);
+    for (int done = 0; done < count; done += LONGEST_RUN) {
+      int length = Math.min(LONGEST_RUN, count - done);
+      Arrays.fill(
+          runs,
+          first + done,
+          first + done + length,
+          records.origins(index + done, length, source, fileKey));
+      for (int i = 0; i < length; i++) {
+        indexesInRuns[first + done + i] = i;
+      }
+    }
+  }
+
   private int lengthOfNextRun() {
     return Math.clamp(Math.max(size, values.length - size), 1, LONGEST_RUN);
   }
 
-  private void append(Object value, OriginRun run, int indexInRun) {
+  private void append(Object value, Object run, int indexInRun) {
     if (size == values.length) {
       reserve(1);
     }

@@ -62,6 +62,41 @@ sealed interface OriginRun {
     }
   }
 
+  /// A copy of part of a [RecordList]'s places.
+  final class Listed implements OriginRun {
+    private final Source source;
+    private final long fileKey;
+    private final long[] places;
+    private final long numberShift;
+
+    Listed(Source source, long fileKey, long[] places, long numberShift) {
+      this.source = source;
+      this.fileKey = fileKey;
+      this.places = places;
+      this.numberShift = numberShift;
+    }
+
+    @Override
+    public Source source(int index) {
+      return source;
+    }
+
+    @Override
+    public long record(int index) {
+      return places[2 * index + 1] + numberShift;
+    }
+
+    @Override
+    public long offset(int index) {
+      return places[2 * index];
+    }
+
+    @Override
+    public long key(int index) {
+      return Keys.mix(fileKey, record(index));
+    }
+  }
+
   /// Records that lie close together in one file. Each is stored as its distance from the first,
   /// and its key is derived from its number when a random step asks for it.
   final class OfFile implements OriginRun {
