@@ -10,7 +10,7 @@ import java.time.Duration;
 /// would creep up for as long as it runs. The launcher's flags make the collection that this class
 /// asks for a concurrent one.
 public final class HeapTrimmer {
-  private static final Duration PERIOD = Duration.ofSeconds(1);
+  private static final Duration PERIOD = Duration.ofMillis(200);
   private static final long LEAST_GROWTH = 32 << 20;
 
   private long settled;

@@ -20,6 +20,7 @@ public final class Chunk<T> {
   private static final int LONGEST_RUN = 128;
 
   private static final int CACHE_LINE = 64;
+  private static final int PLACES_IN_A_LINE = CACHE_LINE / Integer.BYTES;
 
   /// Further into an array than this, the processor loads ahead by itself.
   private static final int MOST_TOUCHED = 1024;
@@ -224,6 +225,9 @@ public final class Chunk<T> {
   /// Each array has a loop of its own. A short loop keeps many cache misses in flight at once.
   public void exchange(int[] slots, Chunk<? extends T> from, int index, Chunk<T> out) {
     int first = out.extend(slots.length);
+    if (slots.length >= size / (2 * PLACES_IN_A_LINE)) {
+      touchOwnArrays();
+    }
     exchange(slots, values, from.values, index, out.values, first);
     for (int i = 0; i < slots.length; i++) {
 
@@ -234,6 +238,15 @@ public final class Chunk<T> {
       out.indexesInRuns[first + i] = indexesInRuns[slots[i]];
       indexesInRuns[slots[i]] = from.indexesInRuns[index + i];
     }
+  }
+
+  /// Loads the arrays in order, which is far cheaper than missing most of their lines at random.
+  private void touchOwnArrays() {
+    int sum = 0;
+    for (int i = 0; i < size; i += PLACES_IN_A_LINE) {
+      sum += (values[i] == null ? 1 : 0) + (runs[i] == null ? 1 : 0) + indexesInRuns[i];
+    }
+    touched = sum;
   }
 
   private static void exchange(
