@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
 """Runs the benchmarks beside tf.data and Keras, and prints Markdown tables.
 
-    compare.py DATA_DIR [NAME ...] [--rounds N] [--plain]
+    compare.py DATA_DIR [NAME ...] [--rounds N] [--plain] [--default-flags]
 
 With no names it runs everything. DATA_DIR is made first if need be. A workload such as
-records-lambda is compared with the peer's workload of its first word, in alternating runs, and each
-ratio is the median of the rounds' own ratios.
+records-lambda is compared with the peer's workload whose name it starts with, in alternating runs, and each
+ratio is the median of the rounds' own ratios. With --default-flags, Millrace also runs as a user's
+program would, with none of the launcher's JVM flags.
 """
 
 import argparse
@@ -24,12 +25,16 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 PEER = [sys.executable, HERE / "tfdata_peer.py"]
+SHAPED = [sys.executable, HERE / "shaped_peer.py"]
 KERAS = [sys.executable, HERE / "keras_peer.py"]
 BENCH = [ROOT / "dev", "bench"]
-WORKLOADS = ["records", "records-lambda", "records-one-file", "records-tiny-files", "records-tenfold",
+SHAPED_PEERS = ["clicks-csv", "clicks-gzip", "clicks", "tokens", "augment"]
+WORKLOADS = ["clicks", "clicks-lambda", "clicks-global", "clicks-one-file", "clicks-csv", "clicks-csv-one-file",
+             "clicks-gzip", "tokens", "augment",
+             "records", "records-lambda", "records-one-file", "records-tiny-files", "records-tenfold",
              "records-global", "csv", "csv-lambda", "images", "images-lambda", "images-cached", "files", "files-lambda"]
 CHECKS = ["tuner", "accelerator", "scaling", "shortcuts", "libraries", "training", "convolution",
-          "resume", "remote", "workers"]
+          "resume", "remote", "workers", "serial", "growth", "release"]
 
 
 def output(*command, **variables):
@@ -50,25 +55,39 @@ def seconds(*command):
 
 
 def peer_rate(data, workload, form, runs):
+    if workload in SHAPED_PEERS:
+        return int(output(*SHAPED, "run", data, workload))
     return last_json(*PEER, "run", data, workload, "--form", form, "--runs", str(runs))["best"]
 
 
+def peer_of(name):
+    return next((peer for peer in SHAPED_PEERS if name.startswith(peer)), name.split("-")[0])
+
+
 def workloads(args, names):
-    print("| workload | tf.data plain | tf.data expert | Millrace | × expert | peak MB |\n" + "| --- " * 6 + "|")
-    for base in dict.fromkeys(name.split("-")[0] for name in names):
-        ours = {name: [] for name in names if name.split("-")[0] == base}
+    print("| workload | tf.data plain | tf.data expert | Millrace | × expert | first pass × expert | peak MB "
+          "| × expert with default flags |\n" + "| --- " * 8 + "|")
+    for base in dict.fromkeys(map(peer_of, names)):
+        ours = {name: [] for name in names if peer_of(name) == base}
+        unflagged = {name: [] for name in ours}
         expert = []
         for _ in range(args.rounds):
             expert.append(peer_rate(args.data, base, "expert", 3))
             for name, runs in ours.items():
                 runs.append(last_json(*BENCH, name, args.data))
-        plain = f"{peer_rate(args.data, base, 'plain', 1):,}" if args.plain else ""
+                if args.default_flags:
+                    unflagged[name].append(last_json(*BENCH, "--default-flags", name, args.data))
+
+        def ratio(runs, figure):
+            return f"{statistics.median(run[figure] / peer for run, peer in zip(runs, expert)):.2f}" if runs else ""
+
+        plain = f"{peer_rate(args.data, base, 'plain', 1):,}" if args.plain and base not in SHAPED_PEERS else ""
         for name, runs in ours.items():
-            rates = [run["examples_per_second"] for run in runs]
-            ratio = statistics.median(rate / peer for rate, peer in zip(rates, expert))
+            rate = statistics.median(run["examples_per_second"] for run in runs)
             peak = max(run["peak_rss_mb"] or 0 for run in runs)
-            print(f"| `{name}` | {plain} | {statistics.median(expert):,.0f} | {statistics.median(rates):,.0f} "
-                  f"| {ratio:.2f} | {peak} |")
+            print(f"| `{name}` | {plain} | {statistics.median(expert):,.0f} | {rate:,.0f} "
+                  f"| {ratio(runs, 'examples_per_second')} | {ratio(runs, 'first_pass')} | {peak} "
+                  f"| {ratio(unflagged[name], 'examples_per_second')} |")
 
 
 def row(what, ours, other, digits=0):
@@ -98,6 +117,8 @@ def check(name, data, rounds):
     if name == "workers":
         return row("Two one-core workers against two independent one-core runs, convolutional model",
                    *median_pair(rounds, lambda: (on_each_core(data, True)[0], sum(on_each_core(data, False)))))
+    if name == "release":
+        return output(sys.executable, HERE / "first_release.py", data)
     if name == "scaling":
         gains = [last_json("taskset", "-c", "0,1", *BENCH, workload, data)["examples_per_second"]
                  / last_json("taskset", "-c", "0", *BENCH, workload, data)["examples_per_second"]
@@ -124,14 +145,17 @@ def main():
     parser.add_argument("names", nargs="*", default=WORKLOADS + CHECKS)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--plain", action="store_true", help="also time one pass of the peer's plain form")
+    parser.add_argument("--default-flags", action="store_true", help="also time Millrace with the JVM's default flags")
     args = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     if not Path(args.data, "records").exists():
         output(*PEER, "make", args.data)
+    if not Path(args.data, "tokens").exists():
+        output(*SHAPED, "make", args.data)
     if names := [name for name in args.names if name not in CHECKS]:
         workloads(args, names)
     if names := [name for name in args.names if name in CHECKS]:
-        if not Path(args.data, "fashion").exists():
+        if {"libraries", "training"} & set(names) and not Path(args.data, "fashion").exists():
             output(sys.executable, ROOT / "scripts/make_fashion_mnist.py", f"{args.data}/fashion")
         print("\n| comparison | Millrace | other | ratio |\n" + "| --- " * 4 + "|")
         for name in names:

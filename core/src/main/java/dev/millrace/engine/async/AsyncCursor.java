@@ -375,7 +375,7 @@ public final class AsyncCursor<T> extends Cursor<T> {
   /// Waits for a job to finish, and raises the in-flight limit if that would shorten such waits.
   @SuppressWarnings("WaitNotInLoop") // The caller loops.
   private void awaitResult() throws InterruptedException {
-    heldBack &= inFlight.current() * lastBytes < InFlightLimit.MOST_BYTES;
+    heldBack &= inFlight.current() * lastBytes < policy.mostBytes();
     boolean limitedByQueue = heldBack && awaitingCore.get() == 0;
     // If more tasks are running than there are cores, then they are blocked. The queued ones will
     // soon start too, so look again shortly.

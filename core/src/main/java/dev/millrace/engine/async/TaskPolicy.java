@@ -19,6 +19,12 @@ public record TaskPolicy(
   /// Enough calls for a function that waits 100 times as long as it computes.
   private static final int MOST_CALLS_PER_CORE = 128;
 
+  /// Returns the bytes in flight at which the limit is no longer raised. Tasks that wait gain from
+  /// many at once. For other stages, more would only keep the garbage collector busy.
+  long mostBytes() {
+    return mayBlock ? 64 << 20 : 8 << 20;
+  }
+
   /// Returns the policy for a stage that only queues chunks, and has no tasks.
   public static TaskPolicy queueOnly(InFlightLimit inFlight) {
     return new TaskPolicy(false, null, true, inFlight);

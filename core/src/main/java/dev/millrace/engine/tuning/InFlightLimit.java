@@ -9,10 +9,6 @@ public final class InFlightLimit {
   /// A wait of the consumer's counts only once it is this long.
   public static final long PATIENCE_NANOS = 2_000_000;
 
-  /// The limit is not raised once a stage holds this many bytes, since more would only keep the
-  /// garbage collector busy.
-  public static final long MOST_BYTES = 64 << 20;
-
   private final int most;
   private volatile int current;
 
