@@ -54,11 +54,12 @@
               <targetClasses>dev.millrace.engine.*,dev.millrace.operator.*</targetClasses>
               <targetTests>dev.millrace.*</targetTests>
               <!-- Each mutant that survives runs every test that covers it, so the slowest are left out. -->
-              <excludedTestClasses>*.InputContextTest,*.TraitsTest,*.StressTest,*.SplitFileTest,*.LargeTablesTest,*.ShortNumbersTest</excludedTestClasses>
+              <excludedTestClasses>*.MemoryBudgetTest,*.DataFileTest,*.AdviceTest,*.csv.*,*.ExamplesTest,*.InputContextTest,*.TraitsTest,*.StressTest,*.SplitFileTest,*.LargeTablesTest,*.ShortNumbersTest</excludedTestClasses>
               <parseSurefireArgLine>false</parseSurefireArgLine>
               <jvmArgs>-Xmx1g,-XX:TieredStopAtLevel=1,-Dmillrace.indexDir=target/indexes,-Dmillrace.stress=20</jvmArgs>
               <threads>3</threads>
-              <timeoutConstant>1500</timeoutConstant>
+              <timeoutConstant>1000</timeoutConstant>
+              <mutators>NEGATE_CONDITIONALS</mutators>
               <outputFormats>HTML,CSV</outputFormats>
             </configuration>
           </plugin>

@@ -1,0 +1,168 @@
+package dev.millrace.operator;
+
+import static dev.millrace.Parallelism.AUTOTUNE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.Dataset;
+import dev.millrace.InputCheckpoint;
+import dev.millrace.columns.Columns;
+import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.LongTensor;
+import dev.millrace.tensor.Row;
+import java.util.ArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/// A fast path that breaks falls back to a slow one with the same result. So these tests count the
+/// work that is done, or set up just the case in which a fast path is taken.
+class FastPathsTest {
+  private static final Feature<LongTensor> X = Feature.int64("x");
+
+  /// Makes a row of a number, and cannot tell the schema of the numbers from `unknownFrom`.
+  private static final class Counting implements RowStep<Long> {
+    final AtomicInteger applied = new AtomicInteger();
+    final AtomicInteger written = new AtomicInteger();
+    private final boolean oneSchema;
+    private final long unknownFrom;
+
+    Counting(boolean oneSchema, long unknownFrom) {
+      this.oneSchema = oneSchema;
+      this.unknownFrom = unknownFrom;
+    }
+
+    @Override
+    public String id() {
+      return "counting";
+    }
+
+    @Override
+    public Row apply(Long input) {
+      applied.incrementAndGet();
+      return Row.of(X, LongTensor.scalar(input));
+    }
+
+    @Override
+    public Feature<?>[] schema(Long input) {
+      return input < unknownFrom ? new Feature<?>[] {X} : null;
+    }
+
+    @Override
+    public boolean hasOneSchema() {
+      return oneSchema;
+    }
+
+    @Override
+    public void write(Long input, long key, Columns columns, int row) {
+      written.incrementAndGet();
+      columns.put(row, 0, LongTensor.scalar(input));
+    }
+  }
+
+  private static void assertCountsTo(int count, Dataset<Batch<Row>> batches) {
+    assertThat(batches.stream().flatMap(Batch::stream).mapToLong(row -> row.get(X).get()).toArray())
+        .isEqualTo(LongStream.range(0, count).toArray());
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void eachRowIsWrittenOnceIntoItsBatch(boolean oneSchema) {
+    var step = new Counting(oneSchema, Long.MAX_VALUE);
+    assertCountsTo(5000, Dataset.range(5000).map(step).batch(300));
+    assertThat(step.written).hasValue(5000);
+    assertThat(step.applied).hasValue(0);
+  }
+
+  @Test
+  void rowsOfUnknownSchemaAreStacked() {
+    var step = new Counting(false, 450);
+    assertCountsTo(5000, Dataset.range(5000).map(step).batch(300));
+    assertThat(step.applied.get()).isBetween(4400, 5000);
+  }
+
+  @Test
+  void paddingJoinsTheParserAndTheBatch() {
+    var step = new Counting(true, Long.MAX_VALUE);
+    Dataset<Batch<Row>> padded = Dataset.range(500).map(step).paddedBatch(8);
+    assertThat(padded.explain()).containsPattern("counting \\+ .*atch.* \\+ pad");
+    assertCountsTo(500, padded);
+    assertThat(step.applied).hasValue(0);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 5})
+  void longDatasetsInterleaveInBlocks(int block) {
+    long[] found =
+        Dataset.range(3)
+            .interleave(i -> Dataset.range(3000).map(x -> 3000 * i + x), 3, block)
+            .stream()
+            .mapToLong(x -> x)
+            .toArray();
+    assertThat(found)
+        .isEqualTo(
+            LongStream.range(0, 9000)
+                .map(n -> n / block % 3 * 3000 + n / (3L * block) * block + n % block)
+                .toArray());
+  }
+
+  @Test
+  void aResumedShuffleReadsOnlyRecentInputsAgain() {
+    var reads = new AtomicInteger();
+    Dataset<Long> shuffled =
+        Dataset.range(200_000).filter(_ -> reads.incrementAndGet() > 0).shuffleOnce(100, 1);
+    InputCheckpoint checkpoint;
+    long next;
+    try (var pass = shuffled.iterator()) {
+      for (int i = 0; i < 150_000; i++) {
+        pass.next();
+      }
+      checkpoint = pass.checkpoint();
+      next = pass.next();
+    }
+    reads.set(0);
+    try (var pass = shuffled.iterator()) {
+      pass.restore(checkpoint);
+      assertThat(pass.next()).isEqualTo(next);
+    }
+    assertThat(reads).hasValueLessThan(30_000);
+  }
+
+  @Test
+  void aCacheThatHoldsFaultsIsReplayedOnlyWhereErrorsAreSkipped() {
+    var calls = new AtomicInteger();
+    Dataset<Long> cached =
+        Dataset.range(5)
+            .map(x -> {
+              calls.incrementAndGet();
+              return 6 / (3 - x);
+            })
+            .cache();
+    for (int epoch = 0; epoch < 2; epoch++) {
+      assertThat(cached.skipErrors(1).toList()).containsExactly(2L, 3L, 6L, -6L);
+    }
+    assertThat(calls).hasValue(5);
+    assertThatThrownBy(cached::toList).hasRootCauseInstanceOf(ArithmeticException.class);
+  }
+
+  @Test
+  void aFailureDoesNotOvertakeUnorderedResults() {
+    Dataset<Long> failing =
+        Dataset.range(9)
+            .map(x -> 1 / (3 - x) + x)
+            .map(
+                x -> {
+                  LockSupport.parkNanos(30_000_000);
+                  return x;
+                },
+                AUTOTUNE.unordered());
+    var delivered = new ArrayList<Long>();
+    assertThatThrownBy(() -> failing.forEach(delivered::add))
+        .hasRootCauseInstanceOf(ArithmeticException.class);
+    assertThat(delivered).containsExactlyInAnyOrder(0L, 1L, 3L);
+  }
+}
