@@ -38,6 +38,12 @@ class CardinalityTest {
   }
 
   @Test
+  void takeBounds() {
+    assertThat(ofEachKind(kind -> kind.take(4))).containsExactly("3", "?", "4");
+    assertThat(ofEachKind(kind -> kind.take(0))).containsOnly("0");
+  }
+
+  @Test
   void zipTakesTheShorterSide() {
     BinaryOperator<Dataset<Long>> zip = (a, b) -> Dataset.zip(a, b, Long::sum);
     assertThat(ofEachKind(kind -> zip.apply(kind, Dataset.range(4))))

@@ -150,6 +150,22 @@ class FastPathsTest {
   }
 
   @Test
+  void anEndlessRepeatResumesWhenTheRestOfItsEpochIsEmpty() {
+    Dataset<Long> endless = Dataset.range(5000).filter(x -> x < 3).repeat();
+    try (var first = endless.iterator()) {
+      for (long taken = 0; taken < 10; taken++) {
+        try (var second = endless.iterator()) {
+          second.restore(first.checkpoint());
+          for (long i = taken; i < taken + 7; i++) {
+            assertThat(second.next()).isEqualTo(i % 3);
+          }
+        }
+        first.next();
+      }
+    }
+  }
+
+  @Test
   void aFailureDoesNotOvertakeUnorderedResults() {
     Dataset<Long> failing =
         Dataset.range(9)
