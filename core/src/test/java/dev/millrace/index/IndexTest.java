@@ -284,7 +284,7 @@ class IndexTest {
         .hasMessageContaining("record 0, offset 0: this record is delivered twice");
     assertThatThrownBy(() -> files.take(1).flatMap(TfRecords::read).audit().count())
         .hasMessageContaining("d/b: this is the first of 1");
-    assertThatThrownBy(() -> numbers(folder.resolve("d")).take(40).audit().count())
+    assertThatThrownBy(() -> numbers(folder.resolve("d")).take(41).audit().count())
         .hasMessageContaining("d/b");
     assertThatThrownBy(() -> numbers(file).batch(2).audit()).hasMessageContaining("put it before");
   }
