@@ -54,9 +54,12 @@ def main(data: Path) -> None:
     release = unpack_release(data)
     for checkout in (ROOT, release):
         run(checkout / "millrace", "--version")  # The first run builds.
-    for arguments in (["--version"], ["inspect", str(data / "clicks")], ["inspect", str(data / "clicks-csv")]):
-        command = " ".join(Path(argument).name for argument in arguments)
-        compare(f"Milliseconds of `millrace {command}`", partial(milliseconds, arguments), release, 9)
+    small = data / "derived" / "small.csv"
+    small.write_text("".join((data / "clicks-csv" / "0.csv").read_text().splitlines(keepends=True)[:1000]))
+    compare("Milliseconds of `millrace --version`", partial(milliseconds, ["--version"]), release, 9)
+    for path, rounds in ((small, 9), (data / "clicks", 3), (data / "clicks-csv", 3)):
+        inspect = partial(milliseconds, ["inspect", str(path)])
+        compare(f"Milliseconds of `millrace inspect {path.name}`", inspect, release, rounds)
     for workload in ("csv", "images", "files"):
         compare(f"The rate of `{workload}`", partial(rate, workload, data), release, 3)
 

@@ -22,7 +22,10 @@ module dev.millrace.core {
       dev.millrace.s3;
   exports dev.millrace.stored to
       dev.millrace.train;
+  exports dev.millrace.engine.chunk to
+      dev.millrace.auto;
   exports dev.millrace.columns to
+      dev.millrace.auto,
       dev.millrace.image,
       dev.millrace.train;
   exports dev.millrace.engine.plan to
@@ -31,6 +34,7 @@ module dev.millrace.core {
       dev.millrace.image,
       dev.millrace.train;
   exports dev.millrace.engine.threads to
+      dev.millrace.auto,
       dev.millrace.image,
       dev.millrace.train;
   exports dev.millrace.operator to

@@ -34,19 +34,27 @@ import picocli.CommandLine.ParameterException;
     sortSynopsis = false,
     abbreviateSynopsis = true,
     usageHelpWidth = 100,
-    subcommands = {
-      TrainCommand.class,
-      PredictCommand.class,
-      CatCommand.class,
-      InspectCommand.class,
-      VerifyCommand.class,
-      ConvertCommand.class,
-      IndexCommand.class,
-      PreviewCommand.class,
-      ProfileCommand.class
-    },
     versionProvider = Main.Version.class)
-public final class Main {
+public sealed class Main {
+  /// The command with all its subcommands, for the tools that list them.
+  @Command(
+      subcommands = {
+        TrainCommand.class,
+        PredictCommand.class,
+        CatCommand.class,
+        InspectCommand.class,
+        VerifyCommand.class,
+        ConvertCommand.class,
+        IndexCommand.class,
+        PreviewCommand.class,
+        ProfileCommand.class
+      })
+  static final class Complete extends Main {
+    Complete() {
+      super(Terminal.ofProcess(), List.of());
+    }
+  }
+
   private static final int FAILED = 1;
   private static final int USAGE = 2;
 
@@ -67,11 +75,6 @@ public final class Main {
   @Nullable Cluster cluster;
 
   private String directory = "";
-
-  /// For the tools that list the commands.
-  Main() {
-    this(Terminal.ofProcess(), List.of());
-  }
 
   private Main(Terminal terminal, List<String> args) {
     this.terminal = terminal;
@@ -98,6 +101,11 @@ public final class Main {
 
   /// Runs the command, and exits with its status.
   public static void main(String[] args) {
+    if (List.of(args).equals(List.of("--version"))) {
+      // Building picocli's model would take four times as long as all the rest.
+      System.out.println(new Version().getVersion()[0]);
+      return;
+    }
     QuietStart.allow();
     prepareJvm();
     System.exit(run(Terminal.ofProcess(), args));
@@ -147,7 +155,7 @@ public final class Main {
     try {
       // A file may be called @name.
       CommandLine line =
-          new CommandLine(this)
+          withSubcommands(new CommandLine(this))
               .setExpandAtFiles(false)
               .setCaseInsensitiveEnumValuesAllowed(true)
               .setOut(terminal.resultWriter());
@@ -162,6 +170,17 @@ public final class Main {
     } finally {
       LOG.removeHandler(notices);
     }
+  }
+
+  /// Adds only the subcommand that was named, if one was, since each adds to the time to start.
+  private CommandLine withSubcommands(CommandLine line) {
+    List<Class<?>> all = List.of(Complete.class.getAnnotation(Command.class).subcommands());
+    List<Class<?>> named =
+        all.stream()
+            .filter(type -> args.indexOf(type.getAnnotation(Command.class).name()) == 0)
+            .toList();
+    (named.isEmpty() ? all : named).forEach(line::addSubcommand);
+    return line;
   }
 
   private int report(Throwable failure) {

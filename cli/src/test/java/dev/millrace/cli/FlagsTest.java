@@ -13,7 +13,7 @@ import picocli.CommandLine;
 
 class FlagsTest {
   private final Map<String, CommandLine> commands =
-      new TreeMap<>(new CommandLine(new Main()).getSubcommands());
+      new TreeMap<>(new CommandLine(new Main.Complete()).getSubcommands());
 
   @Test
   void theFlagsAreTheListedOnes() throws IOException {

@@ -124,18 +124,24 @@ final class Messages {
       }
     }
     if (kind == FIRST) {
-      byte[][] strings =
-          parts.stream()
-              .flatMap(part -> fields(part, FIRST).stream())
-              .map(Wire::toBytes)
-              .toArray(byte[][]::new);
+      var found = new ArrayList<byte[]>(1);
+      for (Wire part : parts) {
+        for (Wire string : fields(part, FIRST)) {
+          found.add(string.toBytes());
+        }
+      }
+      byte[][] strings = found.toArray(new byte[0][]);
       return Raw.wrap(DType.BYTES, strings, Shape.of(strings.length));
     }
     return kind == SECOND ? floatList(parts) : kind == THIRD ? int64List(parts) : null;
   }
 
   private static Tensor floatList(List<Wire> parts) {
-    var values = new float[parts.stream().mapToInt(part -> part.end - part.at).sum() / 4];
+    int bytes = 0;
+    for (Wire part : parts) {
+      bytes += part.end - part.at;
+    }
+    var values = new float[bytes / Float.BYTES];
     int count = 0;
     for (Wire list : parts) {
       while (list.hasMore()) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.millrace.bytes.Encodings;
+import dev.millrace.columns.Raw;
 import dev.millrace.image.Images;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.DType;
@@ -83,21 +84,25 @@ public final class FeatureSummary {
       positions.add(new Moments());
     }
     switch (tensor) {
-      case BytesTensor strings -> strings.toList().forEach(this::addBytes);
+      case BytesTensor strings -> {
+        for (byte[] string : (byte[][]) Raw.data(strings)) {
+          addBytes(string);
+        }
+      }
       case LongTensor longs -> {
-        long[] array = longs.toArray();
+        long[] array = (long[]) Raw.data(longs);
         for (int i = 0; i < array.length; i++) {
           addNumber(array[i], i, array.length == 1);
         }
       }
       case DoubleTensor doubles -> {
-        double[] array = doubles.toArray();
+        double[] array = (double[]) Raw.data(doubles);
         for (int i = 0; i < array.length; i++) {
           addNumber(array[i], i, array.length == 1);
         }
       }
       default -> {
-        float[] array = tensor.toFloats().toArray();
+        float[] array = (float[]) Raw.data(tensor.toFloats());
         for (int i = 0; i < array.length; i++) {
           addNumber(array[i], i, array.length == 1);
         }

@@ -1,18 +1,36 @@
 package dev.millrace.auto.survey;
 
 import dev.millrace.Dataset;
+import dev.millrace.columns.Raw;
+import dev.millrace.engine.chunk.SizeEstimator;
+import dev.millrace.engine.threads.CpuPool;
+import dev.millrace.engine.threads.Futures;
 import dev.millrace.format.DataReader;
 import dev.millrace.release.FirstRelease;
+import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Tensor;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 
 /// What one pass over the data finds.
 public final class Survey {
   /// Keeps memory bounded where every record has names of its own.
   private static final int MOST_FEATURES = 20_000;
 
+  /// Rows are summarised in blocks of this size, each feature by one thread. A feature's counts
+  /// then stay in that core's cache.
+  private static final long BLOCK_BYTES = 2 << 20;
+
   private final Map<String, FeatureSummary> features = new LinkedHashMap<>();
+
+  /// The values of the rows since the last block, by feature.
+  private final Map<FeatureSummary, List<Tensor>> waiting = new LinkedHashMap<>();
+
+  private long waitingBytes;
   private long records;
   private long opaque;
 
@@ -31,6 +49,7 @@ public final class Survey {
               });
           return survey;
         });
+    survey.summariseWaiting();
     if (survey.records == 0) {
       data.schema()
           .forEach(
@@ -46,14 +65,33 @@ public final class Survey {
       opaque++;
       return;
     }
-    for (String name : row.names()) {
-      FeatureSummary summary = features.computeIfAbsent(name, FeatureSummary::new);
-      row.find(name).ifPresent(summary::add);
+    Feature<?>[] keys = Raw.keys(row);
+    Tensor[] values = Raw.values(row);
+    for (int c = 0; c < keys.length; c++) {
+      FeatureSummary summary = features.computeIfAbsent(keys[c].name(), FeatureSummary::new);
+      if (values[c] != null) {
+        waiting.computeIfAbsent(summary, _ -> new ArrayList<>()).add(values[c]);
+        waitingBytes += SizeEstimator.bytes(values[c]);
+      }
+    }
+    if (waitingBytes >= BLOCK_BYTES) {
+      summariseWaiting();
     }
     if (features.size() > MOST_FEATURES) {
       throw data.failure(
           "there are over " + MOST_FEATURES + " different features, too many to summarise");
     }
+  }
+
+  private void summariseWaiting() {
+    waiting.entrySet().stream()
+        .map(feature ->
+            CompletableFuture.runAsync(
+                () -> feature.getValue().forEach(feature.getKey()::add), CpuPool.SHARED))
+        .toList()
+        .forEach(done -> Futures.await(done, "surveying"));
+    waiting.clear();
+    waitingBytes = 0;
   }
 
   public long records() {
