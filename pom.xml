@@ -19,6 +19,11 @@
     <module>core</module>
     <module>testing</module>
     <module>formats/image</module>
+    <module>formats/codecs</module>
+    <module>formats/json</module>
+    <module>formats/parquet</module>
+    <module>formats/tokenizer</module>
+    <module>formats/webdataset</module>
     <module>storage/gcs</module>
     <module>storage/s3</module>
     <module>training/train</module>
@@ -84,6 +89,26 @@
         <groupId>de.siegmar</groupId>
         <artifactId>fastcsv</artifactId>
         <version>4.4.0</version>
+      </dependency>
+      <dependency>
+        <groupId>com.github.luben</groupId>
+        <artifactId>zstd-jni</artifactId>
+        <version>1.6.0-1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.xerial.snappy</groupId>
+        <artifactId>snappy-java</artifactId>
+        <version>1.1.10.12</version>
+      </dependency>
+      <dependency>
+        <groupId>at.yawk.lz4</groupId>
+        <artifactId>lz4-java</artifactId>
+        <version>1.14.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.commons</groupId>
+        <artifactId>commons-compress</artifactId>
+        <version>1.28.0</version>
       </dependency>
     </dependencies>
   </dependencyManagement>
@@ -275,7 +300,7 @@
               <quiet>true</quiet>
               <detectOfflineLinks>false</detectOfflineLinks>
               <!-- All that api/packages.txt leaves out. -->
-              <excludePackageNames>*.access:*.advice:*.bridge:*.bytes:*.codec:*.columns:*.convert:*.engine:*.engine.*:*.files:*.format:*.format.*:*.index:*.local:*.lock:*.operator:*.paths:*.records:*.release:*.remote:*.select:*.spelling:*.split:*.stored:*.streams:*.image.*:*.train.*:*.auto.*</excludePackageNames>
+              <excludePackageNames>*.access:*.advice:*.bridge:*.bytes:*.compression:*.columns:*.convert:*.engine:*.engine.*:*.files:*.format.*:*.index:*.local:*.lock:*.operator:*.paths:*.records:*.release:*.remote:*.select:*.spelling:*.split:*.stored:*.streams:*.codecs:*.image.*:*.json.*:*.parquet.*:*.webdataset.*:*.train.*:*.auto.*</excludePackageNames>
             </configuration>
             <executions>
               <execution>

@@ -9,56 +9,83 @@ module dev.millrace.core {
   requires static jdk.management;
 
   exports dev.millrace;
+  exports dev.millrace.codec;
   exports dev.millrace.csv;
   exports dev.millrace.error;
+  exports dev.millrace.format;
   exports dev.millrace.storage;
   exports dev.millrace.tensor;
   exports dev.millrace.text;
   exports dev.millrace.tfrecord;
   exports dev.millrace.records to
-      dev.millrace.train;
+      dev.millrace.json,
+      dev.millrace.tokenizer,
+      dev.millrace.train,
+      dev.millrace.webdataset;
   exports dev.millrace.streams to
+      dev.millrace.codecs,
       dev.millrace.gcs,
       dev.millrace.s3;
   exports dev.millrace.stored to
       dev.millrace.train;
   exports dev.millrace.engine.chunk to
-      dev.millrace.auto;
+      dev.millrace.auto,
+      dev.millrace.json,
+      dev.millrace.parquet,
+      dev.millrace.webdataset;
   exports dev.millrace.columns to
       dev.millrace.auto,
       dev.millrace.image,
-      dev.millrace.train;
+      dev.millrace.json,
+      dev.millrace.parquet,
+      dev.millrace.tokenizer,
+      dev.millrace.train,
+      dev.millrace.webdataset;
   exports dev.millrace.engine.plan to
-      dev.millrace.image;
+      dev.millrace.image,
+      dev.millrace.json,
+      dev.millrace.parquet,
+      dev.millrace.webdataset;
   exports dev.millrace.engine.random to
       dev.millrace.image,
+      dev.millrace.parquet,
       dev.millrace.train;
   exports dev.millrace.engine.threads to
       dev.millrace.auto,
       dev.millrace.image,
+      dev.millrace.parquet,
       dev.millrace.train;
   exports dev.millrace.operator to
-      dev.millrace.image;
+      dev.millrace.image,
+      dev.millrace.json,
+      dev.millrace.parquet,
+      dev.millrace.tokenizer,
+      dev.millrace.webdataset;
   exports dev.millrace.bridge to
       dev.millrace.image,
-      dev.millrace.train;
+      dev.millrace.json,
+      dev.millrace.parquet,
+      dev.millrace.train,
+      dev.millrace.webdataset;
   exports dev.millrace.remote to
       dev.millrace.gcs,
       dev.millrace.s3;
-  exports dev.millrace.format to
-      dev.millrace.auto,
-      dev.millrace.cli,
-      dev.millrace.image;
   exports dev.millrace.convert to
       dev.millrace.cli;
   exports dev.millrace.bytes to
       dev.millrace.auto,
       dev.millrace.cli,
-      dev.millrace.train;
+      dev.millrace.codecs,
+      dev.millrace.json,
+      dev.millrace.train,
+      dev.millrace.webdataset;
   exports dev.millrace.spelling to
       dev.millrace.auto,
       dev.millrace.cli,
-      dev.millrace.image;
+      dev.millrace.image,
+      dev.millrace.json,
+      dev.millrace.parquet,
+      dev.millrace.webdataset;
   exports dev.millrace.lock to
       dev.millrace.auto,
       dev.millrace.cli,
@@ -67,11 +94,32 @@ module dev.millrace.core {
       dev.millrace.auto,
       dev.millrace.cli,
       dev.millrace.image,
+      dev.millrace.json,
+      dev.millrace.parquet,
       dev.millrace.train;
   exports dev.millrace.release to
       dev.millrace.auto,
       dev.millrace.cli,
       dev.millrace.image;
+  exports dev.millrace.access to
+      dev.millrace.parquet;
+  exports dev.millrace.engine.async to
+      dev.millrace.parquet;
+  exports dev.millrace.engine.audit to
+      dev.millrace.parquet;
+  exports dev.millrace.engine.memory to
+      dev.millrace.parquet;
+  exports dev.millrace.engine.traits to
+      dev.millrace.parquet;
+  exports dev.millrace.engine.tuning to
+      dev.millrace.parquet;
+  exports dev.millrace.files to
+      dev.millrace.json,
+      dev.millrace.webdataset;
+  exports dev.millrace.format.table to
+      dev.millrace.json,
+      dev.millrace.parquet,
+      dev.millrace.webdataset;
 
   uses dev.millrace.codec.Codec;
   uses dev.millrace.format.Format;

@@ -556,11 +556,7 @@ public final class Dataset<T> implements Iterable<T> {
   public Dataset<T> blockShuffle(int blockSize, int blocksAtOnce, long seed) {
     Checks.atLeast(1, blockSize, "the block size");
     Checks.atLeast(1, blocksAtOnce, "the number of blocks");
-    int window = Math.clamp((long) blockSize * blocksAtOnce, 1, Integer.MAX_VALUE - 8);
-    return then(
-        IndexedAccess.of(plan, "blockShuffle")
-            .finite("blockShuffle")
-            .inBlocks(blockSize, window, seed, plan.randomStages()));
+    return then(IndexedAccess.inBlocks(plan, blockSize, blocksAtOnce, seed));
   }
 
   /// Gives the same elements, read through record indexes. Then [#cardinality] is known, [#skip],
@@ -758,7 +754,10 @@ public final class Dataset<T> implements Iterable<T> {
     return joining(
         List.copyOf(datasets),
         new SamplePlan<>(
-            datasets.stream().map(Dataset::<T>planOf).toList(), shares, onEmpty == OnEmpty.STOP));
+            datasets.stream().map(Dataset::<T>planOf).toList(),
+            shares,
+            onEmpty == OnEmpty.STOP,
+            true));
   }
 
   /// Takes each element from the dataset that the next of `choices` names, counting from 0, and

@@ -31,7 +31,7 @@ public final class Bench {
   private static final long WARM_UP_NANOS = 5_000_000_000L;
 
   /// A pass reads the first of these features that its batches have.
-  private static final Set<String> READ = Set.of("image", "features", "i0", "ids");
+  private static final Set<String> READ = Set.of("image", "jpg", "features", "i0", "ids");
 
   /// Keeps the JIT compiler from dropping what a pass reads.
   static volatile double sink;
@@ -58,6 +58,16 @@ public final class Bench {
         data -> pass(ShapedWorkloads.clicksInCsv(ShapedWorkloads.joined(data, "clicks-csv"))));
     all.put("tokens", data -> pass(ShapedWorkloads.tokens(data)));
     all.put("augment", data -> pass(ShapedWorkloads.augment(data)));
+    all.put("augment-tar", data -> pass(ShapedWorkloads.augmentFromTar(data)));
+    all.put(
+        "records-parquet",
+        data -> pass(ShapedWorkloads.recordsInParquet(data + "/records-parquet")));
+    all.put(
+        "clicks-parquet", data -> pass(ShapedWorkloads.clicksInParquet(data + "/clicks-parquet")));
+    all.put(
+        "clicks-parquet-blocks",
+        data -> pass(ShapedWorkloads.clicksInParquetBlocks(data + "/clicks-parquet")));
+    all.put("clicks-jsonl", data -> pass(ShapedWorkloads.clicksInJson(data + "/clicks-jsonl")));
     all.put("records-lambda", data -> pass(Workloads.recordsInLambda(data)));
     all.put("csv-lambda", data -> pass(Workloads.csvInLambda(data)));
     all.put("images-lambda", data -> pass(Workloads.imagesInLambda(data)));

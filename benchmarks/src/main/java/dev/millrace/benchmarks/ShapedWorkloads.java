@@ -9,6 +9,8 @@ import static java.util.stream.Collectors.joining;
 import dev.millrace.Dataset;
 import dev.millrace.csv.Csv;
 import dev.millrace.image.Images;
+import dev.millrace.json.JsonLines;
+import dev.millrace.parquet.Parquet;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Feature;
@@ -18,14 +20,15 @@ import dev.millrace.tensor.Row;
 import dev.millrace.text.TextLines;
 import dev.millrace.tfrecord.Examples;
 import dev.millrace.tfrecord.TfRecords;
+import dev.millrace.webdataset.WebDataset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/// The workloads of `shaped_peer.py`, whose data has strings, gaps and lists. They are in the plain
-/// form, and use only the public API.
+/// The workloads of `shaped_peer.py` and `torch_peer.py`, whose data has strings, gaps and lists.
+/// They are in the plain form, and use only the public API.
 final class ShapedWorkloads {
   static final Feature<LongTensor> IDS = int64("ids").variableLength();
 
@@ -98,10 +101,14 @@ final class ShapedWorkloads {
   }
 
   static Dataset<Batch<Row>> augment(String data) {
-    return Workloads.shards(data + "/images")
-        .map(Examples.parser(Workloads.JPEG, Workloads.LABEL))
-        .map(
-            Images.decoder("image")
+    return augmented(
+        Workloads.shards(data + "/images").map(Examples.parser(Workloads.JPEG, Workloads.LABEL)),
+        "image");
+  }
+
+  private static Dataset<Batch<Row>> augmented(Dataset<Row> rows, String jpeg) {
+    return rows.map(
+            Images.decoder(jpeg)
                 .regionDecoding()
                 .randomResizedCrop(224, 224)
                 .randomFlip()
@@ -109,5 +116,31 @@ final class ShapedWorkloads {
         .shuffle(1000)
         .batch(32)
         .prefetch();
+  }
+
+  static Dataset<Batch<Row>> recordsInParquet(String folder) {
+    return Parquet.read(folder, Workloads.FEATURES, Workloads.LABEL)
+        .shuffle(10_000)
+        .batch(64)
+        .prefetch();
+  }
+
+  static Dataset<Batch<Row>> clicksInParquet(String folder) {
+    return batches(Parquet.read(folder, CLICKS.toArray(Feature<?>[]::new)));
+  }
+
+  static Dataset<Batch<Row>> clicksInParquetBlocks(String folder) {
+    return Parquet.read(folder, CLICKS.toArray(Feature<?>[]::new))
+        .blockShuffle(10_000, 4)
+        .batch(1024)
+        .prefetch();
+  }
+
+  static Dataset<Batch<Row>> clicksInJson(String folder) {
+    return batches(JsonLines.read(folder, CLICKS.toArray(Feature<?>[]::new)));
+  }
+
+  static Dataset<Batch<Row>> augmentFromTar(String data) {
+    return augmented(WebDataset.read(data + "/tar", Feature.bytes("jpg"), int64("cls")), "jpg");
   }
 }

@@ -29,7 +29,9 @@ final class IndexCommand extends DataCommand {
       }
       data.exportIndexes(DataFile.of(dali));
     }
-    long count = data.records().indexed().cardinality().count().orElseThrow();
+    long count =
+        data.knownCount()
+            .orElseGet(() -> data.records().indexed().cardinality().count().orElseThrow());
     terminal.result(
         String.format(
             Locale.ROOT,

@@ -53,8 +53,7 @@ final class PreviewCommand extends DataCommand {
   @Option(
       names = "--label",
       paramLabel = "NAME",
-      description =
-          "The TFRecord feature to caption with. Default: label, or one whose name ends in it.")
+      description = "The feature to caption with. Default: label, or one whose name ends in it.")
   private @Nullable String label;
 
   @Mixin private Skipping skipping = new Skipping();
@@ -78,7 +77,8 @@ final class PreviewCommand extends DataCommand {
               + " holds no images; 'inspect' and 'cat' show it");
     }
     ImageStep decoder = ImageFormat.decoder(data.settings(), "image");
-    Dataset<ContactSheet.Tile> tiles = data.previewRows().map(row -> tile(row, decoder), AUTOTUNE);
+    Dataset<ContactSheet.Tile> tiles =
+        data.previewRows().map(row -> tile(row, decoder, data.usualLabel()), AUTOTUNE);
     List<ContactSheet.Tile> chosen = skipping.apply(tiles, terminal).take(count).toList();
     if (chosen.isEmpty()) {
       throw data.failure("there are no images");
@@ -89,7 +89,7 @@ final class PreviewCommand extends DataCommand {
     return 0;
   }
 
-  private ContactSheet.Tile tile(Row row, ImageStep decoder) {
+  private ContactSheet.Tile tile(Row row, ImageStep decoder, String usualLabel) {
     byte[] image =
         row.names().stream()
             .flatMap(name ->
@@ -116,7 +116,7 @@ final class PreviewCommand extends DataCommand {
         Optional.ofNullable(label)
             .or(() ->
                 row.names().stream()
-                    .filter(name -> name.endsWith("label"))
+                    .filter(name -> name.endsWith(usualLabel))
                     .min(Comparator.comparingInt(String::length)));
     return tile(
         decoder.apply(Row.of(ImageFolder.IMAGE, BytesTensor.scalar(image))),

@@ -94,21 +94,21 @@ final class ReadOptions {
   @Option(
       names = "--type",
       paramLabel = "COLUMN=TYPE",
-      description = "A CSV column's type: int64, float64 or text. May be repeated.")
+      description = "A column's type: int64, float64 or text. May be repeated.")
   private List<String> types = new ArrayList<>();
 
   @Option(
       names = "--sample-rows",
       paramLabel = "N",
       description =
-          "The CSV rows that types are inferred from. Default: all rows of up to 64 MB of files, else 100000.")
+          "The CSV rows or JSON lines that types are inferred from. Default: all rows of up to 64 MB of files, else 100000.")
   private @Nullable Long sampleRows;
 
   @Option(
       names = "--max-record-bytes",
       paramLabel = "N",
       description =
-          "The longest TFRecord record or CSV row. Default: 1 GiB and 64 MiB, or an eighth of the heap.")
+          "The longest record. Default: 64 MiB for a CSV row or JSON line, else 1 GiB, or an eighth of the heap.")
   private @Nullable Integer maxRecordBytes;
 
   @Option(

@@ -42,7 +42,8 @@ final class TrainCommand extends DataCommand {
   @Option(
       names = "--label",
       paramLabel = "NAME",
-      description = "The feature to predict. Default: label. Class folders need none.")
+      description =
+          "The feature to predict. Default: label, or cls in WebDataset. Class folders need none.")
   private @Nullable String label;
 
   @Option(

@@ -1,10 +1,10 @@
 package dev.millrace.bytes;
 
 import dev.millrace.codec.Codec;
-import dev.millrace.codec.Codecs;
+import dev.millrace.compression.Codecs;
+import dev.millrace.error.DamagedStreamException;
 import dev.millrace.error.StorageException;
 import dev.millrace.storage.DataFile;
-import dev.millrace.streams.DamagedStreamException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -20,16 +20,32 @@ public record Content(InputStream stream, long length) {
 
   /// Opens `file` at an offset into its content.
   public static Content open(DataFile file, long offset) throws IOException {
-    return open(file, offset, false);
+    return open(file, offset, Expected.RECORDS);
+  }
+
+  /// What a file's content may be.
+  private enum Expected {
+    /// Text or TFRecord. Any other known kind of file is refused by its name.
+    RECORDS,
+    /// Also what a format plug-in reads, such as Parquet and tar.
+    ANY_FORMAT,
+    /// Any bytes at all.
+    ANY_BYTES
+  }
+
+  /// Like [#open], but for a reader that checks the format itself.
+  public static Content openAnyFormat(DataFile file, long offset) throws IOException {
+    return open(file, offset, Expected.ANY_FORMAT);
   }
 
   /// Opens a file that may start with any bytes, so that only a codec with a strong signature is
   /// trusted.
   public static Content openBinary(DataFile file, long offset) throws IOException {
-    return open(file, offset, true);
+    return open(file, offset, Expected.ANY_BYTES);
   }
 
-  private static Content open(DataFile file, long offset, boolean anyBytes) throws IOException {
+  private static Content open(DataFile file, long offset, Expected expected) throws IOException {
+    boolean anyBytes = expected == Expected.ANY_BYTES;
     InputStream raw = file.open(0);
     try {
       var stream = new PushbackInputStream(raw, ForeignFormats.HEAD);
@@ -46,7 +62,9 @@ public record Content(InputStream stream, long length) {
         return new Content(raw, -1);
       }
       if (!framed && !anyBytes) {
-        refuseForeign(file.name(), start);
+        refuse(
+            ForeignFormats.of(file.name(), start)
+                .filter(kind -> expected == Expected.RECORDS || !kind.isFormat()));
       }
       if (offset > 0) {
         raw.close();
@@ -60,7 +78,7 @@ public record Content(InputStream stream, long length) {
 
   /// Returns whether the file is compressed.
   public static boolean isCompressed(DataFile file) throws IOException {
-    Content content = open(file, 0);
+    Content content = openAnyFormat(file, 0);
     content.stream.close();
     return content.length < 0;
   }
@@ -68,7 +86,7 @@ public record Content(InputStream stream, long length) {
   /// Returns the first `count` bytes of the content, or as many as can be read.
   public static byte[] head(DataFile file, int count) throws IOException {
     var head = new ByteArrayOutputStream();
-    try (InputStream in = open(file, 0).stream) {
+    try (InputStream in = openAnyFormat(file, 0).stream) {
       var block = new byte[Math.min(count, 1 << 14)];
       for (int read;
           head.size() < count
@@ -103,13 +121,17 @@ public record Content(InputStream stream, long length) {
 
   /// Refuses content that begins with `head` if it is of a known kind that is not read.
   public static void refuseForeign(String name, byte[] head) throws DamagedStreamException {
-    Optional<String> kind =
-        ForeignFormats.of(name, Arrays.copyOf(head, Math.min(head.length, ForeignFormats.HEAD)));
+    refuse(ForeignFormats.of(name, head));
+  }
+
+  /// Returns whether content that begins with `head` is of a kind that a format plug-in reads.
+  public static boolean isOfPlugIn(byte[] head) {
+    return ForeignFormats.of("", head).filter(ForeignFormats.Kind::isFormat).isPresent();
+  }
+
+  private static void refuse(Optional<ForeignFormats.Kind> kind) throws DamagedStreamException {
     if (kind.isPresent()) {
-      throw new DamagedStreamException(
-          "the file is "
-              + kind.get()
-              + ", which Millrace does not read; unpack or export it first");
+      throw new DamagedStreamException(kind.get().refusal());
     }
   }
 }

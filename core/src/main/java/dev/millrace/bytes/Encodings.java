@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.error.DamagedStreamException;
 import dev.millrace.storage.DataFile;
 import dev.millrace.streams.BulkStream;
-import dev.millrace.streams.DamagedStreamException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.invoke.MethodHandles;

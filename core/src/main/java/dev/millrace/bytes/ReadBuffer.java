@@ -37,10 +37,17 @@ public final class ReadBuffer implements Closeable {
 
   /// Makes a buffer over bytes that are all in memory.
   public ReadBuffer(byte[] all) {
+    this(all, 0, all.length, 0);
+  }
+
+  /// Makes a buffer over `count` bytes from `at`, which lie at `offset` in their file.
+  public ReadBuffer(byte[] part, int at, int count, long offset) {
     this.stream = InputStream.nullInputStream();
-    this.length = all.length;
-    this.bytes = all;
-    this.limit = all.length;
+    this.length = offset + count;
+    this.base = offset - at;
+    this.bytes = part;
+    this.position = at;
+    this.limit = at + count;
     this.ended = true;
   }
 

@@ -1,4 +1,4 @@
-/// Compression formats, which plug in as services.
+/// The interface of a compression plug-in.
 @NullMarked
 package dev.millrace.codec;
 

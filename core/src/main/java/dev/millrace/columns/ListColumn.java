@@ -23,9 +23,12 @@ public final class ListColumn implements RowLists {
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Encoded(Decoder decoder, byte[] source, int from, int to, int count) {}
 
+  /// Values that are decoded already, in an array of the feature's type or in [PackedStrings].
+  private record Slice(Object values, int from, int count) {}
+
   private final Feature<?> key;
 
-  /// For each row, an [Encoded] list or a tensor.
+  /// For each row, an [Encoded] list, a [Slice] or a tensor.
   private final Object[] cells;
 
   ListColumn(Feature<?> key, int rows) {
@@ -39,19 +42,27 @@ public final class ListColumn implements RowLists {
     cells[row] = new Encoded(decoder, source, from, to, count);
   }
 
+  void set(int row, Object values, int from, int count) {
+    cells[row] = new Slice(values, from, count);
+  }
+
   void set(int row, Tensor value) {
     cells[row] = value;
   }
 
   @Override
   public int count(int row) {
-    return cells[row] instanceof Encoded list ? list.count : ((Tensor) cells[row]).size();
+    return cells[row] instanceof Encoded list
+        ? list.count
+        : cells[row] instanceof Slice slice ? slice.count : ((Tensor) cells[row]).size();
   }
 
   @Override
   public void copy(int row, Object into, int at) {
     if (cells[row] instanceof Encoded list) {
       list.decoder.decode(list.source, list.from, list.to, into, at, list.count);
+    } else if (cells[row] instanceof Slice slice) {
+      StringColumn.copy(slice.values, slice.from, into, at, slice.count);
     } else {
       StringColumn.copy(Raw.data((Tensor) cells[row]), 0, into, at, count(row));
     }
@@ -75,7 +86,7 @@ public final class ListColumn implements RowLists {
     boolean encoded = false;
     for (int row = 0; row < cells.length; row++) {
       total += count(row);
-      encoded |= cells[row] instanceof Encoded;
+      encoded |= !(cells[row] instanceof Tensor);
     }
     if (!encoded || total > Integer.MAX_VALUE - 8) {
       return IntStream.range(0, cells.length).mapToObj(this::tensor).toArray(Tensor[]::new);

@@ -48,7 +48,11 @@ public final class StringColumn {
 
   /// Copies `count` values of any type into `array`, which may be a string column.
   public static void copy(Object values, int from, Object array, int index, int count) {
-    if (array instanceof StringColumn column) {
+    if (values instanceof PackedStrings packed) {
+      for (int i = 0; i < count; i++) {
+        store(array, index + i, packed.bytes(), packed.start(from + i), packed.end(from + i));
+      }
+    } else if (array instanceof StringColumn column) {
       for (int i = 0; i < count; i++) {
         byte[] string = ((byte[][]) values)[from + i];
         column.set(index + i, string, 0, string.length);

@@ -2,7 +2,7 @@ package dev.millrace.csv;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.millrace.streams.DamagedStreamException;
+import dev.millrace.error.DamagedStreamException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.EnumSet;

@@ -96,6 +96,11 @@ public abstract class DataReader {
     return OptionalLong.empty();
   }
 
+  /// Returns the feature that training takes for the label, unless the user names one.
+  public String usualLabel() {
+    return "label";
+  }
+
   /// Returns the names of the classes, if the data comes with them.
   public List<String> classes() {
     return List.of();

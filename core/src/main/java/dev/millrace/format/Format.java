@@ -26,7 +26,7 @@ public interface Format {
 
   /// Says how well `file` fits.
   ///
-  /// @param head the first 1 to 64 bytes of the file's content, after decompression
+  /// @param head the first 1 to 512 bytes of the file's content, after decompression
   Match match(DataFile file, byte[] head);
 
   /// Opens a reader. It should read nothing yet.

@@ -1,8 +1,11 @@
 package dev.millrace.format;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.millrace.bytes.Content;
 import dev.millrace.paths.PathNames;
 import dev.millrace.storage.DataFile;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -18,8 +21,13 @@ record FormatDetection(List<Format> formats) {
       Pattern.compile(
           "(?i)(readme|licen[cs]e|notice|copying|changelog)(\\.txt|\\.rst)?|.*\\.(json|md|ya?ml|pbtxt|py|ipynb|html|pdf|sha256|md5)|.*labels\\.txt");
 
+  /// Notes that describe a data set, and that could pass for its data.
+  private static final Pattern DESCRIPTIONS =
+      Pattern.compile(
+          "(?i)(readme|licen[cs]e|notice|copying|changelog).*|.*labels\\.txt|(dataset_(infos?|dict)|dataset-metadata|metadata|features|schema|state|config|.*-classes)\\.json");
+
   private static final int SAMPLED_FILES = 32;
-  private static final int HEAD_BYTES = 64;
+  private static final int HEAD_BYTES = 512;
 
   /// The format of empty files whose names say nothing.
   private static final String DEFAULT_FORMAT = "tfrecord";
@@ -42,13 +50,7 @@ record FormatDetection(List<Format> formats) {
         return format;
       }
     }
-    List<Candidate> found =
-        (others.isEmpty() ? files : others)
-            .stream().flatMap(file -> bestMatch(file).stream()).limit(SAMPLED_FILES).toList();
-    return found.stream()
-        .filter(Candidate::isDecisive)
-        .findFirst()
-        .or(() -> found.stream().findFirst())
+    return decide(others.isEmpty() ? withoutDescriptions(files) : others)
         .map(Candidate::format)
         .or(() ->
             formats.stream().filter(format -> format.hasUsualName(files.getFirst())).findFirst())
@@ -56,13 +58,44 @@ record FormatDetection(List<Format> formats) {
         .orElseThrow();
   }
 
+  /// Returns the first decisive match among some of `files`, or else the first match.
+  private Optional<Candidate> decide(List<DataFile> files) {
+    var found = new ArrayList<Candidate>();
+    for (int i = 0; i < files.size() && found.size() < SAMPLED_FILES; i++) {
+      Optional<Candidate> match = bestMatch(files.get(i));
+      if (match.filter(Candidate::isDecisive).isPresent()) {
+        return match;
+      }
+      match.ifPresent(found::add);
+    }
+    return found.stream().findFirst();
+  }
+
+  /// Of files that all have the names of notes, returns those that may be data all the same, as
+  /// Spark's `.json` files are.
+  private List<DataFile> withoutDescriptions(List<DataFile> notes) {
+    List<DataFile> named =
+        notes.stream()
+            .filter(file ->
+                !DESCRIPTIONS.matcher(file.name()).matches()
+                    && formats.stream().anyMatch(format -> format.hasUsualName(file)))
+            .toList();
+    return named.isEmpty() ? notes : named;
+  }
+
   /// Returns the listed files without notes such as a README, and logs what was left out.
   List<DataFile> dataFiles(List<DataFile> files, Format format) {
     if (files.size() == 1 || format.hasOneRecordPerFile()) {
       return files;
     }
+    Set<DataFile> likely =
+        files.stream().allMatch(this::isNote)
+            ? withoutDescriptions(files).stream().filter(format::hasUsualName).collect(toSet())
+            : Set.of();
     List<DataFile> notes =
-        files.stream().filter(file -> isNote(file) && !isCertainly(format, file)).toList();
+        files.stream()
+            .filter(file -> isNote(file) && !likely.contains(file) && !isCertainly(format, file))
+            .toList();
     if (notes.isEmpty() || notes.size() == files.size()) {
       return files;
     }

@@ -22,6 +22,7 @@ public final class Formats {
 
   private Formats() {}
 
+  /// Returns the installed formats, sorted by name.
   public static List<Format> all() {
     return ALL;
   }
@@ -39,6 +40,19 @@ public final class Formats {
           FileSet files = list(paths, settings);
           return files.format().open(files);
         });
+  }
+
+  /// Lists files, folders or globs, and leaves out notes such as a README, with a warning.
+  public static FileSet list(Format format, List<DataFile> paths, ReadSettings settings) {
+    var detection = new FormatDetection(ALL);
+    if (paths.isEmpty()) {
+      throw new IllegalArgumentException("there are no files to read");
+    }
+    return new FileSet(
+        format,
+        paths.stream().map(DataFile::path).toList(),
+        paths.stream().flatMap(path -> detection.dataFiles(path.list(), format).stream()).toList(),
+        settings);
   }
 
   private static FileSet list(List<String> paths, ReadSettings settings) {

@@ -30,4 +30,18 @@ public record ReadSettings(
     return new ReadSettings(
         null, Csv.reader().partitions(), Map.of(), null, null, null, false, false, "");
   }
+
+  /// Returns these settings with another sample and another limit. Null stands for the default.
+  public ReadSettings withLimits(@Nullable Long rows, @Nullable Integer recordBytes) {
+    return new ReadSettings(
+        format,
+        csvLayout,
+        statedTypes,
+        rows,
+        recordBytes,
+        maxPixels,
+        exifRotation,
+        asInRelease010,
+        id);
+  }
 }

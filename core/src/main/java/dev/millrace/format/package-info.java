@@ -1,7 +1,5 @@
-/// The plug-in interface of file formats, and finding the format of some files.
-///
-/// The command line and automatic training read all data through [dev.millrace.format.DataReader].
-/// The package is not exported yet, so it may still change.
+/// The interfaces of a format plug-in, and [dev.millrace.format.Formats], which opens any data
+/// through them.
 @NullMarked
 package dev.millrace.format;
 

@@ -112,9 +112,7 @@ final class Fetcher<T> implements AutoCloseable {
     RecordSplitter<T> splitter = reference.index.splitter();
     var found = new Found<T>(2);
     if (bytes != null) {
-      var buffer = new ReadBuffer(bytes);
-      buffer.position = at;
-      buffer.limit = at + (int) reference.length;
+      var buffer = new ReadBuffer(bytes, at, (int) reference.length, references.offset(i));
       found.take(splitter.over(buffer, references.record(i)));
       if (found.count == 1 && found.value != null) {
         return found.value;

@@ -2,6 +2,7 @@ package dev.millrace.operator;
 
 import dev.millrace.engine.chunk.Chunk;
 import dev.millrace.engine.chunk.Failures;
+import dev.millrace.engine.chunk.SharedRows;
 import dev.millrace.engine.chunk.SizeEstimator;
 import dev.millrace.engine.plan.Context;
 import dev.millrace.engine.tuning.ChunkSizer;
@@ -55,6 +56,8 @@ final class FunctionChain {
     if (value instanceof Partial partial) {
       value = partial.value;
       next = partial.functions;
+    } else if (value instanceof SharedRows rows) {
+      value = rows.element(in.record(index));
     }
     for (; next < count; next++) {
       MapFunction function = functions[next];

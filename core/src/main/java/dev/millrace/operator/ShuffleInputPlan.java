@@ -2,6 +2,7 @@ package dev.millrace.operator;
 
 import dev.millrace.engine.chunk.Chunk;
 import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.chunk.SharedRows;
 import dev.millrace.engine.chunk.SizeEstimator;
 import dev.millrace.engine.plan.Context;
 import dev.millrace.engine.plan.Cursor;
@@ -25,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 record ShuffleInputPlan<A>(MapPlan<A, ?> maps) implements UnaryPlan<A, A> {
   /// Elements smaller than this take so little memory that no trial is made.
   private static final long SMALL_BYTES = 1024;
+
+  /// Rows larger than this may be copied out of their [SharedRows], so that they do not pin them.
+  private static final long LARGE_ROW_BYTES = 2048;
 
   @Override
   public Plan<A> input() {
@@ -72,6 +76,9 @@ record ShuffleInputPlan<A>(MapPlan<A, ?> maps) implements UnaryPlan<A, A> {
 
   private static boolean shrinks(FunctionChain chain, Chunk<?> chunk) {
     long before = SizeEstimator.bytes(chunk.raw(0));
+    if (before > LARGE_ROW_BYTES) {
+      before = (long) (before * SharedRows.pinning(chunk.raw(0)));
+    }
     try {
       return before > SMALL_BYTES
           && 2 * SizeEstimator.bytes(chain.apply(chunk, 0, chain.length())) < before;

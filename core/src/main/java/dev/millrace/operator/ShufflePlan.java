@@ -2,6 +2,7 @@ package dev.millrace.operator;
 
 import dev.millrace.engine.chunk.Chunk;
 import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.chunk.SharedRows;
 import dev.millrace.engine.chunk.Source;
 import dev.millrace.engine.memory.Budget;
 import dev.millrace.engine.plan.Concurrency;
@@ -198,7 +199,8 @@ public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuff
         }
         in.moveTo(buffer, filling);
       }
-      holding.set((long) (bytesEach * buffer.size()), buffer.size());
+      double pinned = Math.min(SharedRows.pinning(chunk.raw(0)), (double) read / buffer.size());
+      holding.set((long) (bytesEach * buffer.size() * Math.max(1, pinned)), buffer.size());
       swap(chunk, in.consume(count - filling), count - filling, out);
       return true;
     }

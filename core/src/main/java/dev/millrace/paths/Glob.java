@@ -6,7 +6,8 @@ import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import org.jspecify.annotations.Nullable;
 
-/// A pattern over paths: `*`, `?`, `[a-z]`, `[!a-z]`, `{one,other}`, and `**` for any depth.
+/// A pattern over paths: `*`, `?`, `[a-z]`, `[!a-z]`, `{one,other}`, `{000..127}`, and `**` for any
+/// depth.
 ///
 /// The JDK's matcher is not used because it needs a `Path`, which an object's name is not.
 ///
@@ -47,7 +48,11 @@ public record Glob(String prefix, Pattern rest, String start) {
       int c = glob.codePointAt(i);
       int next = i + Character.charCount(c);
       int close = c == '[' ? glob.indexOf(']', i + 2) : -1;
-      if (glob.startsWith("**/", i)) {
+      BraceRange range = BraceRange.at(glob, i);
+      if (range != null) {
+        regex.append(range.regex());
+        next = glob.indexOf('}', i) + 1;
+      } else if (glob.startsWith("**/", i)) {
         regex.append("(?:.*/)?");
         next = i + 3;
       } else if (glob.startsWith("**", i)) {

@@ -2,7 +2,7 @@ package dev.millrace.records;
 
 import dev.millrace.bytes.ReadBuffer;
 import dev.millrace.engine.chunk.RecordList;
-import dev.millrace.streams.DamagedStreamException;
+import dev.millrace.error.DamagedStreamException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.function.BooleanSupplier;

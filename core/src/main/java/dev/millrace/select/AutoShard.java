@@ -60,10 +60,10 @@ public record AutoShard<T, S>(
 
   public Plan<S> file() {
     Plan<?> last = lastStageBeforePrefetch();
-    if (keepsEveryRow(last) && partsOf(last).hasFiles()) {
+    Plan<?> obstacle = keepsEveryRow(last) ? partsOf(last).obstacleToFiles().orElse(null) : last;
+    if (obstacle == null) {
       return shards(last, workers, 1, "shards by file");
     }
-    Plan<?> obstacle = keepsEveryRow(last) ? partsOf(last).root() : last;
     throw new IllegalStateException(
         "FILE needs a pipeline from files to batch whose stages can run on each worker's files apart, which '"
             + obstacle.describe()
@@ -124,7 +124,7 @@ public record AutoShard<T, S>(
   }
 
   private static InputParts partsOf(Plan<?> batchStage) {
-    return new InputParts(StageStack.inputOf(batchStage));
+    return InputParts.of(StageStack.inputOf(batchStage));
   }
 
   private Plan<?> lastStageBeforePrefetch() {

@@ -1,5 +1,6 @@
 package dev.millrace.select;
 
+import dev.millrace.engine.plan.BlockSource;
 import dev.millrace.engine.plan.NumberedPlan;
 import dev.millrace.engine.plan.Order;
 import dev.millrace.engine.plan.Plan;
@@ -10,6 +11,7 @@ import dev.millrace.error.StorageException;
 import dev.millrace.operator.ReorderPlan;
 import dev.millrace.operator.SlicePlan;
 import dev.millrace.operator.WindowShufflePlan;
+import java.util.ArrayList;
 import java.util.function.Predicate;
 
 /// A plan taken apart for reading by number. It has a numbered source, and the stages that turn
@@ -42,8 +44,7 @@ public final class IndexedAccess<T> {
       return IndexedAccess.<T>apart(StageStack.inputOf(plan), operator)
           .with(plan.selection().get());
     }
-    Output output = plan.traits().output();
-    if (output.isOneToOne() || output == Output.UNCHANGED) {
+    if (isElementwise(plan)) {
       IndexedAccess<T> below = apart(StageStack.inputOf(plan), operator);
       return new IndexedAccess<>(below.source, below.above.plus(plan));
     }
@@ -54,7 +55,10 @@ public final class IndexedAccess<T> {
                     operator
                         + " needs to reach any element by its number, which '"
                         + plan.describe()
-                        + "' does not allow. Put it straight after TfRecords.read, a CSV reader, an image folder or data in memory, with only map, take, skip or shard between; or use shuffle(bufferSize)")),
+                        + "' does not allow. "
+                        + (plan.blocks().isPresent()
+                            ? "It decodes whole blocks, so use blockShuffle straight after it, or shuffleAll if the data fits in memory"
+                            : "Put it straight after a reader of files, an image folder or data in memory, with only map, take, skip or shard between; or use shuffle(bufferSize)"))),
         operator);
   }
 
@@ -99,9 +103,35 @@ public final class IndexedAccess<T> {
     return this;
   }
 
-  /// Returns the plan that shuffles blocks, reads them, shuffles `window` records at a time, and
-  /// only then maps them.
-  public Plan<T> inBlocks(int size, int window, long seed, int stage) {
+  /// Returns the plan that shuffles blocks, reads them, shuffles the records of `atOnce` blocks at
+  /// a time, and only then maps them.
+  public static <T> Plan<T> inBlocks(Plan<T> plan, int size, int atOnce, long seed) {
+    int stage = plan.randomStages();
+    var above = new ArrayList<Plan<?>>();
+    Plan<?> source = plan;
+    for (; isElementwise(source); source = StageStack.inputOf(source)) {
+      above.add(source);
+    }
+    BlockSource<?> blocks = source.blocks().orElse(null);
+    int window =
+        Math.clamp(
+            (long) (blocks == null ? size : blocks.blockSize(size)) * atOnce,
+            1,
+            Integer.MAX_VALUE - 8);
+    return blocks == null
+        ? of(plan, "blockShuffle").finite("blockShuffle").byNumber(size, window, seed, stage)
+        : new StageStack(above.reversed())
+            .over(
+                new WindowShufflePlan<>(
+                    blocks.shuffled(size, seed, stage), window, seed, stage + 1));
+  }
+
+  private static boolean isElementwise(Plan<?> stage) {
+    Output output = stage.traits().output();
+    return output.isOneToOne() || output == Output.UNCHANGED;
+  }
+
+  private Plan<T> byNumber(int size, int window, long seed, int stage) {
     Predicate<Plan<?>> fetches = each -> each.traits().output() == Output.FETCHED;
     Plan<?> read =
         above.only(fetches).over(new ReorderPlan<>(source, new Order.Blocks(size, seed, stage)));

@@ -1,12 +1,12 @@
 package dev.millrace.storage;
 
-import dev.millrace.codec.InflatingStream;
+import dev.millrace.compression.InflatingStream;
+import dev.millrace.error.DamagedStreamException;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
 import dev.millrace.paths.PartitionFolders;
 import dev.millrace.paths.PathNames;
-import dev.millrace.streams.DamagedStreamException;
 import java.io.DataInputStream;
 import java.io.File;
 import java.io.IOException;
@@ -88,7 +88,8 @@ public final class DataFile {
   }
 
   /// Returns the files that this path stands for, sorted: itself, all below it if it is a folder,
-  /// and otherwise those that it matches as a glob (`*`, `**`, `?`, `[a-z]`, `{a,b}`).
+  /// and otherwise those that it matches as a glob (`*`, `**`, `?`, `[a-z]`, `{a,b}`,
+  /// `{000..127}`).
   ///
   /// Folders and globs leave out hidden names, markers such as `_SUCCESS`, and index files that lie
   /// beside their data. A gap in a set of numbered shards draws a warning.
@@ -150,6 +151,11 @@ public final class DataFile {
   /// Returns the file called `name` in the folder that holds this one.
   public DataFile sibling(String name) {
     return of(storage, path.substring(0, path.lastIndexOf('/') + 1) + name);
+  }
+
+  /// Returns the file at another path in the same storage.
+  public DataFile withPath(String other) {
+    return of(storage, other);
   }
 
   /// Returns whether a file, not a folder, is at this path now.

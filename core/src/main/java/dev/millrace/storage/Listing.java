@@ -1,6 +1,7 @@
 package dev.millrace.storage;
 
 import dev.millrace.error.StorageException;
+import dev.millrace.paths.BraceRange;
 import dev.millrace.paths.Glob;
 import dev.millrace.paths.PathNames;
 import dev.millrace.paths.ShardGap;
@@ -9,6 +10,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -87,6 +89,9 @@ record Listing(String prefix, List<FileInfo> files) {
                           : ". The name may not be valid in the locale's encoding; try LC_ALL=C.UTF-8"),
           null);
     }
+    if (glob != null) {
+      requireWholeRanges(pattern, data);
+    }
     if (all.size() > data.size()) {
       var kept = new HashSet<>(data);
       all.stream()
@@ -95,6 +100,15 @@ record Listing(String prefix, List<FileInfo> files) {
     }
     report(pattern, data, List.copyOf(leftOut));
     return new Listing(prefix, data);
+  }
+
+  private static void requireWholeRanges(String pattern, List<FileInfo> data) {
+    Optional<String> missing =
+        BraceRange.firstMissing(pattern, new TreeSet<>(data.stream().map(FileInfo::path).toList()));
+    if (missing.isPresent()) {
+      throw new StorageException(
+          missing.get(), "there is no such file, though " + pattern + " names it", null);
+    }
   }
 
   private static void report(String pattern, List<FileInfo> data, List<String> leftOut) {

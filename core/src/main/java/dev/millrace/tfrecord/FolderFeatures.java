@@ -1,5 +1,6 @@
 package dev.millrace.tfrecord;
 
+import dev.millrace.columns.FolderTypes;
 import dev.millrace.records.Records;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.BytesTensor;
@@ -12,35 +13,14 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
-import java.util.TreeMap;
-import java.util.regex.Pattern;
 
 /// Adds the values of a file's `key=value` folders to its records. Protobuf merges two messages
 /// that follow each other, so they are just appended.
 record FolderFeatures(SortedMap<String, DType> types) {
   static final FolderFeatures NONE = new FolderFeatures(Collections.emptySortedMap());
 
-  /// A leading zero marks a code, which stays text.
-  private static final Pattern WHOLE = Pattern.compile("-?(0|[1-9]\\d{0,17})");
-
-  private static final Pattern FRACTION = Pattern.compile("-?(0|[1-9]\\d{0,6})\\.\\d+(E-?\\d)?");
-
   static FolderFeatures of(List<DataFile> files) {
-    var types = new TreeMap<String, DType>();
-    files.forEach(file ->
-        file.partitions()
-            .forEach((key, value) -> types.merge(key, typeOf(value), FolderFeatures::wider)));
-    return new FolderFeatures(types);
-  }
-
-  private static DType typeOf(String value) {
-    return value.isEmpty() || WHOLE.matcher(value).matches()
-        ? DType.INT64
-        : FRACTION.matcher(value).matches() ? DType.FLOAT32 : DType.BYTES;
-  }
-
-  private static DType wider(DType one, DType other) {
-    return one == DType.BYTES || other == DType.INT64 ? one : other;
+    return new FolderFeatures(FolderTypes.of(files.stream().map(DataFile::partitions)));
   }
 
   /// Returns `records`, which are those of `file`, with the features added.
@@ -52,7 +32,9 @@ record FolderFeatures(SortedMap<String, DType> types) {
     for (Map.Entry<String, String> folder : file.partitions().entrySet()) {
       String value = folder.getValue();
       if (!value.isEmpty()) {
-        DType type = wider(types.getOrDefault(folder.getKey(), DType.INT64), typeOf(value));
+        DType type =
+            FolderTypes.wider(
+                types.getOrDefault(folder.getKey(), DType.INT64), FolderTypes.typeOf(value));
         row =
             row.with(
                 folder.getKey(),

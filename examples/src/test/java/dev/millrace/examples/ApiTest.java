@@ -23,6 +23,10 @@ class ApiTest {
         List.of(
             "core",
             "formats/image",
+            "formats/json",
+            "formats/parquet",
+            "formats/tokenizer",
+            "formats/webdataset",
             "storage/gcs",
             "storage/s3",
             "training/train",

@@ -11,8 +11,10 @@ import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import dev.millrace.bytes.Encodings;
+import dev.millrace.tensor.BoolTensor;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.DoubleTensor;
+import dev.millrace.tensor.IntTensor;
 import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
@@ -37,6 +39,7 @@ public final class Json {
               new SimpleModule()
                   .addSerializer(
                       Optional.class, as(optional -> ((Optional<?>) optional).orElse(null)))
+                  .addSerializer(Float.class, exactFloats())
                   .addSerializer(Row.class, as(Json::featuresOf))
                   .addSerializer(
                       Tensor.class,
@@ -95,17 +98,29 @@ public final class Json {
     return switch (tensor) {
       case BytesTensor strings -> strings.toList();
       case LongTensor longs -> Arrays.stream(longs.toArray()).boxed().toList();
+      case IntTensor ints -> Arrays.stream(ints.toArray()).boxed().toList();
+      case BoolTensor flags -> IntStream.range(0, flags.size()).mapToObj(flags::get).toList();
       case DoubleTensor doubles -> Arrays.stream(doubles.toArray()).boxed().toList();
       default -> {
         float[] floats = tensor.toFloats().toArray();
-        yield IntStream.range(0, floats.length).mapToObj(i -> exact(floats[i])).toList();
+        yield IntStream.range(0, floats.length).mapToObj(i -> floats[i]).toList();
       }
     };
   }
 
   /// The shortest text of a subnormal float is far from its value when it is read as a double, so
   /// such a float is written as a double.
-  private static Object exact(float value) {
-    return Math.abs(value) >= Float.MIN_NORMAL ? (Object) value : (Object) (double) value;
+  private static JsonSerializer<Float> exactFloats() {
+    return new JsonSerializer<>() {
+      @Override
+      public void serialize(Float value, JsonGenerator json, SerializerProvider serializers)
+          throws IOException {
+        if (Math.abs(value) >= Float.MIN_NORMAL) {
+          json.writeNumber(value);
+        } else {
+          json.writeNumber(value.doubleValue());
+        }
+      }
+    };
   }
 }

@@ -174,6 +174,17 @@ public final class Chunk<T> {
     }
   }
 
+  /// Adds `count` of the rows of `rows`, from `index`.
+  public void addRows(SharedRows rows, int index, int count, Source source, long fileKey) {
+    int first = extend(count);
+    Arrays.fill(values, first, size, rows);
+    Arrays.fill(
+        runs, first, size, new OriginRun.Consecutive(source, fileKey, rows.firstRecord + index));
+    for (int i = 0; i < count; i++) {
+      indexesInRuns[first + i] = i;
+    }
+  }
+
   private int lengthOfNextRun() {
     return Math.clamp(Math.max(size, values.length - size), 1, LONGEST_RUN);
   }

@@ -62,6 +62,29 @@ sealed interface OriginRun {
     }
   }
 
+  /// Rows of one file that follow each other, and have no offsets.
+  record Consecutive(Source of, long fileKey, long firstRecord) implements OriginRun {
+    @Override
+    public Source source(int index) {
+      return of;
+    }
+
+    @Override
+    public long record(int index) {
+      return firstRecord + index;
+    }
+
+    @Override
+    public long offset(int index) {
+      return 0;
+    }
+
+    @Override
+    public long key(int index) {
+      return Keys.mix(fileKey, record(index));
+    }
+  }
+
   /// A copy of part of a [RecordList]'s places.
   final class Listed implements OriginRun {
     private final Source source;

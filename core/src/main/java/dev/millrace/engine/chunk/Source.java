@@ -2,6 +2,8 @@ package dev.millrace.engine.chunk;
 
 import dev.millrace.error.Origin;
 import dev.millrace.storage.DataFile;
+import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /// The file that an element's record number and offset refer to. The elements of one file share it.
@@ -15,6 +17,8 @@ public record Source(@Nullable DataFile file, Unit unit, @Nullable Object auditK
   public enum Unit {
     RECORD,
     LINE,
+    /// Like a record, but with no offset.
+    ROW,
     FILE
   }
 
@@ -25,6 +29,12 @@ public record Source(@Nullable DataFile file, Unit unit, @Nullable Object auditK
     return switch (unit) {
       case RECORD -> Origin.ofRecord(file.path(), record, offset);
       case LINE -> Origin.ofLine(file.path(), record);
+      case ROW ->
+          new Origin(
+              Optional.of(file.path()),
+              OptionalLong.of(record),
+              OptionalLong.empty(),
+              OptionalLong.empty());
       case FILE -> Origin.ofFile(file.path());
     };
   }

@@ -49,11 +49,24 @@ public final class Budget {
       this.fix = fix;
     }
 
-    public void set(long now, long elements) {
-      long total = held.addAndGet(now - bytes);
-      owner.addBuffered(now - bytes);
-      boolean grew = now > bytes;
+    /// Holds `now` bytes of something that could be made again, unless all buffers would then take
+    /// over half the budget. In that case it holds no more than before, and returns false.
+    public boolean keep(long now) {
+      boolean fits = held.get() + now - bytes <= limit / 2;
+      change(fits ? now : Math.min(now, bytes));
+      return fits;
+    }
+
+    private long change(long now) {
+      long more = now - bytes;
       bytes = now;
+      owner.addBuffered(more);
+      return held.addAndGet(more);
+    }
+
+    public void set(long now, long elements) {
+      boolean grew = now > bytes;
+      long total = change(now);
       if (grew && total > limit) {
         throw new DataException(
             "the buffer does not fit in memory: its "

@@ -97,6 +97,11 @@ public interface Plan<T> {
     return Optional.empty();
   }
 
+  /// Returns this stage if it can be read in blocks of its own, but not by number.
+  default Optional<BlockSource<T>> blocks() {
+    return Optional.empty();
+  }
+
   /// Returns which input elements come, if that can be computed from their numbers.
   default Optional<Order> selection() {
     return Optional.empty();

@@ -23,6 +23,9 @@ public final class TfRecordFormat implements Format {
   /// How far to look if the file is binary, since its first record may be large.
   private static final int FAR_BYTES = 16 << 20;
 
+  /// So many of the first bytes decide whether a file is binary.
+  private static final int JUDGED_BYTES = 64;
+
   /// Called by the service loader.
   public TfRecordFormat() {}
 
@@ -35,7 +38,10 @@ public final class TfRecordFormat implements Format {
   public Match match(DataFile file, byte[] head) {
     return Frames.startsWithHeader(head)
         ? Match.CERTAIN
-        : hasDamagedStart(file, head) ? Match.DAMAGED : Match.NONE;
+        : !Content.isOfPlugIn(head)
+                && hasDamagedStart(file, Arrays.copyOf(head, Math.min(head.length, JUDGED_BYTES)))
+            ? Match.DAMAGED
+            : Match.NONE;
   }
 
   @Override

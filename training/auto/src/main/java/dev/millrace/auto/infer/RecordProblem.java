@@ -39,7 +39,7 @@ record RecordProblem(DataReader data, Choices choices, Survey survey) {
     }
     FeatureSummary label =
         feature(
-            choices.label() != null ? choices.label() : "label",
+            choices.label() != null ? choices.label() : data.usualLabel(),
             choices.label() != null ? "" : "; name the label with --label");
     choices.excluded().forEach(name -> feature(name, ""));
     List<FeatureSummary> others =

@@ -6,7 +6,6 @@ import dev.millrace.auto.survey.FeatureSummary;
 import dev.millrace.error.DataException;
 import dev.millrace.format.DataReader;
 import dev.millrace.tensor.BytesTensor;
-import dev.millrace.tensor.DoubleTensor;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
@@ -199,8 +198,8 @@ public record Target(String name, List<String> classes, double mean, double devi
           switch (label) {
             case BytesTensor bytes -> new String(bytes.get(), UTF_8);
             case LongTensor whole -> text(whole.get());
-            case DoubleTensor number -> text(number.get());
-            default -> text(label.toFloats().get());
+            case FloatTensor number -> text(number.get());
+            default -> text(label.toDoubles().get());
           };
       FloatTensor index = indexes.get(value);
       if (index == null) {

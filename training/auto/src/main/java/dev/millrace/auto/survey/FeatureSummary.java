@@ -6,11 +6,14 @@ import static java.util.stream.Collectors.joining;
 import dev.millrace.bytes.Encodings;
 import dev.millrace.columns.Raw;
 import dev.millrace.image.Images;
+import dev.millrace.tensor.BoolTensor;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.DType;
 import dev.millrace.tensor.DoubleTensor;
+import dev.millrace.tensor.IntTensor;
 import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Tensor;
+import dev.millrace.tensor.UInt8Tensor;
 import dev.millrace.train.adapt.Moments;
 import dev.millrace.train.adapt.ValueCounts;
 import java.util.ArrayList;
@@ -99,6 +102,12 @@ public final class FeatureSummary {
         double[] array = (double[]) Raw.data(doubles);
         for (int i = 0; i < array.length; i++) {
           addNumber(array[i], i, array.length == 1);
+        }
+      }
+      case IntTensor _, BoolTensor _, UInt8Tensor _ -> {
+        double[] array = (double[]) Raw.data(tensor.toDoubles());
+        for (int i = 0; i < array.length; i++) {
+          addNumber((long) array[i], i, array.length == 1);
         }
       }
       default -> {

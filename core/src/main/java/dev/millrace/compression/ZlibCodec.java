@@ -1,5 +1,6 @@
-package dev.millrace.codec;
+package dev.millrace.compression;
 
+import dev.millrace.codec.Codec;
 import java.io.InputStream;
 import java.util.stream.IntStream;
 import java.util.zip.DataFormatException;

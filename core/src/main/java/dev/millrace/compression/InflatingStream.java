@@ -1,7 +1,7 @@
-package dev.millrace.codec;
+package dev.millrace.compression;
 
+import dev.millrace.error.DamagedStreamException;
 import dev.millrace.streams.BulkStream;
-import dev.millrace.streams.DamagedStreamException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;

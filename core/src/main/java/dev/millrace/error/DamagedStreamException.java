@@ -1,4 +1,4 @@
-package dev.millrace.streams;
+package dev.millrace.error;
 
 import java.io.IOException;
 
@@ -6,6 +6,7 @@ import java.io.IOException;
 public final class DamagedStreamException extends IOException {
   private static final long serialVersionUID = 1;
 
+  /// Makes an exception that says what is wrong. The reader adds the file and the place.
   public DamagedStreamException(String problem) {
     super(problem);
   }

@@ -1,5 +1,6 @@
-package dev.millrace.codec;
+package dev.millrace.compression;
 
+import dev.millrace.codec.Codec;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;

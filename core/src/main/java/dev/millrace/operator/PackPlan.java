@@ -1,0 +1,188 @@
+package dev.millrace.operator;
+
+import dev.millrace.columns.Columns;
+import dev.millrace.columns.Numbers;
+import dev.millrace.columns.Raw;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.Failures;
+import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.plan.Context;
+import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.Input;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Producer;
+import dev.millrace.engine.plan.UnaryPlan;
+import dev.millrace.engine.random.Keys;
+import dev.millrace.engine.traits.Effects;
+import dev.millrace.engine.traits.Origins;
+import dev.millrace.engine.traits.Output;
+import dev.millrace.engine.traits.Randomness;
+import dev.millrace.engine.traits.Sharding;
+import dev.millrace.engine.traits.Traits;
+import dev.millrace.engine.tuning.ChunkSizer;
+import dev.millrace.tensor.DType;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Tensor;
+import java.util.Arrays;
+import java.util.OptionalLong;
+
+/// `Packing`. It resumes exactly: a position is a document, and how many of its tokens are in
+/// earlier rows. A row takes the origin of its first document.
+public record PackPlan(
+    Plan<Row> input,
+    Feature<?> tokens,
+    Feature<?> segments,
+    Feature<?> positions,
+    int length,
+    OptionalLong separator,
+    long padding)
+    implements UnaryPlan<Row, Row> {
+  @Override
+  public Plan<Row> withInput(Plan<Row> other) {
+    return new PackPlan(other, tokens, segments, positions, length, separator, padding);
+  }
+
+  @Override
+  public String id() {
+    return "pack('"
+        + tokens.name()
+        + "', "
+        + length
+        + (separator.isPresent() ? ", separator " + separator.getAsLong() : "")
+        + ", padding "
+        + padding
+        + ")";
+  }
+
+  @Override
+  public long cardinality() {
+    return input.isEndless() ? INFINITE : UNKNOWN;
+  }
+
+  @Override
+  public Traits traits() {
+    return new Traits(
+        Output.JOINED, Randomness.NONE, Sharding.PARTS_OF_INPUT, Origins.UNTRACKED, Effects.NONE);
+  }
+
+  @Override
+  public Cursor<Row> open(Context context, Position from) {
+    return new Packer(context, from);
+  }
+
+  private final class Packer extends Producer<Row> {
+    private final Feature<?>[] keys = {
+      Feature.of(tokens.name(), tokens.dtype(), length),
+      Feature.of(segments.name(), DType.INT32, length),
+      Feature.of(positions.name(), DType.INT32, length)
+    };
+    private final Input<Row> in;
+
+    /// How many tokens of the next document have been packed.
+    private int used;
+
+    /// Where the unfinished row began, and how many faults have been passed on since.
+    private Position rowStart;
+
+    private int faults;
+
+    private Columns row = new Columns(keys, 1);
+    private Chunk<Row> origin = new Chunk<>(0);
+    private int filled;
+    private int documents;
+
+    Packer(Context context, Position from) {
+      super(context, from);
+      in = input(input, from.input(0));
+      used = (int) from.number(0);
+      rowStart = Position.of(from.input(0), used);
+    }
+
+    @Override
+    protected Position position() {
+      return rowStart.plus(faults);
+    }
+
+    @Override
+    protected boolean fill(Chunk<Row> out) {
+      if (!in.advance()) {
+        if (filled > 0) {
+          for (; filled < length; filled++) {
+            Numbers.store(row.array(0), filled, padding);
+          }
+          emit(out);
+        }
+        return false;
+      }
+      long most =
+          Math.clamp(ChunkSizer.CHUNK_BYTES / (16L * length), 1, context.settings().maxChunk());
+      while (in.available() > 0 && out.size() < most) {
+        Chunk<Row> chunk = in.chunk();
+        int index = chunk.size() - in.available();
+        Object document = documentAt(chunk, index);
+        if (document instanceof Tensor ids) {
+          take(ids, chunk, index);
+        } else {
+          out.addFor(document, chunk, in.consume(1));
+          faults++;
+        }
+        if (filled == length) {
+          emit(out);
+        }
+      }
+      return true;
+    }
+
+    /// Returns a document's tokens, or its fault.
+    private Object documentAt(Chunk<Row> chunk, int index) {
+      try {
+        return chunk.isFault(index) ? chunk.raw(index) : chunk.get(index).get(tokens);
+      } catch (RuntimeException e) {
+        return context.fault(Failures.locate(e, chunk.origin(index), describe()));
+      }
+    }
+
+    /// Moves as much of a document into the row as fits.
+    private void take(Tensor ids, Chunk<Row> chunk, int index) {
+      int left = ids.size() + (separator.isPresent() ? 1 : 0) - used;
+      int count = Math.min(left, length - filled);
+      if (count > 0) {
+        if (filled == 0) {
+          origin.add(
+              chunk.raw(index),
+              chunk.source(index),
+              chunk.record(index),
+              chunk.offset(index),
+              Keys.mix(chunk.key(index), used));
+        }
+        int own = Math.min(count, ids.size() - used);
+        System.arraycopy(Raw.data(ids), used, row.array(0), filled, own);
+        if (own < count) {
+          Numbers.store(row.array(0), filled + own, separator.orElseThrow());
+        }
+        Arrays.fill((int[]) row.array(1), filled, filled + count, ++documents);
+        int[] places = (int[]) row.array(2);
+        for (int i = 0; i < count; i++) {
+          places[filled++] = used++;
+        }
+      }
+      if (count == left) {
+        in.consume(1);
+        used = 0;
+      }
+    }
+
+    private void emit(Chunk<Row> out) {
+      var values = new Tensor[keys.length];
+      Arrays.setAll(values, c -> Raw.wrap(keys[c].dtype(), row.array(c), keys[c].shape()));
+      out.addFor(Raw.row(keys, values), origin, 0);
+      row = new Columns(keys, 1);
+      origin = new Chunk<>(1);
+      filled = 0;
+      documents = 0;
+      faults = 0;
+      rowStart = Position.of(in.position(), used);
+    }
+  }
+}

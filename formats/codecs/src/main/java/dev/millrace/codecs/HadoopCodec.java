@@ -1,0 +1,26 @@
+package dev.millrace.codecs;
+
+import dev.millrace.bytes.HadoopBlocks;
+import dev.millrace.codec.Codec;
+import java.io.InputStream;
+
+/// Snappy and LZ4 in Hadoop's blocks, as Spark writes text and TFRecord.
+public final class HadoopCodec implements Codec {
+  /// Called by the service loader.
+  public HadoopCodec() {}
+
+  @Override
+  public boolean recognises(byte[] head) {
+    return HadoopBlocks.codecOf(head).isPresent();
+  }
+
+  @Override
+  public boolean hasWeakSignature() {
+    return true;
+  }
+
+  @Override
+  public InputStream decompress(InputStream compressed) {
+    return new LibraryStream("Hadoop Snappy or LZ4", compressed, BlockStream::ofHadoop);
+  }
+}

@@ -1,0 +1,102 @@
+package dev.millrace.json.lines;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.core.util.JsonRecyclerPools;
+import dev.millrace.bytes.Encodings;
+import dev.millrace.engine.chunk.Chunk;
+import dev.millrace.engine.chunk.SizeEstimator;
+import dev.millrace.error.DataException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Map;
+
+/// One line that is not blank, not yet parsed.
+final class Line extends Chunk.Touchable implements SizeEstimator.Weighed {
+  static final int DEEPEST = 100;
+
+  private static final JsonFactory JSON =
+      JsonFactory.builder()
+          // Python writes NaN and Infinity so.
+          .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+          .enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)
+          .disable(JsonFactory.Feature.CHARSET_DETECTION)
+          .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
+          .recyclerPool(JsonRecyclerPools.newConcurrentDequePool())
+          .streamReadConstraints(
+              StreamReadConstraints.builder()
+                  .maxNestingDepth(DEEPEST)
+                  .maxStringLength(Integer.MAX_VALUE)
+                  .build())
+          .build();
+
+  /// Reads the keys and values of an object whose start has been passed.
+  interface ObjectReader<T> {
+    T read(JsonParser json) throws IOException;
+  }
+
+  private final byte[] text;
+
+  /// The values of its file's `key=value` folders.
+  final Map<String, String> folders;
+
+  Line(byte[] text, Map<String, String> folders) {
+    this.text = text;
+    this.folders = folders;
+  }
+
+  /// Gives the line's one object to `reader`.
+  ///
+  /// @throws DataException if the line is anything else
+  <T> T parse(ObjectReader<T> reader) {
+    if (!Encodings.isUtf8(text)) {
+      throw new DataException("the line is not UTF-8");
+    }
+    try (JsonParser json = JSON.createParser(text)) {
+      if (json.nextToken() != JsonToken.START_OBJECT) {
+        throw new DataException("the line is not a JSON object");
+      }
+      T result = reader.read(json);
+      if (json.nextToken() != null) {
+        throw new DataException(
+            "the line goes on after its object; each object needs a line of its own");
+      }
+      return result;
+    } catch (StreamConstraintsException e) {
+      throw new DataException(
+          "the line is past a limit: " + e.getOriginalMessage().replaceFirst(", from `.*`", ""),
+          null,
+          null,
+          e);
+    } catch (JsonProcessingException e) {
+      String place = e.getLocation() == null ? "" : " at byte " + e.getLocation().getByteOffset();
+      throw new DataException(
+          "the line is not valid JSON"
+              + place
+              + ": "
+              + e.getOriginalMessage()
+                  .replaceFirst("(?s)( \\((for \\w+ starting|start marker) at|: enable `).*", ""),
+          null,
+          null,
+          e);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  protected byte[] payload() {
+    return text;
+  }
+
+  @Override
+  public long bytes() {
+    return 16 + text.length;
+  }
+}

@@ -1,0 +1,131 @@
+package dev.millrace.parquet.footer;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.millrace.error.DataException;
+import dev.millrace.error.Origin;
+import dev.millrace.error.StorageException;
+import dev.millrace.storage.DataFile;
+import dev.millrace.storage.RandomReader;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.Util;
+
+/// What the end of a Parquet file says. Row groups with no rows are left out.
+public record Footer(Schema schema, List<Group> groups) {
+  /// A footer takes about ten times its size while it is parsed.
+  private static final long LARGEST = Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 32);
+
+  /// The footer's length, and the magic number.
+  private static final int TRAILER = 8;
+
+  /// So much is read before the footer's length is known. For a narrow file it saves a request.
+  private static final int FIRST_READ = 8 << 10;
+
+  /// Keeps sums of counts from overflowing.
+  private static final long MOST_VALUES = 1L << 42;
+
+  /// One row group.
+  ///
+  /// @param chunks one for each leaf of the schema
+  public record Group(long rows, List<ChunkPlace> chunks) {}
+
+  /// Reads the footer of `file`.
+  ///
+  /// @throws DataException that names the file
+  public static Footer read(DataFile file) {
+    try (RandomReader reader = file.openRandom()) {
+      return of(parse(bytesOf(file, reader)), file.stat().size());
+    } catch (IOException e) {
+      throw StorageException.of(file.path(), "read", e);
+    } catch (DataException e) {
+      throw e instanceof StorageException
+          ? e
+          : new DataException(
+              e.problem(), Origin.ofFile(file.path()), "read Parquet", e.getCause());
+    }
+  }
+
+  private static byte[] bytesOf(DataFile file, RandomReader reader) throws IOException {
+    long size = file.stat().size();
+    if (size < TRAILER + Integer.BYTES) {
+      throw new DataException(
+          size == 0 ? "the file is empty" : "the file is too short to be Parquet");
+    }
+    var tail = new byte[(int) Math.min(size, FIRST_READ)];
+    reader.read(size - tail.length, tail);
+    String magic = new String(tail, tail.length - Integer.BYTES, Integer.BYTES, ISO_8859_1);
+    if (!magic.equals("PAR1")) {
+      throw new DataException(
+          magic.equals("PARE")
+              ? "the file is encrypted, which Millrace does not read"
+              : "the file does not end as Parquet does. It is cut short, still being written, compressed as a whole, or of another format");
+    }
+    long length =
+        Integer.toUnsignedLong(
+            ByteBuffer.wrap(tail).order(LITTLE_ENDIAN).getInt(tail.length - TRAILER));
+    if (length > LARGEST) {
+      throw new DataException(
+          "the footer has "
+              + length
+              + " bytes, and the limit is "
+              + LARGEST
+              + " (256 MiB, or 1/32 of -Xmx); if it is valid, write fewer row groups to a file");
+    }
+    if (length > size - TRAILER) {
+      throw new DataException("the footer is damaged: it would be longer than the file");
+    }
+    if (length + TRAILER <= tail.length) {
+      return Arrays.copyOfRange(tail, tail.length - TRAILER - (int) length, tail.length - TRAILER);
+    }
+    var bytes = new byte[(int) length];
+    reader.read(size - TRAILER - length, bytes);
+    return bytes;
+  }
+
+  private static FileMetaData parse(byte[] bytes) {
+    try {
+      return Util.readFileMetaData(new ByteArrayInputStream(bytes), Math.max(1, bytes.length));
+    } catch (IOException | RuntimeException | StackOverflowError e) {
+      throw new DataException("the footer is damaged", null, null, e);
+    }
+  }
+
+  private static Footer of(FileMetaData data, long size) {
+    Schema schema = Schema.of(data.schema);
+    List<Group> groups =
+        data.row_groups.stream()
+            .filter(group -> group.num_rows != 0)
+            .map(group ->
+                new Group(group.num_rows, group.columns.stream().map(ChunkPlace::of).toList()))
+            .toList();
+    for (Group group : groups) {
+      if (group.rows < 0
+          || group.rows > MOST_VALUES
+          || group.chunks.size() != schema.leafCount()
+          || group.chunks.stream()
+              .anyMatch(chunk ->
+                  chunk.start() < 0
+                      || chunk.end() < chunk.start()
+                      || chunk.end() > size
+                      || chunk.values() < 0
+                      || chunk.values() > MOST_VALUES
+                      || chunk.plainBytes() < 0
+                      || chunk.plainBytes() > MOST_VALUES)) {
+        throw new DataException(
+            "the footer is damaged: a row group does not fit the schema or the file");
+      }
+    }
+    return new Footer(schema, groups);
+  }
+
+  /// Estimates the heap that this takes.
+  public long bytes() {
+    return 64L * (groups.size() + 2) * (schema.leafCount() + 1);
+  }
+}

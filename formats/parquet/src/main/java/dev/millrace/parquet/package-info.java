@@ -1,0 +1,5 @@
+/// Reads Parquet.
+@NullMarked
+package dev.millrace.parquet;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,80 @@
+package dev.millrace.parquet.table;
+
+import dev.millrace.engine.threads.Futures;
+import dev.millrace.error.DataException;
+import dev.millrace.error.StorageException;
+import dev.millrace.parquet.footer.Footer;
+import dev.millrace.parquet.page.PageDirectory;
+import dev.millrace.storage.DataFile;
+import java.util.ArrayDeque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.function.BiConsumer;
+
+/// Reads footers, and keeps the latest ones. Memory therefore does not grow with the number of
+/// files. It is thread-safe.
+final class Footers {
+  private static final long KEPT_BYTES = 32 << 20;
+
+  /// Enough to hide a network's latency.
+  private static final int FILES_AT_ONCE = 32;
+
+  /// A footer, and where the pages of its large chunks have been found.
+  record Known(Footer footer, Map<Long, PageDirectory> directories) {}
+
+  private final LinkedHashMap<DataFile, Known> kept = new LinkedHashMap<>(16, 0.75f, true);
+  private long bytes;
+
+  /// Returns the footer of `file`.
+  ///
+  /// @throws DataException if it is damaged
+  Known of(DataFile file) {
+    synchronized (this) {
+      Known known = kept.get(file);
+      if (known != null) {
+        return known;
+      }
+    }
+    var read = new Known(Footer.read(file), new ConcurrentHashMap<>());
+    synchronized (this) {
+      if (kept.putIfAbsent(file, read) == null) {
+        bytes += read.footer.bytes();
+      }
+      while (bytes > KEPT_BYTES && kept.size() > 1) {
+        bytes -= kept.pollFirstEntry().getValue().footer.bytes();
+      }
+      return kept.getOrDefault(file, read);
+    }
+  }
+
+  /// Gives each file's footer to `valid`, or its failure to `damaged`, in order. It reads several
+  /// at once.
+  void forEach(
+      List<DataFile> files,
+      BiConsumer<DataFile, Footer> valid,
+      BiConsumer<DataFile, DataException> damaged) {
+    var reading = new ArrayDeque<Future<Known>>();
+    try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+      for (int i = 0; i < files.size(); i++) {
+        while (reading.size() < FILES_AT_ONCE && i + reading.size() < files.size()) {
+          DataFile file = files.get(i + reading.size());
+          reading.add(threads.submit(() -> of(file)));
+        }
+        Footer footer;
+        try {
+          footer = Futures.await(reading.remove(), "reading footers").footer;
+        } catch (StorageException e) {
+          throw e;
+        } catch (DataException e) {
+          damaged.accept(files.get(i), e);
+          continue;
+        }
+        valid.accept(files.get(i), footer);
+      }
+    }
+  }
+}

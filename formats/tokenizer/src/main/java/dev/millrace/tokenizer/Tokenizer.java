@@ -1,0 +1,133 @@
+package dev.millrace.tokenizer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import ai.djl.huggingface.tokenizers.jni.LibUtils;
+import ai.djl.huggingface.tokenizers.jni.TokenizersLibrary;
+import dev.millrace.bytes.Encodings;
+import dev.millrace.error.DataException;
+import dev.millrace.error.Origin;
+import dev.millrace.operator.Step;
+import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.BytesTensor;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.LongTensor;
+import dev.millrace.tensor.Row;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Function;
+
+/// Turns text into token ids, with Hugging Face's tokenizers library and a `tokenizer.json`.
+///
+/// ```java
+/// var tokenizer = Tokenizer.load("gs://bucket/tokenizer.json");
+/// Dataset<Row> rows = JsonLines.read("corpus", bytes("text")).map(tokenizer.encoder("text", "tokens"));
+/// ```
+///
+/// It never cuts or pads text, even if the file says to, unless you call [#truncate]. It is
+/// immutable and thread-safe.
+public final class Tokenizer {
+  private static final Cleaner CLEANER = Cleaner.create();
+  private static final String FLAVOR = "RUST_FLAVOR";
+
+  /// The library's tokenizer, which is freed with this object.
+  private record Handle(long address) {}
+
+  private final byte[] json;
+  private final boolean specialTokens;
+  private final int most;
+  private final Handle handle;
+
+  private Tokenizer(byte[] json, boolean specialTokens, int most) {
+    loadLibrary();
+    long address = TokenizersLibrary.LIB.createTokenizerFromString(new String(json, UTF_8));
+    this.json = json;
+    this.specialTokens = specialTokens;
+    this.most = most;
+    this.handle = new Handle(address);
+    CLEANER.register(handle, () -> TokenizersLibrary.LIB.deleteTokenizer(address));
+    TokenizersLibrary.LIB.disablePadding(address);
+    if (most == 0) {
+      TokenizersLibrary.LIB.disableTruncation(address);
+    } else {
+      TokenizersLibrary.LIB.setTruncation(address, most, "LONGEST_FIRST", 0);
+    }
+  }
+
+  /// Loads the library that is in DJL's jar. Beside a GPU, DJL would otherwise download another.
+  private static synchronized void loadLibrary() {
+    boolean unset = System.getProperties().putIfAbsent(FLAVOR, "cpu") == null;
+    try {
+      LibUtils.checkStatus();
+    } finally {
+      if (unset) {
+        System.clearProperty(FLAVOR);
+      }
+    }
+  }
+
+  /// Reads a `tokenizer.json`, from a disk or a bucket.
+  ///
+  /// @throws DataException if the file is not a tokenizer
+  public static Tokenizer load(String path) {
+    byte[] json = DataFile.of(path).read();
+    loadLibrary();
+    try {
+      return new Tokenizer(json, true, 0);
+    } catch (RuntimeException e) {
+      throw new DataException(
+          "this is not a tokenizer.json: " + e.getMessage(), Origin.ofFile(path), null, e);
+    }
+  }
+
+  /// Returns this tokenizer without the tokens that the file adds around each text, such as
+  /// `[CLS]`.
+  public Tokenizer withoutSpecialTokens() {
+    return new Tokenizer(json, false, most);
+  }
+
+  /// Returns a tokenizer that cuts each text to at most `tokens`, special tokens included.
+  public Tokenizer truncate(int tokens) {
+    int added = encode("").length;
+    if (tokens <= added) {
+      throw new IllegalArgumentException(
+          "the length must be " + (added + 1) + " or more, but is " + tokens);
+    }
+    return new Tokenizer(json, specialTokens, tokens);
+  }
+
+  /// Returns the ids of the tokens of `text`.
+  public long[] encode(String text) {
+    try {
+      long encoding = TokenizersLibrary.LIB.encode(handle.address, text, specialTokens);
+      try {
+        return TokenizersLibrary.LIB.getTokenIds(encoding);
+      } finally {
+        TokenizersLibrary.LIB.deleteEncoding(encoding);
+      }
+    } finally {
+      Reference.reachabilityFence(handle);
+    }
+  }
+
+  /// Returns the step for `map` that replaces the feature `text` by `tokens`, an int64 list. It
+  /// runs in parallel unasked.
+  public Function<Row, Row> encoder(String text, String tokens) {
+    Feature<BytesTensor> from = Feature.bytes(text);
+    Feature<LongTensor> to = Feature.int64(tokens).variableLength();
+    return Step.of(
+        "tokenize",
+        List.of(text, tokens, UUID.nameUUIDFromBytes(json), specialTokens, most).toString(),
+        false,
+        row -> {
+          BytesTensor value = row.get(from);
+          if (value.size() != 1 || !Encodings.isUtf8(value.get(0))) {
+            throw new DataException("'" + text + "' must be one text in UTF-8");
+          }
+          return row.without(text)
+              .with(to, LongTensor.wrap(encode(new String(value.get(0), UTF_8))));
+        });
+  }
+}

@@ -1,0 +1,59 @@
+package dev.millrace.webdataset.tar;
+
+import dev.millrace.bytes.Content;
+import dev.millrace.bytes.ReadBuffer;
+import dev.millrace.engine.chunk.Source;
+import dev.millrace.files.FilesPlan;
+import dev.millrace.records.RecordLimit;
+import dev.millrace.records.RecordSplitter;
+import dev.millrace.records.Records;
+import dev.millrace.storage.DataFile;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/// Cuts one tar file into samples.
+record SampleSplitter(DataFile file, RecordLimit limit) implements RecordSplitter<Sample> {
+  static FilesPlan<Sample> plan(List<DataFile> files, RecordLimit limit) {
+    var reported = new AtomicBoolean();
+    return new FilesPlan<>(
+        files,
+        (_, file, offset, record) ->
+            new SampleRecords(
+                new SampleSplitter(file, limit).open(offset),
+                record,
+                file,
+                0,
+                limit,
+                name -> {
+                  if (!reported.getAndSet(true)) {
+                    System.getLogger("dev.millrace")
+                        .log(
+                            System.Logger.Level.WARNING,
+                            file
+                                + ": passed over '"
+                                + name
+                                + "', and any other member that is hidden or has no suffix");
+                  }
+                }),
+        Source.Unit.RECORD,
+        "read WebDataset",
+        file -> new SampleSplitter(file, limit),
+        null);
+  }
+
+  @Override
+  public String identity() {
+    return "WebDataset";
+  }
+
+  @Override
+  public ReadBuffer open(long offset) throws IOException {
+    return new ReadBuffer(Content.openAnyFormat(file, offset), offset);
+  }
+
+  @Override
+  public Records<Sample> over(ReadBuffer buffer, long record) {
+    return new SampleRecords(buffer, record, file, file.stat().size(), limit, _ -> {});
+  }
+}

@@ -1,0 +1,156 @@
+package dev.millrace.webdataset.tar;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.Dataset;
+import dev.millrace.bridge.Datasets;
+import dev.millrace.columns.FeatureWriter;
+import dev.millrace.columns.FolderTypes;
+import dev.millrace.columns.Gaps;
+import dev.millrace.columns.Identifiers;
+import dev.millrace.columns.Raw;
+import dev.millrace.format.DataReader;
+import dev.millrace.format.FileSet;
+import dev.millrace.operator.Step;
+import dev.millrace.records.RecordLimit;
+import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.DType;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Tensor;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// Reads WebDataset's tar files.
+public final class TarData extends DataReader {
+  private static final int LARGEST_SAMPLE = 1 << 30;
+  private static final String SETTING = "--max-record-bytes";
+  private static final String LABEL = "cls";
+
+  /// So many samples say whether the labels are numbers.
+  private static final int SAMPLED = 100;
+
+  private final RecordLimit limit;
+  private final List<Feature<?>> ofFolders;
+  private @Nullable Map<String, FeatureWriter> typed;
+
+  TarData(FileSet files) {
+    super(files);
+    Integer most = files.settings().maxRecordBytes();
+    limit =
+        most == null
+            ? RecordLimit.withinHeap(LARGEST_SAMPLE, SETTING)
+            : new RecordLimit(most, SETTING);
+    ofFolders = FolderTypes.features(files.files().stream().map(DataFile::partitions));
+  }
+
+  private Dataset<Sample> samples(List<DataFile> files) {
+    return Datasets.of(SampleSplitter.plan(files, limit));
+  }
+
+  /// Returns every member as bytes.
+  public Dataset<Row> asStored() {
+    return rows(files(), writersOf(ofFolders.stream()));
+  }
+
+  /// Returns only `features`.
+  public Dataset<Row> read(List<Feature<?>> features) {
+    return samples(files()).map(new SampleParser(features, Gaps.REFUSED));
+  }
+
+  private static Map<String, FeatureWriter> writersOf(Stream<Feature<?>> features) {
+    var writers = new LinkedHashMap<String, FeatureWriter>();
+    features.forEach(
+        feature -> writers.put(feature.name(), new FeatureWriter(feature, Gaps.ALLOWED)));
+    return writers;
+  }
+
+  /// The command line reads the label as a number if it is one, and any other member if the user
+  /// says so.
+  private synchronized Map<String, FeatureWriter> typed() {
+    if (typed == null) {
+      List<byte[]> labels =
+          samples(files()).take(SAMPLED).skipErrors(Long.MAX_VALUE, _ -> {}).toList().stream()
+              .flatMap(sample -> Stream.ofNullable(sample.members().get(LABEL)))
+              .toList();
+      boolean whole =
+          !labels.isEmpty()
+              && labels.stream()
+                  .allMatch(
+                      label -> FolderTypes.typeOf(new String(label, UTF_8).strip()) == DType.INT64);
+      typed =
+          writersOf(
+              Stream.of(
+                      ofFolders.stream(),
+                      whole
+                          ? Stream.<Feature<?>>of(Feature.int64(LABEL))
+                          : Stream.<Feature<?>>empty(),
+                      settings().statedTypes().entrySet().stream()
+                          .<Feature<?>>map(
+                              stated -> Feature.of(stated.getKey(), stated.getValue())))
+                  .flatMap(some -> some));
+    }
+    return typed;
+  }
+
+  @Override
+  protected Dataset<Row> rows(List<DataFile> files) {
+    return rows(files, typed());
+  }
+
+  private Dataset<Row> rows(List<DataFile> files, Map<String, FeatureWriter> writers) {
+    String fingerprint =
+        Identifiers.of(
+            writers.values().stream().map(writer -> writer.key).toArray(Feature<?>[]::new));
+    return samples(files)
+        .map(Step.of("samples as rows", fingerprint, false, sample -> rowOf(sample, writers)));
+  }
+
+  private static Row rowOf(Sample sample, Map<String, FeatureWriter> writers) {
+    var names = new LinkedHashSet<>(List.of(Sample.KEY));
+    names.addAll(sample.members().keySet());
+    names.addAll(sample.folders().keySet());
+    var keys = new Feature<?>[names.size()];
+    var values = new Tensor[keys.length];
+    int c = 0;
+    for (String name : names) {
+      FeatureWriter writer = writers.get(name);
+      byte[] content = sample.find(name);
+      keys[c] = writer == null ? Feature.bytes(name) : writer.key;
+      if (content != null) {
+        values[c] =
+            Raw.wrap(
+                keys[c].dtype(),
+                writer == null || writer.key.dtype() == DType.BYTES
+                    ? new byte[][] {content}
+                    : writer.parse(new String(content, UTF_8)),
+                keys[c].shape());
+      }
+      c++;
+    }
+    return Raw.row(keys, values);
+  }
+
+  @Override
+  public String usualLabel() {
+    return LABEL;
+  }
+
+  @Override
+  public Dataset<?> records() {
+    return samples(files());
+  }
+
+  @Override
+  public Dataset<Row> profileRows() {
+    return read(
+        schema().stream()
+            .<Feature<?>>map(feature ->
+                feature.dtype() == DType.BYTES ? feature.withDefault("") : feature.withDefault(0))
+            .toList());
+  }
+}
