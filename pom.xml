@@ -37,6 +37,7 @@
   </modules>
 
   <properties>
+    <test.options/>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
@@ -196,7 +197,7 @@
           <version>3.5.4</version>
           <configuration>
             <useModulePath>false</useModulePath>
-            <argLine>"@${maven.multiModuleProjectDirectory}/scripts/jvm.options" -Xmx2g</argLine>
+            <argLine>"@${maven.multiModuleProjectDirectory}/scripts/jvm.options" -Xmx2g ${test.options}</argLine>
             <environmentVariables>
               <MILLRACE_INDEX_DIR>${project.build.directory}/indexes</MILLRACE_INDEX_DIR>
               <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>

@@ -13,6 +13,8 @@
   <properties>
     <!-- Spark's jars split packages, so Javadoc must take them from the class path. -->
     <legacyMode>true</legacyMode>
+    <!-- spark-submit opens this package, which Spark needs for dates. -->
+    <test.options>--add-opens java.base/sun.util.calendar=ALL-UNNAMED</test.options>
   </properties>
 
   <dependencies>
@@ -25,6 +27,24 @@
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-sql_2.13</artifactId>
       <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-parquet</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-json</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-codecs</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 

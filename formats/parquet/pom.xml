@@ -22,6 +22,13 @@
       <artifactId>parquet-format-structures</artifactId>
       <version>1.17.0</version>
     </dependency>
+    <!-- The Thrift classes in that jar log through it, but its pom does not say so. -->
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+      <version>2.0.17</version>
+      <scope>runtime</scope>
+    </dependency>
     <dependency>
       <groupId>com.github.luben</groupId>
       <artifactId>zstd-jni</artifactId>
@@ -42,6 +49,12 @@
     <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-testing</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-gcs</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>

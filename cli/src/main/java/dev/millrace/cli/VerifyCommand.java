@@ -11,12 +11,14 @@ import dev.millrace.image.ImageStep;
 import dev.millrace.image.Images;
 import dev.millrace.image.format.ImageFormat;
 import dev.millrace.paths.ShardGap;
+import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 
 /// `millrace verify`.
@@ -28,9 +30,14 @@ final class VerifyCommand extends DataCommand {
   private final AtomicLong bad = new AtomicLong();
   private final AtomicLong opaque = new AtomicLong();
 
+  private static Stream<ShardGap> missingShards(String path) {
+    return ShardGap.among(path, DataFile.of(path).list().stream().map(DataFile::path).toList())
+        .stream();
+  }
+
   @Override
   int run(DataReader data, Terminal terminal) {
-    for (ShardGap gap : data.fileSet().missingShards()) {
+    for (ShardGap gap : data.paths().stream().flatMap(VerifyCommand::missingShards).toList()) {
       bad.addAndGet(gap.missing());
       terminal.result(gap.toString());
     }

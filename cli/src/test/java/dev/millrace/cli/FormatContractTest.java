@@ -9,6 +9,7 @@ import dev.millrace.DatasetIterator;
 import dev.millrace.InputCheckpoint;
 import dev.millrace.InputContext;
 import dev.millrace.ShardPolicy;
+import dev.millrace.Share;
 import dev.millrace.format.DataReader;
 import dev.millrace.format.Format;
 import dev.millrace.format.Formats;
@@ -16,6 +17,7 @@ import dev.millrace.format.Ordering;
 import dev.millrace.format.ReadSettings;
 import dev.millrace.format.WantedFeature;
 import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Row;
 import dev.millrace.tfrecord.Examples;
@@ -27,6 +29,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -72,6 +75,7 @@ class FormatContractTest {
     assertThat(reader.format().name()).isEqualTo(format.name());
     assertThat(reader.schema())
         .map(Feature::name)
+        .filteredOn(name -> !name.equals("__key__"))
         .containsExactlyInAnyOrder(format.feature(), "label");
     assertThat(reader.rows().toList()).hasSize(FormatSamples.RECORDS).doesNotHaveDuplicates();
   }
@@ -130,6 +134,54 @@ class FormatContractTest {
       assertThat(ofWorkers.stream().flatMap(List::stream))
           .as("%s", policy)
           .containsExactlyInAnyOrderElementsOf(open().rows().toList());
+    }
+  }
+
+  /// Runs one pass on each worker from `start`, adds `steps` global batches to `batches`, and
+  /// returns where they stand.
+  private InputCheckpoint runWorkers(
+      int workers, InputCheckpoint start, int steps, List<List<Row>> batches) {
+    var rows = new TreeMap<Integer, TreeMap<Integer, Row>>();
+    var checkpoints = new ArrayList<InputCheckpoint>();
+    for (int worker = 0; worker < workers; worker++) {
+      DataReader reader = open();
+      Dataset<Batch<Row>> global =
+          reader
+              .trainingRows(
+                  wanted(reader), new Ordering(reader.bestShuffle(), FormatSamples.RECORDS, 100))
+              .batch(4);
+      try (DatasetIterator<Share<Row>> pass =
+          new InputContext(worker, workers).share(global).iterator()) {
+        if (start != null) {
+          pass.restore(start);
+        }
+        for (int step = 0; step < steps && pass.hasNext(); step++) {
+          Share<Row> share = pass.next();
+          for (int i = 0; i < share.places().length; i++) {
+            assertThat(
+                    rows.computeIfAbsent(step, _ -> new TreeMap<>())
+                        .put(share.places()[i], share.batch().get(i)))
+                .isNull();
+          }
+        }
+        checkpoints.add(pass.checkpoint());
+      }
+    }
+    rows.values().forEach(batch -> batches.add(List.copyOf(batch.values())));
+    return InputCheckpoint.fromBytes(InputCheckpoint.merge(checkpoints).toBytes());
+  }
+
+  @Test
+  void threeWorkersResumedAsTwoGiveTheBatchesOfOne() {
+    var unbroken = new ArrayList<List<Row>>();
+    runWorkers(1, null, 99, unbroken);
+    assertThat(unbroken.stream().flatMap(List::stream))
+        .hasSize(FormatSamples.RECORDS)
+        .doesNotHaveDuplicates();
+    for (int steps = 1; steps < unbroken.size(); steps++) {
+      var broken = new ArrayList<List<Row>>();
+      runWorkers(2, runWorkers(3, null, steps, broken), 99, broken);
+      assertThat(broken).isEqualTo(unbroken);
     }
   }
 

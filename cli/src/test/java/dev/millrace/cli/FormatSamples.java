@@ -1,5 +1,6 @@
 package dev.millrace.cli;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
@@ -13,12 +14,19 @@ import dev.millrace.tensor.Row;
 import dev.millrace.tensor.UInt8Tensor;
 import dev.millrace.tfrecord.Examples;
 import dev.millrace.tfrecord.TfRecords;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 
 /// One row for each format: how to write a small data set in it, and how to damage one record.
 ///
@@ -61,17 +69,82 @@ record FormatSamples(String name, String feature, Writer writer, UnaryOperator<b
             text(PairsFormat.SIGNATURE, i -> "x=" + x(i) + " label=" + i % 2),
             lastLineAs("x")),
         new FormatSamples(
+            "jsonl",
+            "x",
+            text("", i -> "{\"x\":" + x(i) + ",\"label\":" + i % 2 + "}"),
+            lastLineAs("{\"x\":")),
+        new FormatSamples(
+            "parquet",
+            "x",
+            (folder, file, _) ->
+                folder
+                    .resolve("part" + file)
+                    .write(
+                        DataFile.of(
+                                Run.ROOT
+                                    + "/formats/parquet/src/test/resources/contract/"
+                                    + file
+                                    + ".parquet")
+                            .read()),
+            bytes -> {
+              bytes[firstValue(bytes)] ^= 1;
+              return bytes;
+            }),
+        new FormatSamples(
+            "webdataset",
+            "png",
+            FormatSamples::writeTar,
+            bytes -> Arrays.copyOf(bytes, bytes.length - 1500)),
+        new FormatSamples(
             "images",
             "image",
             (folder, _, records) ->
-                records.forEach(i -> {
-                  var pixels = new byte[8 * 8];
-                  Arrays.fill(pixels, (byte) (200 * (i % 2) + i));
-                  folder
-                      .resolve(i % 2 + "/" + i + ".png")
-                      .write(Images.encodePng(UInt8Tensor.wrap(pixels, 8, 8, 1)));
-                }),
+                records.forEach(i -> folder.resolve(i % 2 + "/" + i + ".png").write(png(i))),
             bytes -> Arrays.copyOf(bytes, bytes.length / 2)));
+  }
+
+  private static byte[] png(int record) {
+    var pixels = new byte[8 * 8];
+    Arrays.fill(pixels, (byte) (200 * (record % 2) + record));
+    return Images.encodePng(UInt8Tensor.wrap(pixels, 8, 8, 1));
+  }
+
+  /// Returns where the second Parquet file's first page holds its value. The statistics in the
+  /// page's header come before it.
+  private static int firstValue(byte[] file) {
+    String value =
+        new String(
+            ByteBuffer.allocate(8)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putShort((short) 0)
+                .put((byte) 2)
+                .put((byte) 1)
+                .putFloat(x(3))
+                .array(),
+            ISO_8859_1);
+    return new String(file, ISO_8859_1).indexOf(value) + 4;
+  }
+
+  private static void writeTar(DataFile folder, int file, List<Integer> records) {
+    var bytes = new ByteArrayOutputStream();
+    try (var tar = new TarArchiveOutputStream(bytes)) {
+      for (int i : records) {
+        addMember(tar, i + ".label", String.valueOf(i % 2).getBytes(UTF_8));
+        addMember(tar, i + ".png", png(i));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    folder.resolve("part" + file).write(bytes.toByteArray());
+  }
+
+  private static void addMember(TarArchiveOutputStream tar, String name, byte[] content)
+      throws IOException {
+    var entry = new TarArchiveEntry(name);
+    entry.setSize(content.length);
+    tar.putArchiveEntry(entry);
+    tar.write(content);
+    tar.closeArchiveEntry();
   }
 
   private static float x(int record) {

@@ -2,7 +2,6 @@ package dev.millrace.format;
 
 import dev.millrace.paths.PartitionFolders;
 import dev.millrace.paths.PathNames;
-import dev.millrace.paths.ShardGap;
 import dev.millrace.storage.DataFile;
 import java.util.List;
 
@@ -17,15 +16,6 @@ public record FileSet(
 
   public long bytes() {
     return files.stream().mapToLong(file -> file.stat().size()).sum();
-  }
-
-  /// Returns the gaps in the sets of numbered shards that the folders and globs hold.
-  public List<ShardGap> missingShards() {
-    return paths.stream()
-        .flatMap(path ->
-            ShardGap.among(path, DataFile.of(path).list().stream().map(DataFile::path).toList())
-                .stream())
-        .toList();
   }
 
   /// Warns if `key=value` folders give no columns because they are inside the paths that were

@@ -18,9 +18,10 @@ import org.apache.spark.util.TaskCompletionListener;
 
 /// Converts DataFrames to TFRecord shards of `Example`s and back, one task for each shard.
 ///
-/// Whole numbers and booleans are int64 lists, floats are float lists, and strings and binary
-/// values are bytes lists. An array is a longer list, and a null is an absent feature. A double
-/// must be one that float32 holds, so cast others to float first. Every executor must reach the
+/// Whole numbers and booleans are int64 lists, and so are dates (days since 1970), timestamps
+/// (microseconds) and decimals of up to 18 whole digits. Floats, doubles and other decimals are
+/// float lists. Strings and binary values are bytes lists. An array is a longer list, a struct's
+/// fields are called `parent.child`, and a null is an absent feature. Every executor must reach the
 /// folder.
 public final class SparkTfRecords {
   private SparkTfRecords() {}
@@ -32,6 +33,11 @@ public final class SparkTfRecords {
   /// @throws StorageException if the folder is not empty
   /// @throws IllegalArgumentException if a column is of a type that an `Example` cannot hold
   public static long write(Dataset<Row> frame, String folder) {
+    return write(frame, folder, Rounding.REFUSE);
+  }
+
+  /// Like [#write(Dataset, String)], which refuses a double or a decimal that float32 would change.
+  public static long write(Dataset<Row> frame, String folder, Rounding rounding) {
     var codec = new RowCodec(frame.schema());
     DataFile target = DataFile.of(folder);
     if (target.walk().stream().anyMatch(file -> !file.name().startsWith("."))) {
@@ -47,7 +53,7 @@ public final class SparkTfRecords {
                   (shard, own) -> {
                     try (TfRecordWriter writer =
                         TfRecords.writer(shard(folder, shard, shards), Compression.NONE)) {
-                      own.forEachRemaining(row -> writer.write(codec.toExample(row)));
+                      own.forEachRemaining(row -> writer.write(codec.toExample(row, rounding)));
                       TaskContext.get().killTaskIfInterrupted();
                       writer.commit();
                       return List.of(writer.records()).iterator();
@@ -73,12 +79,15 @@ public final class SparkTfRecords {
   /// Returns the records in a file, a folder or a glob as the columns of `schema`.
   public static Dataset<Row> read(SparkSession spark, String pattern, StructType schema) {
     var codec = new RowCodec(schema);
+    boolean javaTime =
+        Boolean.parseBoolean(spark.conf().get("spark.sql.datetime.java8API.enabled"));
     List<String> files = DataFile.of(pattern).list().stream().map(DataFile::path).toList();
     return spark.createDataFrame(
         JavaSparkContext.fromSparkContext(spark.sparkContext())
             .parallelize(files, files.size())
             .flatMap(file -> {
-              DatasetIterator<Row> rows = TfRecords.read(file).map(codec::toRow).iterator();
+              DatasetIterator<Row> rows =
+                  TfRecords.read(file).map(record -> codec.toRow(record, javaTime)).iterator();
               TaskContext.get()
                   .addTaskCompletionListener((TaskCompletionListener) _ -> rows.close());
               return rows;

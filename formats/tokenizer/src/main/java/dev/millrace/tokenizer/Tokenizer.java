@@ -123,11 +123,11 @@ public final class Tokenizer {
         false,
         row -> {
           BytesTensor value = row.get(from);
-          if (value.size() != 1 || !Encodings.isUtf8(value.get(0))) {
+          if (value.size() != 1 || !Encodings.isUtf8(value.toList().getFirst())) {
             throw new DataException("'" + text + "' must be one text in UTF-8");
           }
           return row.without(text)
-              .with(to, LongTensor.wrap(encode(new String(value.get(0), UTF_8))));
+              .with(to, LongTensor.wrap(encode(new String(value.toList().getFirst(), UTF_8))));
         });
   }
 }

@@ -97,6 +97,6 @@ final class Line extends Chunk.Touchable implements SizeEstimator.Weighed {
 
   @Override
   public long bytes() {
-    return 16 + text.length;
+    return 16L + text.length;
   }
 }

@@ -290,7 +290,7 @@ final class LineParser extends FeatureStep<Line> {
       }
       try {
         ByteBuffer encoded = UTF_8.newEncoder().encode(CharBuffer.wrap(chars, from, length));
-        StringColumn.store(array, index, encoded.array(), 0, encoded.limit());
+        StringColumn.store(array, index, encoded.array(), encoded.arrayOffset(), encoded.limit());
       } catch (CharacterCodingException _) {
         throw new DataException(
             "'" + writer.key.name() + "' holds half of a surrogate pair, which UTF-8 cannot hold");

@@ -8,6 +8,7 @@ import dev.millrace.parquet.footer.Leaf;
 import dev.millrace.parquet.page.ColumnReader;
 import dev.millrace.parquet.page.ColumnValues;
 import dev.millrace.parquet.page.DamagedRows;
+import dev.millrace.tensor.DType;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Map;
@@ -64,7 +65,10 @@ final class Lane {
       for (int block = 0; block < blocks.length; block++) {
         long from = first + (long) block * blockRows;
         ColumnValues stored = reader.read(from, Math.min(blockRows, count - block * blockRows));
-        blocks[block][column] = projection.exact() ? stored : forTensors(leaf, stored, from);
+        blocks[block][column] =
+            projection.exact()
+                ? stored
+                : forTensors(leaf, projection.features().get(column).dtype(), stored, from);
       }
       if (!full.test(held + reader.heldBytes())) {
         readers[i] = reader;
@@ -84,10 +88,10 @@ final class Lane {
     }
   }
 
-  private static ColumnValues forTensors(Leaf leaf, ColumnValues stored, long first)
+  private static ColumnValues forTensors(Leaf leaf, DType wanted, ColumnValues stored, long first)
       throws DamagedRows {
     try {
-      return stored.withValues(LogicalValues.forTensors(leaf, stored.values()));
+      return stored.withValues(LogicalValues.forTensors(leaf, wanted, stored.values()));
     } catch (LogicalValues.OutOfRange e) {
       long row = first + stored.rowOf(e.slot);
       throw new DamagedRows(

@@ -5,6 +5,7 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import dev.millrace.access.PackedStrings;
 import dev.millrace.parquet.footer.Leaf;
 import dev.millrace.parquet.footer.Leaf.Meaning;
+import dev.millrace.tensor.DType;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -38,8 +39,9 @@ final class LogicalValues {
 
   private LogicalValues() {}
 
-  /// Returns `stored` as values of [Leaf#dtype].
-  static Object forTensors(Leaf leaf, Object stored) throws OutOfRange {
+  /// Returns `stored` as values of [Leaf#dtype]. Whole decimals are often ids, so they keep all
+  /// their digits if int64 is `wanted`.
+  static Object forTensors(Leaf leaf, DType wanted, Object stored) throws OutOfRange {
     return switch (leaf.meaning()) {
       case PLAIN, UUID, DATE, NULL -> stored;
       case HALF_FLOAT -> {
@@ -50,9 +52,11 @@ final class LogicalValues {
         yield floats;
       }
       case DECIMAL ->
-          IntStream.range(0, count(stored))
-              .mapToDouble(i -> nearestDouble(leaf, stored, i))
-              .toArray();
+          wanted == DType.INT64 && leaf.scale() == 0
+              ? longs(leaf, stored)
+              : IntStream.range(0, count(stored))
+                  .mapToDouble(i -> nearestDouble(leaf, stored, i))
+                  .toArray();
       case UNSIGNED, TIME, LOCAL_TIMESTAMP, UTC_TIMESTAMP -> longs(leaf, stored);
     };
   }
@@ -106,6 +110,12 @@ final class LogicalValues {
         if (longs[i] < 0) {
           throw new OutOfRange(i);
         }
+      } else if (leaf.meaning() == Meaning.DECIMAL) {
+        BigInteger number = decimal(leaf, stored, i).unscaledValue();
+        if (number.bitLength() >= Long.SIZE) {
+          throw new OutOfRange(i);
+        }
+        longs[i] = number.longValue();
       } else if (leaf.type() == Type.INT96) {
         longs[i] = microsOfInt96(stored, i);
       } else {

@@ -82,6 +82,7 @@ final class SampleRecords extends Records<Sample> {
   /// Reads one sample, so that a position is always the start of one.
   @Override
   public boolean read(Sink<Sample> sink) throws IOException {
+    long entry = buffer.offset();
     try {
       for (Member member; (member = peek()) != null; ) {
         Matcher name = MEMBER.matcher(member.header.name());
@@ -103,7 +104,7 @@ final class SampleRecords extends Records<Sample> {
       emit(sink);
       return false;
     } catch (Damage e) {
-      long place = key == null ? buffer.offset() : start;
+      long place = key == null ? entry : start;
       String before = key;
       String after = seekNextSample();
       List<String> doubted =

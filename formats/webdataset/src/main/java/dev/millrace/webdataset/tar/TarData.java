@@ -29,7 +29,9 @@ import org.jspecify.annotations.Nullable;
 public final class TarData extends DataReader {
   private static final int LARGEST_SAMPLE = 1 << 30;
   private static final String SETTING = "--max-record-bytes";
-  private static final String LABEL = "cls";
+
+  /// The members that may be the label, the likeliest first.
+  private static final List<String> LABELS = List.of("cls", "label");
 
   /// So many samples say whether the labels are numbers.
   private static final int SAMPLED = 100;
@@ -37,6 +39,7 @@ public final class TarData extends DataReader {
   private final RecordLimit limit;
   private final List<Feature<?>> ofFolders;
   private @Nullable Map<String, FeatureWriter> typed;
+  private String label = LABELS.getFirst();
 
   TarData(FileSet files) {
     super(files);
@@ -73,21 +76,26 @@ public final class TarData extends DataReader {
   /// says so.
   private synchronized Map<String, FeatureWriter> typed() {
     if (typed == null) {
+      List<Sample> first =
+          samples(files()).take(SAMPLED).skipErrors(Long.MAX_VALUE, _ -> {}).toList();
+      label =
+          LABELS.stream()
+              .filter(name -> first.stream().anyMatch(sample -> sample.members().containsKey(name)))
+              .findFirst()
+              .orElse(label);
       List<byte[]> labels =
-          samples(files()).take(SAMPLED).skipErrors(Long.MAX_VALUE, _ -> {}).toList().stream()
-              .flatMap(sample -> Stream.ofNullable(sample.members().get(LABEL)))
-              .toList();
+          first.stream().flatMap(sample -> Stream.ofNullable(sample.members().get(label))).toList();
       boolean whole =
           !labels.isEmpty()
               && labels.stream()
                   .allMatch(
-                      label -> FolderTypes.typeOf(new String(label, UTF_8).strip()) == DType.INT64);
+                      text -> FolderTypes.typeOf(new String(text, UTF_8).strip()) == DType.INT64);
       typed =
           writersOf(
               Stream.of(
                       ofFolders.stream(),
                       whole
-                          ? Stream.<Feature<?>>of(Feature.int64(LABEL))
+                          ? Stream.<Feature<?>>of(Feature.int64(label))
                           : Stream.<Feature<?>>empty(),
                       settings().statedTypes().entrySet().stream()
                           .<Feature<?>>map(
@@ -136,8 +144,9 @@ public final class TarData extends DataReader {
   }
 
   @Override
-  public String usualLabel() {
-    return LABEL;
+  public synchronized String usualLabel() {
+    var _ = typed();
+    return label;
   }
 
   @Override

@@ -111,6 +111,10 @@ public final class Fuzz {
                       () ->
                           "# a note\nx   y   name\n1   2.5  \"a \\\"b\\\"\"\n10  -3   c\n"
                               .getBytes(UTF_8))),
+              Map.entry("parquet", new Target(FormatTargets::parquet, FormatTargets::parquetSeed)),
+              Map.entry("jsonl", new Target(FormatTargets::jsonLines, FormatTargets::jsonSeed)),
+              Map.entry("tar", new Target(FormatTargets::tar, FormatTargets::tarSeed)),
+              Map.entry("blocks", new Target(FormatTargets::blocks, FormatTargets::blocksSeed)),
               Map.entry("protocol", new Target(Wire::listenTo, Wire::sample)),
               Map.entry(
                   "csv-batches",
@@ -186,7 +190,7 @@ public final class Fuzz {
   }
 
   /// An index must also give what streaming gives.
-  private static <T> void readBothWays(Dataset<T> records, Function<T, Object> content) {
+  static <T> void readBothWays(Dataset<T> records, Function<T, Object> content) {
     System.setProperty("millrace.indexDir", "memory://indexes");
     List<Object> streamed = records.skipErrors(99, _ -> {}).map(content).toList();
     if (records.isIndexable()) {

@@ -1,0 +1,167 @@
+package dev.millrace.json;
+
+import static dev.millrace.tensor.Feature.*;
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.Dataset;
+import dev.millrace.error.DataException;
+import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.BytesTensor;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.LongTensor;
+import dev.millrace.tensor.Row;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.zip.GZIPOutputStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class JsonLinesTest {
+  private static final Feature<LongTensor> A = int64("a");
+  @TempDir Path folder;
+
+  private String write(String text) {
+    return write("a.jsonl", text.getBytes(UTF_8));
+  }
+
+  private String write(String name, byte[] bytes) {
+    DataFile file = DataFile.of(folder.resolve(name));
+    file.write(bytes);
+    return file.path();
+  }
+
+  private static List<Long> values(Dataset<Row> rows) {
+    return rows.map(row -> row.get(A).get()).toList();
+  }
+
+  @Test
+  void objectsArraysAndAbsentKeysAreInferred() {
+    String path =
+        write(
+            """
+            {"a": 1, "user": {"name": "Zo\\u00eb", "age": 3.5}, "tags": ["x", "y"], "items": [{"n": 1}, {"n": 2}]}
+            {"tags": [], "user": null, "a": 9007199254740993}
+            """);
+    assertThat(JsonLines.read(path).toList())
+        .map(Row::toString)
+        .containsExactly(
+            "{a: int64[] 1, user.name: bytes[] \"Zoë\", user.age: float64[] 3.5, tags: bytes[2] [\"x\", \"y\"], items.n: int64[2] [1, 2]}",
+            "{a: int64[] 9007199254740993, user.name: missing, user.age: missing, tags: bytes[0] [], items.n: missing}");
+  }
+
+  @Test
+  void anIntegerPast64BitsKeepsItsDigitsOrIsRefused() {
+    String path = write("{\"a\": 123456789012345678901234567890}\n{\"a\": 1}\n");
+    assertThat(JsonLines.read(path).first().get("a"))
+        .isEqualTo(BytesTensor.scalar("123456789012345678901234567890"));
+    assertThatThrownBy(JsonLines.read(path, A)::toList).hasMessageContainingAll("line 1", "'a'");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{\"a\":1}\n{\"a\":2}",
+        "\uFEFF{\"a\":1}\r\n{\"a\":2}\r\n",
+        "\n{\"a\":1}\n \n\n {\"a\" : 2} \n\n",
+        "{\"a\":1}\n\uFEFF{\"a\":2}\n"
+      })
+  void aFileAsPeopleSaveItGivesTheSameRows(String text) {
+    assertThat(values(JsonLines.read(write(text)))).containsExactly(1L, 2L);
+    assertThat(values(JsonLines.read(write(text)).indexed())).containsExactly(1L, 2L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{\"a\":",
+        "{\"a\":\"open",
+        "[1]",
+        "7",
+        "{\"a\":1} x",
+        "{\"a\":1}{\"a\":1}",
+        "{\"a\":1,\"a\":2}",
+        "{\"a\":\"x\"}",
+        "{\"a\":1.5}",
+        "{\"a\":{\"b\":1}}",
+        "{}",
+        "{\"a\":null}"
+      })
+  void aBadLineIsNamedAndIsTheOnlyOneLost(String line) {
+    Dataset<Row> rows = JsonLines.read(write("{\"a\":1}\n\n" + line + "\n{\"a\":2}\n"), A);
+    assertThatThrownBy(rows::toList)
+        .isInstanceOf(DataException.class)
+        .hasMessageContainingAll("a.jsonl", "line 3");
+    assertThat(values(rows.skipErrors(1))).containsExactly(1L, 2L);
+    assertThat(rows.batch(9).skipErrors(1).first().size()).isEqualTo(2);
+  }
+
+  @Test
+  void otherJsonGetsAMessageThatSaysWhatItIs() {
+    assertThatThrownBy(() -> JsonLines.read(write("[\n{\"a\":1},\n{\"a\":2}\n]")).count())
+        .hasMessageContaining("single JSON array");
+    assertThatThrownBy(() -> JsonLines.read(write("[{\"a\":1},{\"a\":2}]\n")).count())
+        .hasMessageContaining("single JSON array");
+    assertThatThrownBy(() -> JsonLines.read(write("{\n \"a\": 1\n}\n")).count())
+        .hasMessageContaining("several lines");
+    assertThatThrownBy(
+            () -> JsonLines.read(write("b.jsonl", "{\"a\":1}\n".getBytes(UTF_16))).count())
+        .hasMessageContaining("must be in UTF-8");
+  }
+
+  @Test
+  void sparksFilesAreReadAndNotesBesideThemAreNot() {
+    write("k=7/part-0.json", "{\"a\":1}\n{\"a\":2}\n".getBytes(UTF_8));
+    write("k=8/part-0.json", "{\"a\":3}\n".getBytes(UTF_8));
+    write("dataset_info.json", "{\n \"name\": \"x\"\n}".getBytes(UTF_8));
+    write("_SUCCESS", new byte[0]);
+    assertThat(
+            JsonLines.read(folder.toString())
+                .map(row -> 10 * row.get(int64("k")).get() + row.get(A).get())
+                .toList())
+        .containsExactly(71L, 72L, 83L);
+  }
+
+  @Test
+  void aKeyThatTheSampleLackedIsAnError() {
+    String path = write("{\"a\":1}\n{\"a\":2,\"late\":1}\n");
+    assertThatThrownBy(JsonLines.reader().sampleLines(1).read(path)::toList)
+        .hasMessageContainingAll("line 2", "'late'");
+    assertThat(values(JsonLines.read(path, A))).containsExactly(1L, 2L);
+  }
+
+  @Test
+  void aLineOrADepthPastTheLimitIsRefused() {
+    String path = write("{\"a\":1,\"b\":\"" + "x".repeat(200) + "\"}\n{\"a\":2}\n");
+    Dataset<Row> limited = JsonLines.reader().maxLineBytes(100).read(path, A);
+    assertThatThrownBy(limited::toList).hasMessageContainingAll("line 1", "100");
+    assertThat(values(limited.skipErrors(1))).containsExactly(2L);
+    assertThatThrownBy(
+            JsonLines.read(write("{\"a\":1,\"b\":" + "[".repeat(100_000) + "}\n"), A)::toList)
+        .hasMessageContainingAll("line 1", "100");
+  }
+
+  @Test
+  void plainFilesAreShuffledGloballyAndCompressedOnesAreStreamed() throws IOException {
+    String text =
+        IntStream.range(0, 500).mapToObj(i -> "{\"a\":" + i + "}\n").collect(Collectors.joining());
+    List<Long> all = LongStream.range(0, 500).boxed().toList();
+    assertThat(values(JsonLines.read(write(text), A).globalShuffle()))
+        .containsExactlyInAnyOrderElementsOf(all)
+        .isNotEqualTo(all);
+    Path packed = folder.resolve("packed");
+    try (var out = new GZIPOutputStream(Files.newOutputStream(packed))) {
+      out.write(text.getBytes(UTF_8));
+    }
+    assertThat(values(JsonLines.read(packed.toString()))).isEqualTo(all);
+  }
+}

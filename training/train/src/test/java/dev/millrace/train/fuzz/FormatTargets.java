@@ -1,0 +1,83 @@
+package dev.millrace.train.fuzz;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.json.JsonLines;
+import dev.millrace.parquet.Parquet;
+import dev.millrace.storage.DataFile;
+import dev.millrace.text.TextLines;
+import dev.millrace.webdataset.WebDataset;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
+import org.xerial.snappy.SnappyHadoopCompatibleOutputStream;
+
+/// The targets for the formats and codecs that have modules of their own.
+final class FormatTargets {
+  /// A damaged footer can claim any number of rows.
+  private static final int MOST_ROWS = 2000;
+
+  private FormatTargets() {}
+
+  static byte[] parquetSeed() {
+    return DataFile.of(
+            System.getProperty("millrace.root", ".")
+                + "/formats/parquet/src/test/resources/layouts/none.parquet")
+        .read();
+  }
+
+  static void parquet(byte[] input) {
+    var _ =
+        Parquet.read(List.of(Memory.file("a", input)))
+            .take(MOST_ROWS)
+            .skipErrors(MOST_ROWS, _ -> {})
+            .toList();
+  }
+
+  static byte[] jsonSeed() {
+    return "{\"a\":1,\"b\":{\"c\":[1.5,null],\"d\":\"\\u00e9\"}}\r\n\n{\"e\":[{\"f\":true}],\"a\":-2e3}\n"
+        .getBytes(UTF_8);
+  }
+
+  static void jsonLines(byte[] input) {
+    Fuzz.readBothWays(JsonLines.read(List.of(Memory.file("a", input))), row -> row);
+  }
+
+  static byte[] tarSeed() {
+    var bytes = new ByteArrayOutputStream();
+    try (var tar = new TarArchiveOutputStream(bytes)) {
+      tar.setLongFileMode(TarArchiveOutputStream.LONGFILE_POSIX);
+      for (String name : List.of("1.a", "1.b", "long".repeat(30) + ".a")) {
+        var entry = new TarArchiveEntry(name);
+        entry.setSize(1);
+        tar.putArchiveEntry(entry);
+        tar.write('7');
+        tar.closeArchiveEntry();
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  static void tar(byte[] input) {
+    Fuzz.readBothWays(WebDataset.read(List.of(Memory.file("a", input))), row -> row);
+  }
+
+  static byte[] blocksSeed() {
+    var bytes = new ByteArrayOutputStream();
+    try (var out = new SnappyHadoopCompatibleOutputStream(bytes, 1024)) {
+      out.write("a line\n".repeat(400).getBytes(UTF_8));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  static void blocks(byte[] input) {
+    var _ = TextLines.read(Memory.file("a", input).path()).count();
+  }
+}
