@@ -20,6 +20,7 @@ public final class FeatureWriter {
   public final Feature<?> key;
   private final Gaps gaps;
   private final int size;
+  private final boolean isScalar;
   private final @Nullable Object defaults;
   private final Class<?> arrayType;
   private final AtomicBoolean warned = new AtomicBoolean();
@@ -28,6 +29,7 @@ public final class FeatureWriter {
     this.key = key;
     this.gaps = gaps;
     this.size = key.shape().size();
+    this.isScalar = size == 1 && !key.isVariableLength();
     this.defaults = key.defaultValue().map(Raw::data).orElse(null);
     this.arrayType = Raw.newArray(key.dtype(), 0).getClass();
   }
@@ -44,7 +46,7 @@ public final class FeatureWriter {
   }
 
   public boolean isScalar() {
-    return size == 1 && !key.isVariableLength();
+    return isScalar;
   }
 
   /// Writes the default. Returns false if there is none, and the row may lack the value.
@@ -131,7 +133,8 @@ public final class FeatureWriter {
     }
   }
 
-  private boolean isOfOwnType(Object values) {
+  /// Returns whether `values` need no conversion.
+  public boolean isOfOwnType(Object values) {
     return values.getClass() == arrayType
         || (values instanceof PackedStrings && key.dtype() == DType.BYTES);
   }

@@ -156,18 +156,19 @@ public abstract class LineRecords<T> extends Records<T> {
 
   /// Returns the first index of a quote, or of a byte whose value is 0 to 13, which includes LF and
   /// CR. Returns `end` if there is none. It tests eight bytes at a time.
-  private static int special(byte[] bytes, int from, int end) {
+  private int special(byte[] bytes, int from, int end) {
+    // Where quotes mean nothing, a line feed takes their place.
+    byte quote = (byte) (quotes == null ? '\n' : '"');
     int at = from;
     for (; at + Long.BYTES <= end; at += Long.BYTES) {
       long word = (long) LONG.get(bytes, at);
-      long quotes = word ^ (ONES * '"');
-      long hits =
-          (((word - ONES * ('\r' + 1)) & ~word) | ((quotes - ONES) & ~quotes)) & (ONES << 7);
+      long marks = word ^ (ONES * quote);
+      long hits = (((word - ONES * ('\r' + 1)) & ~word) | ((marks - ONES) & ~marks)) & (ONES << 7);
       if (hits != 0) {
         return at + (Long.numberOfTrailingZeros(hits) >>> 3);
       }
     }
-    while (at < end && bytes[at] != '"' && (bytes[at] < 0 || bytes[at] > '\r')) {
+    while (at < end && bytes[at] != quote && (bytes[at] < 0 || bytes[at] > '\r')) {
       at++;
     }
     return at;

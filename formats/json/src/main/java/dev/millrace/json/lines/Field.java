@@ -1,5 +1,6 @@
 package dev.millrace.json.lines;
 
+import com.fasterxml.jackson.core.io.SerializedString;
 import dev.millrace.tensor.Feature;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,16 +25,27 @@ final class Field {
   /// Whether it is known, but is not to be read.
   boolean leftOut;
 
-  private final boolean isRoot;
+  /// Its key as a line spells it.
+  final SerializedString key;
 
-  private Field(String name, boolean isRoot) {
+  /// The first child that was seen, and the field that was first seen after this one. Lines mostly
+  /// have one order, and checking a guess is much faster than looking a key up. Any thread may set
+  /// them, since a wrong guess does no harm.
+  @Nullable Field firstChild;
+
+  @Nullable Field following;
+
+  private final @Nullable Field parent;
+
+  private Field(String name, String key, @Nullable Field parent) {
     this.name = name;
-    this.isRoot = isRoot;
+    this.key = new SerializedString(key);
+    this.parent = parent;
   }
 
   /// Returns the tree of `features`, in which the fields called `leftOut` are marked.
   static Field treeOf(List<Feature<?>> features, Collection<String> leftOut) {
-    var root = new Field("", true);
+    var root = new Field("", "", null);
     for (int i = 0; i < features.size(); i++) {
       root.add(features.get(i).name(), List.of(i)).feature = i;
     }
@@ -44,20 +56,38 @@ final class Field {
   private Field add(String path, List<Integer> numbers) {
     Field field = this;
     for (String key : path.split("\\.", Line.DEEPEST)) {
-      String full = field.nameOf(key);
-      field = field.children.computeIfAbsent(key, _ -> new Field(full, false));
+      Field above = field;
+      field = above.children.computeIfAbsent(key, _ -> new Field(above.nameOf(key), key, above));
       field.features.addAll(numbers);
     }
     return field;
   }
 
   String nameOf(String key) {
-    return isRoot ? key : name + "." + key;
+    return parent == null ? key : name + "." + key;
+  }
+
+  boolean isChildOf(Field other) {
+    return other.equals(parent);
+  }
+
+  /// Returns the field of a key that came after `previous`, and remembers that order.
+  @Nullable Field child(String key, @Nullable Field previous) {
+    Field own = children.get(key);
+    if (own == null) {
+      return child(key);
+    }
+    if (previous == null && firstChild == null) {
+      firstChild = own;
+    } else if (previous != null && previous.following == null) {
+      previous.following = own;
+    }
+    return own;
   }
 
   /// Returns the field of a key. A key with dots in it stands for the same field as nested objects
   /// do.
-  @Nullable Field child(String key) {
+  private @Nullable Field child(String key) {
     Field found = children.get(key);
     int dot = found == null ? key.indexOf('.') : -1;
     Field first = dot < 0 ? null : children.get(key.substring(0, dot));

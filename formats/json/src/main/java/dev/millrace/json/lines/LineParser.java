@@ -138,9 +138,19 @@ final class LineParser extends FeatureStep<Line> {
     }
 
     Writing object(Field parent) throws IOException {
-      for (String key; (key = json.nextFieldName()) != null; ) {
+      Field previous = null;
+      while (true) {
+        Field field = previous == null ? parent.firstChild : previous.following;
+        String key = field != null && json.nextFieldName(field.key) ? field.key.getValue() : null;
+        if (key == null) {
+          if ((field == null ? json.nextToken() : json.currentToken()) != JsonToken.FIELD_NAME) {
+            return this;
+          }
+          key = json.currentName();
+          field = parent.child(key, previous);
+        }
+        previous = field != null && field.isChildOf(parent) ? field : previous;
         JsonToken token = json.nextToken();
-        Field field = parent.child(key);
         if (field != null && !field.leftOut) {
           value(field, token);
         } else if (field == null && wantsAll && token != JsonToken.VALUE_NULL) {
@@ -152,7 +162,6 @@ final class LineParser extends FeatureStep<Line> {
           json.skipChildren();
         }
       }
-      return this;
     }
 
     private void value(Field field, JsonToken token) throws IOException {

@@ -1,6 +1,7 @@
 package dev.millrace.parquet.page;
 
 import dev.millrace.access.PackedStrings;
+import dev.millrace.columns.FeatureWriter;
 import dev.millrace.engine.chunk.SizeEstimator;
 import java.io.ByteArrayOutputStream;
 import java.lang.reflect.Array;
@@ -49,6 +50,39 @@ public record ColumnValues(
     return offsets == null ? slot(row) < 0 : nullLists != null && nullLists.get(row);
   }
 
+  public boolean hasNulls() {
+    return slots != null || nullLists != null;
+  }
+
+  /// Returns whether each of the first `rows` rows has `size` items.
+  public boolean hasRowsOf(int size, int rows) {
+    if (offsets == null) {
+      return size == 1;
+    }
+    int differences = 0;
+    for (int row = 0; row <= rows; row++) {
+      differences |= offsets[row] ^ (row * size);
+    }
+    return differences == 0;
+  }
+
+  /// Writes the row `from` as the row `row` of `array`. Returns false if its value is missing, and
+  /// may be.
+  public boolean write(FeatureWriter writer, int from, Object array, int row) {
+    if (isNull(from)) {
+      return writer.writeMissing(array, row);
+    }
+    if (offsets == null) {
+      writer.write(values, slot(from), 1, array, row);
+    } else if (slots == null) {
+      writer.write(values, offsets[from], offsets[from + 1] - offsets[from], array, row);
+    } else {
+      return writer.write(
+          values, slots, offsets[from], offsets[from + 1] - offsets[from], array, row);
+    }
+    return true;
+  }
+
   /// Returns the row that holds a value.
   public int rowOf(int slot) {
     int item = 0;
@@ -67,14 +101,19 @@ public record ColumnValues(
   public long bytes() {
     long own =
         64 + 4L * ((slots == null ? 0 : slots.length) + (offsets == null ? 0 : offsets.length));
-    if (!(values instanceof PackedStrings strings)) {
-      return own + SizeEstimator.bytes(values);
-    }
+    return own
+        + (values instanceof PackedStrings strings
+            ? 8L * strings.count() + usedBytes(strings)
+            : SizeEstimator.bytes(values));
+  }
+
+  /// Returns how many of their bytes `strings` use.
+  public static long usedBytes(PackedStrings strings) {
     long used = 0;
     for (long span : strings.spans()) {
       used += (int) span;
     }
-    return own + 8L * strings.count() + Math.min(used, strings.bytes().length);
+    return Math.min(used, strings.bytes().length);
   }
 
   /// Returns the values of several pages as one.

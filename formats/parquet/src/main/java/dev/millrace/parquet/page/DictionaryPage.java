@@ -12,7 +12,7 @@ import org.apache.parquet.format.Type;
 record DictionaryPage(Object values, long bytes) {
   /// Rows refer to strings in a dictionary of up to this size, and do not copy them. A larger one
   /// must not stay alive while rows wait in a shuffle.
-  private static final int LARGEST_SHARED = 32 << 10;
+  private static final int LARGEST_SHARED = 256 << 10;
 
   static DictionaryPage of(Leaf leaf, byte[] page, int count) {
     Objects.checkIndex(count, 8L * page.length + 1);

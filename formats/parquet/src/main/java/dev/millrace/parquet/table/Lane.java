@@ -43,10 +43,10 @@ final class Lane {
     this.readers = new ColumnReader[endColumn - firstColumn];
   }
 
-  /// Decodes `count` rows from `first`, as blocks of `blockRows`, into `blocks[block][column]`.
+  /// Decodes `count` rows from `first` into `blocks`, each of `blockRows` but the last.
   ///
   /// @param full is asked after each column whether the pages that are held should be dropped
-  void read(long first, int count, int blockRows, ColumnValues[][] blocks, LongPredicate full)
+  void read(long first, int count, int blockRows, ColumnBlock[] blocks, LongPredicate full)
       throws IOException, DamagedRows {
     long held =
         Arrays.stream(readers).filter(Objects::nonNull).mapToLong(ColumnReader::heldBytes).sum();
@@ -56,7 +56,7 @@ final class Lane {
       if (leaf == null) {
         ColumnValues same =
             ColumnValues.constant(ofFolders(column, first, count), Math.min(count, blockRows));
-        Arrays.stream(blocks).forEach(block -> block[column] = same);
+        Arrays.stream(blocks).forEach(block -> block.set(column, same, projection.layout()));
         continue;
       }
       ColumnReader reader = readers[i] != null ? readers[i] : file.open(leaf, pool, readsOn);
@@ -65,10 +65,12 @@ final class Lane {
       for (int block = 0; block < blocks.length; block++) {
         long from = first + (long) block * blockRows;
         ColumnValues stored = reader.read(from, Math.min(blockRows, count - block * blockRows));
-        blocks[block][column] =
+        blocks[block].set(
+            column,
             projection.exact()
                 ? stored
-                : forTensors(leaf, projection.features().get(column).dtype(), stored, from);
+                : forTensors(leaf, projection.features().get(column).dtype(), stored, from),
+            projection.layout());
       }
       if (!full.test(held + reader.heldBytes())) {
         readers[i] = reader;

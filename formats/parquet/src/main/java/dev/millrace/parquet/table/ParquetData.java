@@ -1,5 +1,7 @@
 package dev.millrace.parquet.table;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.Dataset;
 import dev.millrace.Pure;
 import dev.millrace.bridge.Datasets;
@@ -107,7 +109,10 @@ final class ParquetData extends ColumnData {
               for (int c = 0; c < columns.size(); c++) {
                 row.put(
                     columns.get(c).name(),
-                    printable(place.block().leaves[c], place.block().columns[c], place.row()));
+                    printable(
+                        place.block().leaves[c],
+                        requireNonNull(place.block().columns[c]),
+                        place.row()));
               }
               return row;
             }));

@@ -9,10 +9,10 @@ import dev.millrace.engine.plan.Context;
 import dev.millrace.engine.threads.Futures;
 import dev.millrace.engine.tuning.ChunkSizer;
 import dev.millrace.error.StorageException;
-import dev.millrace.parquet.page.ColumnValues;
 import dev.millrace.parquet.page.DamagedRows;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -100,7 +100,7 @@ final class PieceReader implements AutoCloseable {
       close();
       return Job.ready(chunkOf(List.of(new Lost(0, 1, piece.group().failure().problem()))), 1);
     }
-    ColumnValues[][] blocks = newBlocks(count);
+    ColumnBlock[] blocks = newBlocks(first, count);
     var damaged = new AtomicBoolean();
     List<Runnable> tasks =
         lanes.stream().map(lane -> lane.task(first, count, blocks, damaged)).toList();
@@ -108,10 +108,7 @@ final class PieceReader implements AutoCloseable {
         tasks,
         () -> {
           Chunk<Window> window =
-              chunkOf(
-                  damaged.get()
-                      ? aroundDamage(first, first + count)
-                      : finish(first, count, blocks));
+              chunkOf(damaged.get() ? aroundDamage(first, first + count) : finish(blocks));
           if (jobsLeft.decrementAndGet() == 0) {
             close();
           }
@@ -122,8 +119,18 @@ final class PieceReader implements AutoCloseable {
         _ -> null);
   }
 
-  private ColumnValues[][] newBlocks(int rows) {
-    return new ColumnValues[Math.ceilDiv(rows, blockRows)][projection.names().size()];
+  private ColumnBlock[] newBlocks(long first, int rows) {
+    var blocks = new ColumnBlock[Math.ceilDiv(rows, blockRows)];
+    CellLayout layout = projection.layout();
+    Arrays.setAll(
+        blocks,
+        i ->
+            new ColumnBlock(
+                piece.group().firstInFile() + first + (long) i * blockRows,
+                Math.min(blockRows, rows - i * blockRows),
+                projection.names().size(),
+                layout == null ? 0 : layout.width));
+    return blocks;
   }
 
   private synchronized GroupFile file() {
@@ -144,16 +151,8 @@ final class PieceReader implements AutoCloseable {
         endColumn);
   }
 
-  private List<Object> finish(long first, int count, ColumnValues[][] blocks) {
-    long record = piece.group().firstInFile() + first;
-    return IntStream.range(0, blocks.length)
-        .<Object>mapToObj(block ->
-            new ColumnBlock(
-                record + (long) block * blockRows,
-                Math.min(blockRows, count - block * blockRows),
-                blocks[block],
-                file().leaves))
-        .toList();
+  private List<Object> finish(ColumnBlock[] blocks) {
+    return Arrays.stream(blocks).<Object>map(block -> block.finish(file().leaves)).toList();
   }
 
   private Chunk<Window> chunkOf(List<Object> parts) {
@@ -174,9 +173,9 @@ final class PieceReader implements AutoCloseable {
       context.run().checkOpen();
       try {
         int count = (int) Math.min(blockRows, limit - at);
-        ColumnValues[][] blocks = newBlocks(count);
+        ColumnBlock[] blocks = newBlocks(at, count);
         all.read(at, count, blockRows, blocks, _ -> false);
-        parts.addAll(finish(at, count, blocks));
+        parts.addAll(finish(blocks));
         at += count;
       } catch (DamagedRows e) {
         if (e.from > at && e.from < limit) {
@@ -212,7 +211,7 @@ final class PieceReader implements AutoCloseable {
       this.endColumn = endColumn;
     }
 
-    Runnable task(long first, int count, ColumnValues[][] blocks, AtomicBoolean damaged) {
+    Runnable task(long first, int count, ColumnBlock[] blocks, AtomicBoolean damaged) {
       CompletableFuture<Boolean> before = latest;
       var done = new CompletableFuture<Boolean>();
       latest = done;

@@ -16,13 +16,13 @@ import org.jspecify.annotations.Nullable;
 /// Some columns of some files, with the row groups that hold them.
 ///
 /// @param names the column that each feature is read from
-/// @param exact whether values stay as they are stored, for printing
+/// @param layout null if values stay as they are stored, for printing
 record Projection(
     List<DataFile> files,
     Footers footers,
     List<Feature<?>> features,
     List<String> names,
-    boolean exact,
+    @Nullable CellLayout layout,
     List<Group> groups) {
   /// One row group. A file whose footer is damaged counts as one bad row.
   ///
@@ -58,7 +58,13 @@ record Projection(
     List<String> names = features.stream().map(schema::resolve).toList();
     var groups = new Groups(names);
     footers.forEach(files, (_, footer) -> groups.add(footer), (_, failure) -> groups.add(failure));
-    return new Projection(files, footers, features, names, exact, List.copyOf(groups.all));
+    return new Projection(
+        files,
+        footers,
+        features,
+        names,
+        exact ? null : new CellLayout(features),
+        List.copyOf(groups.all));
   }
 
   private static final class Groups {
@@ -100,6 +106,10 @@ record Projection(
     void add(DataException failure) {
       all.add(new Group(file++, 0, rows++, 0, 1, 1, failure));
     }
+  }
+
+  boolean exact() {
+    return layout == null;
   }
 
   long rows() {
