@@ -97,6 +97,10 @@ record Pitfalls(Plan<?> plan, int cores) {
     } catch (IOException | DataException _) {
       return 0;
     }
+    if (!Frames.startsWithHeader(head)
+        && IntStream.range(0, head.length).anyMatch(i -> head[i] == 0)) {
+      return 0;
+    } // It is neither TFRecord nor lines of text.
     long each =
         Frames.startsWithHeader(head)
             ? Frames.length(head, 0) + Frames.OVERHEAD

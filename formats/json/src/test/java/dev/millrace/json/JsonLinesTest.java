@@ -14,12 +14,16 @@ import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Random;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -163,5 +167,77 @@ class JsonLinesTest {
       out.write(text.getBytes(UTF_8));
     }
     assertThat(values(JsonLines.read(packed.toString()))).isEqualTo(all);
+  }
+
+  /// A tab before a line leaves it to Jackson.
+  @Test
+  void plainLinesAreReadAsJacksonReadsThem() {
+    var random = new Random(1);
+    List<String> values =
+        List.of(
+            "0",
+            "-0",
+            "-0.0",
+            "01",
+            "1.",
+            ".5",
+            "-",
+            "1e3",
+            "1.5.2",
+            "16777217",
+            "0.1",
+            "9007199254740993",
+            "999999999999999999",
+            "9999999999999999999",
+            "true",
+            "false",
+            "null",
+            "nul",
+            "\"\"",
+            "\"é😀 long enough\"",
+            "\"a\\n\"",
+            "\"\u0001\"",
+            "{}",
+            "{\"x\":1}",
+            "[1]",
+            "1,",
+            "1 2");
+    List<String> keys = List.of("f", "d", "n", "a rather long key", "o", "o.x", "other");
+    Supplier<String> number =
+        () ->
+            BigDecimal.valueOf(random.nextLong() >> random.nextInt(64), random.nextInt(22))
+                .toPlainString();
+    List<String> lines =
+        Stream.generate(() ->
+                random
+                    .ints(random.nextInt(4), 0, keys.size())
+                    .mapToObj(k ->
+                        "\""
+                            + keys.get(k)
+                            + "\":"
+                            + " ".repeat(random.nextInt(2))
+                            + (random.nextBoolean()
+                                ? number.get()
+                                : values.get(random.nextInt(values.size()))))
+                    .collect(Collectors.joining(",", "{", random.nextInt(50) == 0 ? "}é" : "}")))
+            .limit(5000)
+            .toList();
+    List<List<Row>> both =
+        Stream.of("", "\t")
+            .map(indent ->
+                JsonLines.read(
+                        write(
+                            lines.stream()
+                                .map(line -> indent + line + "\n")
+                                .collect(Collectors.joining())),
+                        floats("f").withDefault(7),
+                        float64("d").withDefault(7),
+                        int64("n").withDefault(7),
+                        bytes("a rather long key").withDefault("none"),
+                        int32("o.x").withDefault(7))
+                    .skipErrors(lines.size(), _ -> {})
+                    .toList())
+            .toList();
+    assertThat(both.getFirst()).hasSizeBetween(2000, 4500).isEqualTo(both.getLast());
   }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.Dataset;
+import dev.millrace.DatasetIterator;
 import dev.millrace.error.DataException;
 import dev.millrace.tensor.Row;
 import java.io.ByteArrayOutputStream;
@@ -135,5 +136,16 @@ class WebDatasetTest {
       out.write(bytes);
     }
     assertThat(keys(WebDataset.read(folder + "/a.tgz"))).isEqualTo(all);
+  }
+
+  @Test
+  void aLargeShardIsNotReadWholeForItsFirstSample() throws IOException {
+    String path =
+        write(
+            "a.tar", tar(IntStream.range(0, 3000).mapToObj(i -> i + ".a").toArray(String[]::new)));
+    try (DatasetIterator<Row> pass = WebDataset.read(path).iterator()) {
+      pass.next();
+      assertThat(pass.statistics().stages().getFirst().elements()).isLessThan(3000);
+    }
   }
 }

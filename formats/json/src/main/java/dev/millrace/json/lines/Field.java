@@ -1,8 +1,13 @@
 package dev.millrace.json.lines;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.io.SerializedString;
 import dev.millrace.tensor.Feature;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,6 +33,14 @@ final class Field {
   /// Its key as a line spells it.
   final SerializedString key;
 
+  /// The bytes of that key and its closing quote and, if they fit, the same at the top of a word.
+  final byte[] closedKey;
+
+  final long closedKeyWord;
+
+  /// How many objects lie above it.
+  final int depth;
+
   /// The first child that was seen, and the field that was first seen after this one. Lines mostly
   /// have one order, and checking a guess is much faster than looking a key up. Any thread may set
   /// them, since a wrong guess does no harm.
@@ -41,6 +54,13 @@ final class Field {
     this.name = name;
     this.key = new SerializedString(key);
     this.parent = parent;
+    this.depth = parent == null ? 0 : parent.depth + 1;
+    this.closedKey = (new String(this.key.asQuotedChars()) + '"').getBytes(UTF_8);
+    this.closedKeyWord =
+        ByteBuffer.wrap(Arrays.copyOf(closedKey, Long.BYTES))
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .getLong()
+            << Math.max(0, Long.SIZE - Byte.SIZE * closedKey.length);
   }
 
   /// Returns the tree of `features`, in which the fields called `leftOut` are marked.

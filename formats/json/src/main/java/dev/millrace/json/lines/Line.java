@@ -20,6 +20,7 @@ import java.util.Map;
 /// One line that is not blank, not yet parsed.
 final class Line extends Chunk.Touchable implements SizeEstimator.Weighed {
   static final int DEEPEST = 100;
+  static final int LONGEST_KEY = StreamReadConstraints.DEFAULT_MAX_NAME_LEN;
 
   private static final JsonFactory JSON =
       JsonFactory.builder()

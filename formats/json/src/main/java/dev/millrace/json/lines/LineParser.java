@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.millrace.bytes.Encodings;
 import dev.millrace.columns.Columns;
 import dev.millrace.columns.FeatureWriter;
 import dev.millrace.columns.Gaps;
@@ -33,6 +34,7 @@ final class LineParser extends FeatureStep<Line> {
 
   private final Field root;
   private final boolean wantsAll;
+  private final boolean mayBePlain;
   private final Gaps gaps;
 
   /// The values of folders, as they have been parsed for each feature.
@@ -46,6 +48,7 @@ final class LineParser extends FeatureStep<Line> {
     this.root = Field.treeOf(features, leftOut == null ? List.of() : leftOut);
     this.wantsAll = leftOut != null;
     this.gaps = gaps;
+    this.mayBePlain = Arrays.stream(writers).allMatch(FeatureWriter::isScalar);
     this.folderValues =
         features.stream().<Map<String, Object>>map(_ -> new ConcurrentHashMap<>()).toList();
   }
@@ -66,10 +69,18 @@ final class LineParser extends FeatureStep<Line> {
 
   @Override
   protected @Nullable BitSet parse(Line line, Columns columns, int row) {
-    Writing writing = line.parse(json -> new Writing(json, columns, row).object(root));
-    BitSet missing = writing.missing;
+    boolean[] written;
+    BitSet missing = null;
+    var scanner = new PlainLineScanner(line.payload(), writers, wantsAll, columns, row);
+    if (mayBePlain && Encodings.isUtf8(line.payload()) && scanner.scan(root)) {
+      written = scanner.written;
+    } else {
+      Writing writing = line.parse(json -> new Writing(json, columns, row).object(root));
+      written = writing.written;
+      missing = writing.missing;
+    }
     for (int c = 0; c < writers.length; c++) {
-      if (!writing.written[c] && !writeAbsent(line, c, columns, row)) {
+      if (!written[c] && !writeAbsent(line, c, columns, row)) {
         missing = with(missing, c);
       }
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.bytes.ReadBuffer;
+import dev.millrace.engine.tuning.ChunkSizer;
 import dev.millrace.records.RecordLimit;
 import dev.millrace.records.Records;
 import dev.millrace.storage.DataFile;
@@ -90,6 +91,7 @@ final class SampleRecords extends Records<Sample> {
         if (belongs && key != null && !key.equals(name.group(1))) {
           emit(sink);
           if (sink.isFull()
+              || buffer.offset() - entry >= ChunkSizer.CHUNK_BYTES
               || buffer.available()
                   < member.headerBytes + member.header.paddedSize() + TarHeader.BYTES) {
             return true;

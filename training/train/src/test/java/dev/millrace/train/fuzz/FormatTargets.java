@@ -1,4 +1,9 @@
 package dev.millrace.train.fuzz;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.Row;
+import java.util.stream.Stream;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -38,11 +43,15 @@ final class FormatTargets {
   }
 
   static byte[] jsonSeed() {
-    return "{\"a\":1,\"b\":{\"c\":[1.5,null],\"d\":\"\\u00e9\"}}\r\n\n{\"e\":[{\"f\":true}],\"a\":-2e3}\n"
+    return "{\"a\":1,\"b\":{\"c\":[1.5,null],\"d\":\"\\u00e9\"}}\r\n\n{\"e\":[{\"f\":true}],\"a\":-2e3}\n{\"a\":1.5,\"g\":-20,\"b\":{\"d\":\"x\"}}"
         .getBytes(UTF_8);
   }
 
-  static void jsonLines(byte[] input) {
+  /// A tab before each line leaves it to Jackson, which must agree with the scanner of plain lines.
+static void jsonLines(byte[] input) {
+  List<List<Row>> both = Stream.of("\n", "\n\t").map(end -> JsonLines.read(List.of(Memory.file("b", ("{}\n" + new String(input, ISO_8859_1)).replace("\u00ef\u00bb\u00bf", "").replace("\n", end).getBytes(ISO_8859_1))),
+     Feature.floats("a").withDefault(0), Feature.bytes("b.d").withDefault(""), Feature.float64("g").withDefault(0)).skipErrors(9999, _ -> {}).toList()).toList();
+  assertThat(both.getFirst()).isEqualTo(both.getLast());
     Fuzz.readBothWays(JsonLines.read(List.of(Memory.file("a", input))), row -> row);
   }
 
