@@ -11,6 +11,8 @@ public final class HadoopBlocks {
   /// Hadoop's blocks have 256 KiB unless a user changes that. A larger block is one large record.
   public static final int LARGEST = 1 << 28;
 
+  private static final int USUAL = 1 << 18;
+
   /// A block is cut into pieces only if it is larger than this.
   private static final int SMALLEST_PIECE = 1 << 15;
 
@@ -41,8 +43,10 @@ public final class HadoopBlocks {
     // Either codec must begin with some literal bytes.
     boolean snappy =
         (head[at] & 3) == 0 && (piece == plain || (piece < plain && piece >= SMALLEST_PIECE));
+    // A TFRecord file with one flipped bit in the upper half of its first length looks so too.
+    boolean flippedBit = Integer.bitCount(packed) == 1 && plain > USUAL;
     return snappy
         ? Optional.of(SNAPPY)
-        : (head[8] & 0xf0) != 0 ? Optional.of(LZ4) : Optional.empty();
+        : (head[8] & 0xf0) != 0 && !flippedBit ? Optional.of(LZ4) : Optional.empty();
   }
 }

@@ -3,6 +3,7 @@ package dev.millrace.webdataset.tar;
 import dev.millrace.bytes.Content;
 import dev.millrace.bytes.ReadBuffer;
 import dev.millrace.engine.chunk.Source;
+import dev.millrace.error.DamagedStreamException;
 import dev.millrace.files.FilesPlan;
 import dev.millrace.records.RecordLimit;
 import dev.millrace.records.RecordSplitter;
@@ -49,6 +50,9 @@ record SampleSplitter(DataFile file, RecordLimit limit) implements RecordSplitte
 
   @Override
   public ReadBuffer open(long offset) throws IOException {
+    if (file.stat().size() == 0) {
+      throw new DamagedStreamException("the tar file is empty");
+    }
     return new ReadBuffer(Content.openAnyFormat(file, offset), offset);
   }
 

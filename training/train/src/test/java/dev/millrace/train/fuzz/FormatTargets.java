@@ -1,21 +1,22 @@
 package dev.millrace.train.fuzz;
-import dev.millrace.tensor.Feature;
-import dev.millrace.tensor.Row;
-import java.util.stream.Stream;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.millrace.Dataset;
 import dev.millrace.json.JsonLines;
 import dev.millrace.parquet.Parquet;
 import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.Row;
 import dev.millrace.text.TextLines;
 import dev.millrace.webdataset.WebDataset;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.xerial.snappy.SnappyHadoopCompatibleOutputStream;
@@ -48,11 +49,26 @@ final class FormatTargets {
   }
 
   /// A tab before each line leaves it to Jackson, which must agree with the scanner of plain lines.
-static void jsonLines(byte[] input) {
-  List<List<Row>> both = Stream.of("\n", "\n\t").map(end -> JsonLines.read(List.of(Memory.file("b", ("{}\n" + new String(input, ISO_8859_1)).replace("\u00ef\u00bb\u00bf", "").replace("\n", end).getBytes(ISO_8859_1))),
-     Feature.floats("a").withDefault(0), Feature.bytes("b.d").withDefault(""), Feature.float64("g").withDefault(0)).skipErrors(9999, _ -> {}).toList()).toList();
-  assertThat(both.getFirst()).isEqualTo(both.getLast());
-    Fuzz.readBothWays(JsonLines.read(List.of(Memory.file("a", input))), row -> row);
+  static void jsonLines(byte[] input) {
+    List<List<Row>> both =
+        Stream.of("\n", "\n\t")
+            .map(end ->
+                JsonLines.read(
+                        List.of(
+                            Memory.file(
+                                "b",
+                                ("{}\n" + new String(input, ISO_8859_1))
+                                    .replace("\u00ef\u00bb\u00bf", "")
+                                    .replace("\n", end)
+                                    .getBytes(ISO_8859_1))),
+                        Feature.floats("a").withDefault(0),
+                        Feature.bytes("b.d").withDefault(""),
+                        Feature.float64("g").withDefault(0))
+                    .skipErrors(9999, _ -> {})
+                    .toList())
+            .toList();
+    assertThat(both.getFirst()).isEqualTo(both.getLast());
+    readBothWays(JsonLines.read(List.of(Memory.file("a", input))));
   }
 
   static byte[] tarSeed() {
@@ -73,7 +89,7 @@ static void jsonLines(byte[] input) {
   }
 
   static void tar(byte[] input) {
-    Fuzz.readBothWays(WebDataset.read(List.of(Memory.file("a", input))), row -> row);
+    readBothWays(WebDataset.read(List.of(Memory.file("a", input))));
   }
 
   static byte[] blocksSeed() {
@@ -88,5 +104,12 @@ static void jsonLines(byte[] input) {
 
   static void blocks(byte[] input) {
     var _ = TextLines.read(Memory.file("a", input).path()).count();
+  }
+
+  /// A file may be refused as a whole when its index is built.
+  private static void readBothWays(Dataset<Row> rows) {
+    System.setProperty("millrace.indexDir", "memory://indexes");
+    var _ = rows.isIndexable() ? rows.indexed().cardinality() : null;
+    Fuzz.readBothWays(rows, row -> row);
   }
 }
