@@ -5,8 +5,10 @@
     # millrace train DATA --model my_model --out run
     millrace_keras.load_weights(model, "run/saved_model")
 
-It needs the TensorFlow backend. The model has one output, and any layers, loss and optimizer.
+It needs the TensorFlow backend. The model has one output, and any layers, loss, metrics and optimizer.
 """
+
+from typing import Any
 
 import keras
 import numpy as np
@@ -23,6 +25,7 @@ def export(model, folder, inputs=None, label_shape=None):
     """
     if getattr(model, "optimizer", None) is None:
         raise ValueError("compile the model, with an optimizer and a loss, before exporting it")
+    _refuse_what_would_differ(model)
     structure = None
     if inputs is None:
         if not getattr(model, "inputs", None):
@@ -43,7 +46,7 @@ def export(model, folder, inputs=None, label_shape=None):
             x = values[0] if len(values) == 1 else dict(zip(names, values))
         return x, model(x, training=training)
 
-    _, output = forward([tf.zeros([size or 1 for size in spec.shape], spec.dtype) for spec in specs], False)
+    example, output = forward([tf.zeros([size or 1 for size in spec.shape], spec.dtype) for spec in specs], False)
     if not tf.is_tensor(output):
         raise ValueError("the model must have one output, since Millrace trains on one label")
     loss_name = getattr(model.loss, "name", None) or getattr(model.loss, "__name__", str(model.loss))
@@ -59,8 +62,12 @@ def export(model, folder, inputs=None, label_shape=None):
         model.optimizer.build(model.trainable_variables)
     trained = model.trainable_variables
     seeds = [v for v in model.non_trainable_variables if v.name == "seed_generator_state"]
-    averaged = [v for v in model.non_trainable_variables if "float" in v.dtype]
+    frozen = {id(v) for layer in model._flatten_layers() for v in layer._trainable_variables}
+    frozen |= {id(v) for layer in model._flatten_layers() if not layer.trainable for v in layer._non_trainable_variables}
+    averaged = [v for v in model.non_trainable_variables if "float" in v.dtype and id(v) not in frozen]
     state = model.variables + model.optimizer.variables
+    metrics = _Metrics(model, hits, from_logits)
+    metrics.build(example, [size or 1 for size in label_shape], output)
 
     def flatten(tensors):
         return tf.concat([tf.reshape(tf.cast(t, tf.float32), [-1]) for t in tensors], 0)
@@ -72,33 +79,40 @@ def export(model, folder, inputs=None, label_shape=None):
     def vector_spec(variables, more=0):
         return tf.TensorSpec([sum(int(np.prod(v.shape)) for v in variables) + more], tf.float32, "millrace_vector")
 
-    def accuracy(y, predicted):
-        if hits is None:
-            return tf.constant(0.0)
-        return tf.reduce_mean(tf.cast(hits(y, tf.sigmoid(predicted) if from_logits else predicted), tf.float32))
+    def per_step(weight, predicted):
+        return tf.reshape(weight, [-1] + [1] * max(0, len(predicted.shape) - 2))
 
     def gradients(y, weight, seed, *values):
         for index, variable in enumerate(seeds):
             variable.assign(tf.cast(tf.stack([seed + index, 0]), variable.dtype))
+        before = [tf.identity(v.value) for v in averaged]
         with tf.GradientTape() as tape:
             x, predicted = forward(values, True)
-            weights = tf.reshape(weight, [-1] + [1] * max(0, len(predicted.shape) - 2))
-            loss = model.compute_loss(x, y, predicted, weights, training=True)
-            scaled = model.optimizer.scale_loss(loss)
-        found = tape.gradient(scaled, trained, unconnected_gradients="zero")
-        vector = flatten([*map(tf.convert_to_tensor, found + averaged), loss, accuracy(y, predicted)])
-        return {"vector": tf.ensure_shape(vector, vector_spec(trained + averaged, 2).shape)}
+            loss = model.compute_loss(x, y, predicted, per_step(weight, predicted), training=True)
+        found = tape.gradient(loss, trained, unconnected_gradients="zero")
+        changes = [v.value - old for v, old in zip(averaged, before)]
+        assign(averaged, before)
+        sums = metrics.sums(x, y, predicted, per_step(weight, predicted))
+        mask = getattr(predicted, "_keras_mask", None)
+        vector = flatten([*map(tf.convert_to_tensor, found + changes), loss, metrics.accuracy()])
+        return {"vector": tf.ensure_shape(vector, vector_spec(trained + averaged, 2).shape), "metric_sums": sums,
+                "size": tf.cast(tf.shape(y)[0] if mask is None else tf.math.count_nonzero(mask), tf.float32)}
 
     def apply(vector):
         parts = unflatten(vector[:-2], trained + averaged)
         model.optimizer.apply(parts[:len(trained)], trained)
-        return assign(averaged, parts[len(trained):])
+        return assign(averaged, [v.value + change for v, change in zip(averaged, parts[len(trained):])])
 
-    def evaluate(y, *values):
+    def evaluate(y, weight, *values):
         x, predicted = forward(values, False)
         rows = tf.cast(tf.shape(y)[0], tf.float32)
-        sums = {"loss": model.compute_loss(x, y, predicted, training=False) * rows}
-        return sums | ({"accuracy": accuracy(y, predicted) * rows} if hits else {})
+        loss = model.compute_loss(x, y, predicted, per_step(weight, predicted), training=False)
+        sums = {"loss": tf.cast(loss, tf.float32) * rows, "metric_sums": metrics.sums(x, y, predicted, per_step(weight, predicted))}
+        return sums | ({"accuracy": metrics.accuracy() * rows} if hits else {})
+
+    def finish():
+        model.optimizer.finalize_variable_values(trained)
+        return assign([], [])
 
     def assign(variables, values):
         for variable, value in zip(variables, values):
@@ -108,24 +122,112 @@ def export(model, folder, inputs=None, label_shape=None):
     def set_state(texts):
         return assign(state, [tf.reshape(tf.io.parse_tensor(texts[i], v.value.dtype), v.shape) for i, v in enumerate(state)])
 
+    weight = tf.TensorSpec([None], tf.float32, "millrace_weight")
+    outputs = "amounts" if hits is None else (
+        ("binary_" if "binary" in loss_name else "") + ("logits" if getattr(model.loss, "from_logits", False) else "probabilities"))
     functions = {
-        "serving_default": (lambda *values: {"output": forward(values, False)[1]}, specs),
-        "millrace_gradients_v1": (gradients, [label, tf.TensorSpec([None], tf.float32, "millrace_weight"),
-                                              tf.TensorSpec([], tf.int64, "millrace_seed"), *specs]),
+        "serving_default": (lambda *values: {"output": _at_least_float32(forward(values, False)[1])}, specs),
+        "millrace_gradients_v2": (gradients, [label, weight, tf.TensorSpec([], tf.int64, "millrace_seed"), *specs]),
         "millrace_apply": (apply, [vector_spec(trained + averaged, 2)]),
-        "millrace_evaluate": (evaluate, [label, *specs]),
+        "millrace_evaluate": (evaluate, [label, weight, *specs]),
+        "millrace_metrics": (metrics.results, [tf.TensorSpec([metrics.length()], tf.float64, "millrace_vector")]),
+        "millrace_finish": (finish, []),
+        "millrace_facts": (lambda: {"outputs": tf.constant(outputs)}, []),
         "millrace_weights": (lambda: {f"{i:06}": tf.cast(v, tf.float32) for i, v in enumerate(model.weights)}, []),
         "millrace_set_weights": (lambda vector: assign(model.weights, unflatten(vector, model.weights)),
                                  [vector_spec(model.weights)]),
         "millrace_state": (lambda: {"state": tf.stack([tf.io.serialize_tensor(v.value) for v in state])}, []),
         "millrace_set_state": (set_state, [tf.TensorSpec([len(state)], tf.string, "millrace_state")]),
     }
-    signatures = {name: tf.function(function).get_concrete_function(*arguments)
-                  for name, (function, arguments) in functions.items()}
+    # Beside a GPU, Keras would build these layers from cuDNN's ops, which run nowhere else.
+    recurrent = [(layer, layer.use_cudnn) for layer in model._flatten_layers() if hasattr(layer, "use_cudnn")]
+    try:
+        for layer, _ in recurrent:
+            layer.use_cudnn = False
+        signatures = {name: tf.function(function).get_concrete_function(*arguments)
+                      for name, (function, arguments) in functions.items()}
+    finally:
+        for layer, setting in recurrent:
+            layer.use_cudnn = setting
     module = tf.Module()
     module.kept = [v.value for v in state] + [v for f in signatures.values() for v in f.variables]
     module.tables = [layer.lookup_table for layer in model._flatten_layers() if hasattr(layer, "lookup_table")]
     tf.saved_model.save(module, str(folder), signatures=signatures)
+
+
+def _at_least_float32(output: Any) -> Any:
+    return tf.cast(output, tf.float32) if output.dtype in (tf.float16, tf.bfloat16) else output
+
+
+def _refuse_what_would_differ(model: Any) -> None:
+    """Fails if Millrace would train the model otherwise than Keras' fit does."""
+    for name in ("train_step", "test_step"):
+        if getattr(getattr(model, name), "__func__", None) is not getattr(keras.Model, name):
+            raise ValueError(f"the model has its own {name}, which Millrace would not call; "
+                             "override compute_loss or compute_metrics in its place")
+    if isinstance(model.optimizer, keras.optimizers.LossScaleOptimizer):
+        raise ValueError("mixed_float16 precision needs a LossScaleOptimizer, whose skipped steps Millrace takes for "
+                         "a failure; use mixed_bfloat16 or float32")
+
+
+class _Metrics:
+    """A model's compiled metrics, and an accuracy if its loss is for classes.
+
+    Millrace adds up the metrics' variables over batches, replicas and workers, and asks for the results at the end.
+    """
+
+    def __init__(self, model: Any, hits: Any, from_logits: bool) -> None:
+        self.model = model
+        self.own = None if hits is None else keras.metrics.MeanMetricWrapper(
+            lambda y, predicted: hits(y, tf.sigmoid(predicted) if from_logits else predicted))
+        self.compiled: list[Any] = []
+        self.variables: list[Any] = []
+
+    def build(self, x: Any, label_shape: list[int], output: Any) -> None:
+        """Makes the variables, and refuses a metric whose variables are not sums."""
+        y = tf.zeros([1, *label_shape])
+        self.model.compute_metrics(x, y, output)
+        self.compiled = [m for m in self.model.metrics if m is not self.model._loss_tracker]
+        self.variables = [v for m in self.compiled + ([self.own] if self.own else []) for v in m.variables]
+        for metric in (inner for m in self.compiled for inner in getattr(m, "metrics", [m])):
+            metric.reset_state()
+            states = [[v.numpy() for v in metric.variables]]
+            for _ in range(2):
+                self.model.compute_metrics(x, y + 1, output)
+                states.append([v.numpy() for v in metric.variables])
+            if any(np.any(empty) or not np.allclose(twice, 2 * once, equal_nan=True) for empty, once, twice in zip(*states)):
+                raise ValueError(f"the metric '{metric.name}' does not keep sums, so Millrace cannot add it up over "
+                                 "batches and workers; compile the model without it")
+        self.model.reset_metrics()
+
+    def length(self) -> int:
+        return sum(int(np.prod(v.shape)) for v in self.variables)
+
+    def sums(self, x: Any, y: Any, predicted: Any, weights: Any) -> Any:
+        """Returns the variables of one batch, as one vector."""
+        for variable in self.variables:
+            variable.assign(tf.zeros(variable.shape, variable.dtype))
+        self.model.compute_metrics(x, y, predicted, weights)
+        if self.own:
+            self.own.update_state(y, predicted)
+        flat = [tf.reshape(tf.cast(v.value, tf.float64), [-1]) for v in self.variables]
+        return tf.concat([tf.zeros([0], tf.float64), *flat], 0)
+
+    def accuracy(self) -> Any:
+        return self.own.result() if self.own else tf.constant(0.0)
+
+    def results(self, vector: Any) -> dict[str, Any]:
+        start = 0
+        for variable in self.variables:
+            size = int(np.prod(variable.shape))
+            variable.assign(tf.cast(tf.reshape(vector[start:start + size], variable.shape), variable.dtype))
+            start += size
+        named = ({"accuracy": self.own.result()} if self.own else {}) | self.model.get_metrics_result()
+        results = {"loss": tf.constant(0.0)}
+        for name, value in named.items():
+            parts = tf.unstack(tf.reshape(value, [-1]))
+            results |= {name if len(parts) == 1 else f"{name}_{i}": part for i, part in enumerate(parts)}
+        return results
 
 
 def load_weights(model, folder):

@@ -47,6 +47,7 @@ module dev.millrace.core {
       dev.millrace.parquet,
       dev.millrace.webdataset;
   exports dev.millrace.engine.random to
+      dev.millrace.auto,
       dev.millrace.image,
       dev.millrace.parquet,
       dev.millrace.train;
@@ -56,6 +57,7 @@ module dev.millrace.core {
       dev.millrace.parquet,
       dev.millrace.train;
   exports dev.millrace.operator to
+      dev.millrace.auto,
       dev.millrace.image,
       dev.millrace.json,
       dev.millrace.parquet,
@@ -102,7 +104,8 @@ module dev.millrace.core {
       dev.millrace.cli,
       dev.millrace.image;
   exports dev.millrace.access to
-      dev.millrace.parquet;
+      dev.millrace.parquet,
+      dev.millrace.train;
   exports dev.millrace.engine.async to
       dev.millrace.parquet;
   exports dev.millrace.engine.audit to

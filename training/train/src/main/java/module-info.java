@@ -11,6 +11,20 @@ module dev.millrace.train {
   exports dev.millrace.train;
   exports dev.millrace.train.adapt to
       dev.millrace.auto;
+  exports dev.millrace.train.engine to
+      dev.millrace.auto;
+  exports dev.millrace.train.engine.graph to
+      dev.millrace.auto;
+  exports dev.millrace.train.engine.inputs to
+      dev.millrace.auto;
+  exports dev.millrace.train.engine.layers to
+      dev.millrace.auto;
+  exports dev.millrace.train.metric to
+      dev.millrace.auto,
+      dev.millrace.cli;
+  exports dev.millrace.train.state to
+      dev.millrace.auto,
+      dev.millrace.cli;
   exports dev.millrace.train.storage to
       dev.millrace.auto;
   exports dev.millrace.train.tensorflow to

@@ -40,6 +40,7 @@ public sealed class Main {
   @Command(
       subcommands = {
         TrainCommand.class,
+        EvaluateCommand.class,
         PredictCommand.class,
         CatCommand.class,
         InspectCommand.class,

@@ -1,5 +1,6 @@
 package dev.millrace.cli;
 
+import dev.millrace.auto.infer.RowEncoder;
 import dev.millrace.auto.run.ModelRows;
 import dev.millrace.auto.run.TrainedModel;
 import dev.millrace.cli.output.CsvLine;
@@ -12,11 +13,11 @@ import dev.millrace.format.RowToPredict;
 import dev.millrace.format.UsageException;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
-import dev.millrace.tensor.FloatTensor;
 import dev.millrace.train.Predictor;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -94,18 +95,21 @@ final class PredictCommand extends ReadingCommand {
     try (Predictor predictor = Predictor.load(trained.folder().path());
         var meter = new Meter(terminal, "records", 0);
         var batches =
-            new ModelRows(data, predictor.inputs(), trained.features(), kept)
-                .read()
+            new ModelRows(data, predictor.inputs(), trained.notes())
+                .read(kept)
                 .batch(batchSize)
                 .prefetch()
                 .iterator()) {
       while (batches.hasNext()) {
         Batch<RowToPredict> batch = batches.next();
-        FloatTensor outputs =
-            predictor.predict(Batch.of(batch.stream().map(RowToPredict::inputs).toList()));
+        List<Map<String, Object>> predictions =
+            trained.describe(
+                predictor.predict(
+                    RowEncoder.stack(batch.stream().map(RowToPredict::inputs).toList())),
+                output == Output.CSV);
         for (int i = 0; i < batch.size(); i++) {
           var line = new LinkedHashMap<>(batch.get(i).kept());
-          trained.describe(outputs.slice(i), output == Output.CSV, line);
+          line.putAll(predictions.get(i));
           if (output == Output.CSV && meter.count() == 0 && i == 0) {
             terminal.result(CsvLine.of(line.keySet()));
           }

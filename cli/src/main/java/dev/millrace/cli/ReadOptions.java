@@ -223,8 +223,8 @@ final class ReadOptions {
 
   /// Reads values as they were read when `model` was trained, unless an option says otherwise.
   void inherit(TrainedModel model) {
-    missing = missing.isEmpty() ? model.missingTexts() : missing;
-    exifRotation |= model.exifRotation();
+    missing = missing.isEmpty() ? model.notes().missingTexts() : missing;
+    exifRotation |= model.notes().exifRotation();
   }
 
   /// Identifies the options that change what is read. Run folders store a hash of this text, so a

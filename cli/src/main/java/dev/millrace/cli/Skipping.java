@@ -1,9 +1,12 @@
 package dev.millrace.cli;
 
 import dev.millrace.Dataset;
+import dev.millrace.auto.infer.BadRecords;
 import dev.millrace.cli.output.Terminal;
 import dev.millrace.error.DataException;
 import dev.millrace.format.UsageException;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import picocli.CommandLine.Option;
 
@@ -35,6 +38,30 @@ final class Skipping {
               skipped.incrementAndGet();
               terminal.message("skipped " + describe(failure));
             });
+  }
+
+  boolean isOn() {
+    return skip;
+  }
+
+  /// Skips as [#apply] does, but names a record only in the first pass that meets it.
+  BadRecords inEveryPass(Terminal terminal) {
+    Set<String> named = ConcurrentHashMap.newKeySet();
+    return new BadRecords() {
+      @Override
+      public <T> Dataset<T> handle(Dataset<T> records) {
+        return !skip
+            ? records
+            : records.skipErrors(
+                most,
+                failure -> {
+                  if (named.add(failure.origin().map(Object::toString).orElse(failure.problem()))) {
+                    skipped.incrementAndGet();
+                    terminal.message("skipped " + describe(failure));
+                  }
+                });
+      }
+    };
   }
 
   /// Skips as [#apply] does, in a pass that is only for an estimate.

@@ -37,45 +37,27 @@ import picocli.CommandLine.Option;
     description = "Infers the schema, trains a model, and exports it as a SavedModel.",
     footer = "%nExample: millrace train train.csv --label survived --validation eval.csv")
 final class TrainCommand extends DataCommand {
-  private static final int DEFAULT_EPOCHS = 5;
-
-  @Option(
-      names = "--label",
-      paramLabel = "NAME",
-      description =
-          "The feature to predict. Default: label, or cls in WebDataset. Class folders need none.")
-  private @Nullable String label;
-
-  @Option(
-      names = "--labels",
-      paramLabel = "TABLE",
-      description =
-          "A CSV table that labels the images: a column of their names, and the column that --label names. --validation may then be a second table.")
-  private @Nullable String labels;
-
-  @Option(
-      names = "--file-column",
-      paramLabel = "NAME",
-      description = "The column of --labels that names the images. Default: found by its values.")
-  private @Nullable String fileColumn;
+  @Mixin private LabelOptions labels = new LabelOptions();
 
   @Option(
       names = "--validation",
       paramLabel = "DATA",
-      description = "DataReader to evaluate on after each epoch. May be repeated.")
+      description =
+          "Data to evaluate on after each epoch. May be repeated. With --labels, it may be a second table.")
   private List<String> validation = new ArrayList<>();
 
   @Option(
       names = "--model",
       paramLabel = "MODEL",
       description =
-          "mlp, cnn, or a folder that millrace_keras.py wrote. Default: cnn for images, else mlp.")
+          "mlp, cnn, or a folder that millrace_keras.py wrote. Default: cnn for images, and a model with embeddings for tables.")
   private String model = "";
 
   @Option(
       names = "--epochs",
       paramLabel = "N",
-      description = "Passes over the data. Default: 5, or as many as --steps needs.")
+      description =
+          "Passes over the data. Default: as many as --steps needs, or 5 with --model. Otherwise the run stops by itself.")
   private @Nullable Integer epochs;
 
   @Option(names = "--steps", paramLabel = "N", description = "End the run at this step.")
@@ -84,8 +66,9 @@ final class TrainCommand extends DataCommand {
   @Option(
       names = "--batch-size",
       paramLabel = "GLOBAL",
-      description = "Examples in each step. Default: 32.")
-  private int batchSize = 32;
+      description =
+          "Examples in each step. Default: 32, or up to 512 where the run stops by itself.")
+  private @Nullable Integer batchSize;
 
   @Option(
       names = "--seed",
@@ -114,6 +97,28 @@ final class TrainCommand extends DataCommand {
   private List<String> excluded = new ArrayList<>();
 
   @Option(
+      names = "--categorical",
+      paramLabel = "NAME",
+      description =
+          "A feature whose values are categories, whatever they look like. May be repeated.")
+  private List<String> categorical = new ArrayList<>();
+
+  @Option(
+      names = "--text",
+      paramLabel = "NAME",
+      description = "A feature that is free text, to be read by its words. May be repeated.")
+  private List<String> texts = new ArrayList<>();
+
+  @Option(
+      names = "--weight",
+      paramLabel = "NAME",
+      description = "The feature that says how much each example counts in the loss.")
+  private @Nullable String weight;
+
+  @Mixin private TuningOptions tuning = new TuningOptions();
+  @Mixin private Skipping skipping = new Skipping();
+
+  @Option(
       names = "--out",
       paramLabel = "DIR",
       description =
@@ -133,8 +138,12 @@ final class TrainCommand extends DataCommand {
 
   @Override
   void check() {
-    if ((labels == null && fileColumn != null) || "".equals(labels)) {
-      throw new UsageException("--labels needs a table, and --file-column needs --labels");
+    labels.check();
+    skipping.check();
+    tuning.check(model(), !validation.isEmpty());
+    if (!model.isEmpty() && (!categorical.isEmpty() || (!texts.isEmpty() && !model().isKeras()))) {
+      throw new UsageException(
+          "--categorical and --text apply to the default model, so leave --model out");
     }
     UsageException.atLeast(1, epochs, "--epochs");
     UsageException.atLeast(1, steps, "--steps");
@@ -184,9 +193,9 @@ final class TrainCommand extends DataCommand {
     DataReader data = given;
     Optional<DataReader> heldOut =
         validation.isEmpty() ? Optional.empty() : Optional.of(open(validation));
-    if (labels != null) {
-      List<DataFile> table = DataFile.of(main().resolve(labels)).list();
-      var tables = new LabelTables(fileColumn, label != null ? label : "label");
+    if (labels.table != null) {
+      List<DataFile> table = DataFile.of(main().resolve(labels.table)).list();
+      LabelTables tables = labels.tables("label");
       data = tables.apply(given, table);
       heldOut = heldOut.map(other -> tables.validation(other, given, table));
     }
@@ -197,11 +206,13 @@ final class TrainCommand extends DataCommand {
         new TrainingRequest(
             data,
             heldOut,
-            new Choices(label, task, excluded, imageSize),
+            new Choices(labels.label, task, excluded, imageSize, categorical, texts, weight),
             model(),
+            tuning.tuning(model(), skipping.isOn()),
+            skipping.inEveryPass(terminal),
             batchSize,
             seed,
-            epochs != null ? epochs : steps == Long.MAX_VALUE ? DEFAULT_EPOCHS : Integer.MAX_VALUE,
+            epochs,
             steps,
             checkpointEvery,
             options.missingTexts());
@@ -209,6 +220,7 @@ final class TrainCommand extends DataCommand {
     try (var display = new TrainingDisplay(request, folder, terminal)) {
       run(new TrainingRun(request, folder, display), terminal);
     }
+    skipping.report(terminal);
     return 0;
   }
 

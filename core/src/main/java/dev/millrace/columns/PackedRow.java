@@ -2,6 +2,7 @@ package dev.millrace.columns;
 
 import dev.millrace.access.LazyValues;
 import dev.millrace.access.PackedStrings;
+import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Tensor;
 import java.util.BitSet;
@@ -32,6 +33,26 @@ public record PackedRow(RowLayout layout, Object[] arrays, @Nullable BitSet miss
     Object value = Raw.newArray(key.dtype(), 1);
     copy(column, value, 0);
     return Raw.wrap(key.dtype(), value, key.shape());
+  }
+
+  /// Writes a text as text, or a float64 within the range of float32 as a number, with no tensor
+  /// between. Returns false, and writes nothing, for any other value.
+  public boolean writeScalar(int column, FeatureWriter writer, Object array, int row) {
+    Object source = writer.isScalar() && holds(column) ? arrays[layout.types[column]] : null;
+    if (source instanceof double[] doubles
+        && writer.key.dtype() != DType.BYTES
+        && Math.abs(doubles[layout.slots[column]]) <= Float.MAX_VALUE) {
+      writer.store(doubles[layout.slots[column]], array, row);
+      return true;
+    }
+    boolean text =
+        source != null
+            && writer.key.dtype() == DType.BYTES
+            && layout.keys[column].dtype() == DType.BYTES;
+    if (text) {
+      copy(column, array, row);
+    }
+    return text;
   }
 
   /// Copies a value into the column of `key`. Returns false if it is not here, or is of another

@@ -21,6 +21,8 @@ final class Html {
       .stages th:last-child, .stages td:last-child, .chart td { text-align: left }
       .chart td:first-child { width: 42%% }
       .bar { display: inline-block; height: .9em; margin-right: .5em; background: #4878a8 }
+      .scores { width: auto } .scores th:first-child, .scores td:first-child { text-align: left }
+      .warning { border-left: 4px solid #c8502d; padding-left: .8em }
       .limit { background: #c8502d }
       .matrix { display: block; overflow-x: auto }
       pre { background: #f3f5f8; padding: 1em; white-space: pre-wrap }
@@ -42,6 +44,14 @@ final class Html {
 
   static String row(String tag, List<String> cells) {
     return cells.stream().map(cell -> text(tag, cell)).collect(joining("", "<tr>", "</tr>\n"));
+  }
+
+  /// Returns a table whose first row is its header.
+  static String table(List<List<String>> rows) {
+    return "<table class=\"scores\">"
+        + row("th", rows.getFirst())
+        + rows.stream().skip(1).map(cells -> row("td", cells)).collect(joining())
+        + "</table>";
   }
 
   static String escape(String text) {

@@ -5,15 +5,20 @@ import static java.util.stream.Collectors.joining;
 import dev.millrace.Dataset;
 import dev.millrace.auto.infer.Choices;
 import dev.millrace.auto.infer.InferredProblem;
+import dev.millrace.auto.infer.RowChoice;
 import dev.millrace.auto.infer.Target;
 import dev.millrace.auto.run.HeldOutChecks;
+import dev.millrace.auto.run.TrainingJob;
+import dev.millrace.auto.run.TrainingRequest;
 import dev.millrace.format.DataReader;
 import dev.millrace.format.Formats;
 import dev.millrace.format.ReadSettings;
 import dev.millrace.format.ShuffleKind;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Row;
+import dev.millrace.train.Epoch;
 import dev.millrace.train.Model;
+import dev.millrace.train.Trainer;
 import java.util.List;
 import java.util.Optional;
 
@@ -23,7 +28,7 @@ import java.util.Optional;
 /// ```java
 /// Problem problem = Problem.infer("train.csv", "survived");
 /// try (Trainer trainer = Strategy.oneDevice().trainer(problem.model())) {
-///   trainer.fit(problem.rows().batch(32).prefetch(), problem.label(), Fit.epochs(5));
+///   System.out.println(problem.fit(trainer).getLast());
 ///   trainer.export("saved_model");
 /// }
 /// ```
@@ -32,12 +37,16 @@ import java.util.Optional;
 /// choose better encodings and models.
 public final class Problem {
   private final DataReader data;
+  private final TrainingJob job;
   private final InferredProblem inferred;
 
-  private Problem(String path, Choices choices) {
+  private Problem(String path, String label, Target.Task task, String... excluded) {
     this.data = Formats.open(List.of(path), ReadSettings.defaults());
     new HeldOutChecks(data, Optional.empty()).run();
-    this.inferred = InferredProblem.of(data, choices, () -> {});
+    var choices = new Choices(label, task, List.of(excluded), null, List.of(), List.of(), null);
+    this.job =
+        new TrainingJob(TrainingRequest.usual(data, choices), data.bestShuffle(), true, () -> {});
+    this.inferred = job.problem();
   }
 
   /// Reads the data in a file, a folder or a glob once, and infers the problem. Text labels and a
@@ -48,28 +57,38 @@ public final class Problem {
   /// @throws dev.millrace.error.DataException if the data is damaged, or nothing can be learnt from
   ///   it
   public static Problem infer(String path, String label, String... excluded) {
-    return new Problem(path, new Choices(label, Target.Task.AUTO, List.of(excluded), null));
+    return new Problem(path, label, Target.Task.AUTO, excluded);
   }
 
   /// Like [#infer], but for a label whose values are classes.
   public static Problem classification(String path, String label, String... excluded) {
-    return new Problem(path, new Choices(label, Target.Task.CLASSIFY, List.of(excluded), null));
+    return new Problem(path, label, Target.Task.CLASSIFY, excluded);
   }
 
   /// Like [#infer], but for a label that is an amount.
   public static Problem regression(String path, String label, String... excluded) {
-    return new Problem(path, new Choices(label, Target.Task.REGRESS, List.of(excluded), null));
+    return new Problem(path, label, Target.Task.REGRESS, excluded);
   }
 
   /// Returns a model that suits the data. It encodes the features itself, so its export takes raw
   /// values.
   public Model model() {
-    return inferred.usualArchitecture().build(inferred, 0);
+    return job.model();
   }
 
-  /// Returns the training rows as the model reads them, in the best shuffle that the data allows.
+  /// Trains as `millrace train` does by default. It holds some rows out, stops when their loss no
+  /// longer falls, and leaves `trainer` with the weights of the best epoch.
+  ///
+  /// To choose such things yourself, call [Trainer#fit] with [#rows] and [#label].
+  ///
+  /// @param trainer one that was made of [#model]
+  public List<Epoch> fit(Trainer trainer) {
+    return job.fit(trainer, fit -> fit);
+  }
+
+  /// Returns all the rows as the model reads them, in the best shuffle that the data allows.
   public Dataset<Row> rows() {
-    return inferred.rows().apply(data, data.bestShuffle());
+    return inferred.rows().apply(data, RowChoice.all(job.shuffle()));
   }
 
   /// Returns the rows of other labelled data in the same format, in their stored order, to evaluate
@@ -81,7 +100,7 @@ public final class Problem {
     DataReader other = Formats.open(List.of(path), data.settings());
     InferredProblem.requireSameFormat(data, other);
     new HeldOutChecks(data, Optional.of(other)).run();
-    return inferred.rows().apply(other, ShuffleKind.NONE);
+    return inferred.rows().apply(other, RowChoice.all(ShuffleKind.NONE));
   }
 
   /// Returns the label's key, for `fit` and `evaluate`. A class is given as its index in

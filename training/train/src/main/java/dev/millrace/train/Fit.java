@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.Dataset;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Row;
 import dev.millrace.train.loop.LoopListeners;
 import dev.millrace.train.loop.LoopSettings;
+import dev.millrace.train.metric.Monitor;
 import dev.millrace.train.state.EpochResult;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -24,6 +26,8 @@ public final class Fit {
   private long stepsPerEpoch = Long.MAX_VALUE;
   private @Nullable Dataset<Batch<Row>> validation;
   private Map<Integer, Double> classWeights = Map.of();
+  private @Nullable String exampleWeights;
+  private Monitor monitor = Monitor.LOSS;
   private int patience = Integer.MAX_VALUE;
   private boolean bestWeights;
   private @Nullable DataFile checkpoints;
@@ -45,6 +49,8 @@ public final class Fit {
     copy.stepsPerEpoch = stepsPerEpoch;
     copy.validation = validation;
     copy.classWeights = classWeights;
+    copy.exampleWeights = exampleWeights;
+    copy.monitor = monitor;
     copy.patience = patience;
     copy.bestWeights = bestWeights;
     copy.checkpoints = checkpoints;
@@ -91,13 +97,32 @@ public final class Fit {
     return with(next -> next.classWeights = Map.copyOf(weights));
   }
 
-  /// Stops once `epochs` epochs in a row have not lowered the validation loss or, with no
-  /// validation data, the training loss.
+  /// Multiplies each example's loss by its value of `feature`, which the model then does not read.
+  /// Validation data that has the feature is weighted too.
+  public Fit exampleWeights(Feature<?> feature) {
+    return with(next -> next.exampleWeights = feature.name());
+  }
+
+  /// Has [#earlyStopping] and [#restoreBestWeights] follow a metric that the model was compiled
+  /// with, in place of the loss.
+  public Fit monitor(Metric metric) {
+    return monitor(metric.key());
+  }
+
+  /// Like [#monitor(Metric)], by a name in [Score#metrics]. Losses and errors should fall, and all
+  /// others rise.
+  public Fit monitor(String metric) {
+    return with(next -> next.monitor = new Monitor(requireNonNull(metric)));
+  }
+
+  /// Stops once `epochs` epochs in a row have not lowered the loss, or bettered the
+  /// [monitored][#monitor(Metric)] metric. That is taken on the validation data or, if there is
+  /// none, on the training data.
   public Fit earlyStopping(int epochs) {
     return with(next -> next.patience = (int) positive(epochs));
   }
 
-  /// Ends with the weights of the epoch whose loss, as [#earlyStopping] sees it, was lowest.
+  /// Ends with the weights of the epoch that was best, as [#earlyStopping] sees it.
   public Fit restoreBestWeights() {
     return with(next -> next.bestWeights = true);
   }
@@ -125,7 +150,7 @@ public final class Fit {
     return with(next -> next.keptCheckpoints = (int) positive(count));
   }
 
-  /// Writes the loss and the accuracy of each whole epoch to `folder`, for TensorBoard.
+  /// Writes the loss and the metrics of each whole epoch to `folder`, for TensorBoard.
   public Fit tensorBoard(String folder) {
     return with(next -> next.tensorBoard = DataFile.of(folder));
   }
@@ -164,6 +189,8 @@ public final class Fit {
         stepsPerEpoch,
         validation,
         classWeights,
+        exampleWeights,
+        monitor,
         patience,
         bestWeights,
         checkpoints,

@@ -74,6 +74,20 @@ public final class Layer {
     return new Layer(LayerOps.embedding(vocabularySize, width));
   }
 
+  /// Returns the first layer for sequences that `paddedBatch` has padded with zeros.
+  /// [#globalAveragePooling1D] then leaves out the steps whose values are all 0, so the padding
+  /// changes no result.
+  ///
+  /// ```java
+  /// Sequential.of(masking(), embedding(20_000, 16), globalAveragePooling1D(), dense(2, SOFTMAX))
+  /// ```
+  ///
+  /// Batches may differ in length if only embeddings, dense layers, activations and rescaling come
+  /// before the pooling.
+  public static Layer masking() {
+    return new Layer(LayerOps.masking());
+  }
+
   /// Returns the layer that makes a vector of each example.
   public static Layer flatten() {
     return new Layer(LayerOps.flatten());

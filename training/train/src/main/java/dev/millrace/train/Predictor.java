@@ -1,12 +1,15 @@
 package dev.millrace.train;
 
 import dev.millrace.Dataset;
+import dev.millrace.DatasetIterator;
 import dev.millrace.error.DataException;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
+import dev.millrace.train.state.ModelNotes;
+import dev.millrace.train.state.OutputScoring;
 import dev.millrace.train.storage.SavedModelFolder;
 import dev.millrace.train.tensorflow.LoadedModel;
 import dev.millrace.train.tensorflow.TensorCopies;
@@ -27,9 +30,11 @@ import java.util.stream.IntStream;
 /// Each input of the `serving_default` signature reads the feature of its name.
 public final class Predictor implements AutoCloseable {
   private final LoadedModel model;
+  private final ModelNotes notes;
   private volatile boolean closed;
 
-  private Predictor(LoadedModel model) {
+  private Predictor(LoadedModel model, ModelNotes notes) {
+    this.notes = notes;
     this.model = model;
   }
 
@@ -39,7 +44,8 @@ public final class Predictor implements AutoCloseable {
   public static Predictor load(String folder) {
     Path copy = SavedModelFolder.download(DataFile.of(folder));
     try {
-      return new Predictor(LoadedModel.load(copy, folder, List.of()));
+      ModelNotes notes = ModelNotes.of(DataFile.of(folder));
+      return new Predictor(LoadedModel.load(copy, folder, List.of(), notes.padsWithNaN()), notes);
     } finally {
       SavedModelFolder.delete(copy);
     }
@@ -62,16 +68,43 @@ public final class Predictor implements AutoCloseable {
 
   /// Returns the output for each row of a batch.
   public FloatTensor predict(Batch<Row> batch) {
+    return predict(batch, "");
+  }
+
+  private FloatTensor predict(Batch<Row> batch, String label) {
     if (closed) {
       throw new IllegalStateException(
           "the predictor is closed; a dataset of predictions is lazy, so read it before that");
     }
-    return model.predict(requireRows(batch), "");
+    return model.predict(requireRows(batch), label::equals);
   }
 
   /// Returns the output for each example, lazily, while this is open.
   public Dataset<FloatTensor> predict(Dataset<Batch<Row>> batches) {
     return each(batches, this::predict);
+  }
+
+  /// Returns the name of each class, or none if the export has no [names][Model#withClasses].
+  public List<String> classes() {
+    return notes.classes();
+  }
+
+  /// Returns every [Metric] that suits the model on epoch 0 of `batches`, with its baseline. The
+  /// loss is the cross-entropy of classes, or the mean squared error of amounts.
+  ///
+  /// A label that is text is a class's [name][#classes], and a number is its index. A model that
+  /// Millrace did not export is taken for a classifier if it has several outputs for one label.
+  ///
+  /// @throws DataException if there are no batches, or a label does not fit the model
+  public Score evaluate(Dataset<Batch<Row>> batches, Feature<?> label) {
+    if (batches.cardinality().isInfinite()) {
+      throw new IllegalArgumentException("the dataset to evaluate on never ends; call take first");
+    }
+    var scoring = new OutputScoring(notes, label.name());
+    try (DatasetIterator<Batch<Row>> pass = batches.iterator(0)) {
+      pass.forEachRemaining(batch -> scoring.add(predict(batch, label.name()), batch));
+    }
+    return new Score(scoring.score());
   }
 
   static Batch<Row> requireRows(Batch<Row> batch) {

@@ -4,8 +4,11 @@ import static java.util.stream.Collectors.joining;
 
 import dev.millrace.train.engine.graph.GraphModel;
 import dev.millrace.train.engine.graph.LossFunction;
+import dev.millrace.train.engine.inputs.Encoding;
+import dev.millrace.train.state.ModelNotes;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /// A stack of layers. It is immutable.
 ///
@@ -54,18 +57,25 @@ public final class Sequential {
 
   /// Returns the model that trains this stack.
   public Model compile(Optimizer optimizer, Loss loss, Metric... metrics) {
-    boolean accuracy = List.of(metrics).contains(Metric.ACCURACY);
-    if (accuracy && loss == Loss.MEAN_SQUARED_ERROR) {
-      throw new IllegalArgumentException("a model that predicts numbers has no accuracy");
+    LossFunction function = LossFunction.valueOf(loss.name());
+    for (Metric metric : metrics) {
+      if (metric.isForAmounts() != function.isForAmounts()) {
+        throw new IllegalArgumentException(
+            "a model that predicts "
+                + (function.isForAmounts() ? "numbers" : "classes")
+                + " has no "
+                + metric.key());
+      }
     }
     return new Model(
         new GraphModel(
             layers.stream().map(layer -> layer.definition).toList(),
-            inputs.stream().map(input -> input.encoding).toList(),
+            inputs.stream().<Encoding>map(input -> input.encoding).toList(),
             optimizer.rule(),
-            LossFunction.valueOf(loss.name()),
-            accuracy),
-        0);
+            function,
+            Stream.of(metrics).map(Metric::key).toList()),
+        0,
+        ModelNotes.NONE);
   }
 
   @Override

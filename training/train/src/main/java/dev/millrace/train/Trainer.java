@@ -9,12 +9,14 @@ import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.train.engine.FiniteChecks;
+import dev.millrace.train.engine.Labelling;
 import dev.millrace.train.loop.Evaluation;
 import dev.millrace.train.loop.LoopSettings;
 import dev.millrace.train.loop.ModelHost;
 import dev.millrace.train.loop.RunRecord;
 import dev.millrace.train.loop.TrainingLoop;
 import dev.millrace.train.state.EpochResult;
+import dev.millrace.train.state.ModelNotes;
 import dev.millrace.train.storage.SavedModelFolder;
 import dev.millrace.train.tensorflow.TensorFlowRuntime;
 import java.util.HashMap;
@@ -33,11 +35,13 @@ public final class Trainer implements AutoCloseable {
   final ModelHost model;
   private final RunRecord run = new RunRecord();
   private final Strategy strategy;
+  private final ModelNotes notes;
 
   Trainer(Model model, Strategy strategy) {
     TensorFlowRuntime.prepare();
     this.model = new ModelHost(model.definition, model.seed, strategy.placement);
     this.strategy = strategy;
+    this.notes = model.notes;
   }
 
   /// Trains on global batches, and returns the outcome of each epoch, those before a resume
@@ -94,8 +98,10 @@ public final class Trainer implements AutoCloseable {
 
   /// Returns the score on epoch 0 of `batches`, without dropout. Every example counts once.
   public Score evaluate(Dataset<Batch<Row>> batches, Feature<?> label) {
-    return withPeers(
-        () -> new Score(Evaluation.run(model, run.asBegun(batches), label.name(), () -> {})));
+    return withPeers(() ->
+        new Score(
+            Evaluation.run(
+                model, run.asBegun(batches), Labelling.unweighted(label.name()), () -> {})));
   }
 
   /// Returns the model's output for each row of a batch, which needs no label.
@@ -135,7 +141,12 @@ public final class Trainer implements AutoCloseable {
   public void export(String folder) {
     if (strategy.placement.peers().isChief()) {
       FiniteChecks.requireFinite(weights(), "it is not exported");
-      SavedModelFolder.write(model.engine()::export, DataFile.of(folder));
+      SavedModelFolder.write(
+          local -> {
+            model.engine().export(local);
+            notes.withOutputs(model.engine().outputs()).write(DataFile.of(local));
+          },
+          DataFile.of(folder));
     }
   }
 

@@ -1,46 +1,94 @@
 package dev.millrace.auto.infer;
 
-import static dev.millrace.tensor.Feature.floats;
-
 import dev.millrace.auto.survey.FeatureSummary;
-import dev.millrace.error.DataException;
-import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.DType;
 import dev.millrace.tensor.DoubleTensor;
 import dev.millrace.tensor.Feature;
-import dev.millrace.tensor.FloatTensor;
-import dev.millrace.tensor.Row;
-import dev.millrace.tensor.Shape;
-import dev.millrace.tensor.Tensor;
-import dev.millrace.train.ModelInput;
 import dev.millrace.train.adapt.ValueCounts;
-import java.nio.FloatBuffer;
+import dev.millrace.train.engine.inputs.Encoding;
+import dev.millrace.train.engine.inputs.FeatureEncoding;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /// One tabular feature: how it is read, and how the model encodes it.
 ///
-/// @param encoding null if the model does not read it
+/// @param key the type and the shape in which the model takes it, or null if it does not
 /// @param use what is done with it, for people
-public record Column(FeatureSummary summary, @Nullable ModelInput encoding, String use) {
+record Column(
+    FeatureSummary summary, @Nullable Feature<?> key, List<Encoding> encodings, String use) {
+  static Column unused(FeatureSummary summary, String reason) {
+    return new Column(summary, null, List.of(), "not used: " + reason);
+  }
 
-  static Column of(FeatureSummary summary, long records) {
-    if (summary.present() == 0 || summary.dtype().isEmpty()) {
-      return unused(summary, summary.present() == 0 ? "it has no values" : "its type varies");
-    }
-    if (summary.length().isEmpty()) {
+  static Column encoded(FeatureSummary summary, List<Encoding> encodings, String use) {
+    return new Column(
+        summary,
+        keyOf(summary, encodings.getFirst().type(), encodings.getFirst().takesAnyLength()),
+        encodings,
+        use);
+  }
+
+  static Feature<?> keyOf(FeatureSummary summary, DType type, boolean anyLength) {
+    int length = summary.length().orElse(1);
+    return anyLength
+        ? Feature.of(summary.name, type).variableLength()
+        : length == 1 ? Feature.of(summary.name, type) : Feature.of(summary.name, type, length);
+  }
+
+  /// Returns the column of a feature that no model can read, or empty for any other.
+  static Optional<Column> unreadable(FeatureSummary summary) {
+    return Optional.ofNullable(
+            summary.present() == 0
+                ? "it has no values"
+                : summary.dtype().isEmpty()
+                    ? "its type varies"
+                    : summary.isNumeric() && summary.least().isEmpty()
+                        ? "it has no finite values"
+                        : null)
+        .map(reason -> unused(summary, reason));
+  }
+
+  static boolean hasGaps(FeatureSummary summary, long records) {
+    return summary.present() < records || summary.notFinite() > 0;
+  }
+
+  /// Returns the encoding that subtracts the mean, and divides by the deviation.
+  static FeatureEncoding standardised(FeatureSummary summary, boolean wide, long records) {
+    DoubleTensor means = DoubleTensor.wrap(summary.means());
+    return new FeatureEncoding(
+        summary.name,
+        List.of(),
+        wide ? means : means.toFloats(),
+        DoubleTensor.wrap(summary.scales()).toFloats(),
+        hasGaps(summary, records));
+  }
+
+  static String useOf(FeatureEncoding standardised) {
+    return "standardised"
+        + (standardised.type() == DType.FLOAT64 ? " from float64" : "")
+        + (standardised.flagsMissing() ? "; where missing, the mean and a flag" : "");
+  }
+
+  /// Returns the column that `mlp` reads.
+  static Column oneHot(FeatureSummary summary, long records) {
+    if (summary.present() > 0 && summary.dtype().isPresent() && summary.length().isEmpty()) {
       return unused(summary, "its length varies");
     }
-    if (summary.isNumeric()) {
-      return summary.least().isEmpty()
-          ? unused(summary, "it has no finite values")
-          : numeric(summary, summary.present() < records || summary.notFinite() > 0);
-    }
-    if (!summary.isText()) {
-      return unused(summary, "it is binary, or long text");
-    }
+    return unreadable(summary)
+        .orElseGet(() -> {
+          if (summary.isNumeric()) {
+            FeatureEncoding numbers = standardised(summary, summary.needsFloat64(), records);
+            return encoded(summary, List.of(numbers), useOf(numbers));
+          }
+          return summary.isText()
+              ? oneHotText(summary, records)
+              : unused(summary, "it is binary, or long text");
+        });
+  }
+
+  private static Column oneHotText(FeatureSummary summary, long records) {
     // In a large table, a word that occurs only once could only be memorised, so it is left out.
     long least = records < 100 ? 1 : 2;
     List<Map.Entry<Object, Long>> words =
@@ -51,10 +99,15 @@ public record Column(FeatureSummary summary, @Nullable ModelInput encoding, Stri
         || 10 * words.stream().mapToLong(Map.Entry::getValue).sum() < summary.present()) {
       return unused(summary, "nearly all its values differ");
     }
-    return new Column(
+    return encoded(
         summary,
-        ModelInput.oneHot(
-            summary.name, words.stream().map(word -> word.getKey().toString()).toList()),
+        List.of(
+            new FeatureEncoding(
+                summary.name,
+                words.stream().map(word -> word.getKey().toString()).toList(),
+                null,
+                null,
+                false)),
         "one-hot over "
             + words.size()
             + " values"
@@ -62,70 +115,6 @@ public record Column(FeatureSummary summary, @Nullable ModelInput encoding, Stri
   }
 
   boolean isUsed() {
-    return encoding != null;
-  }
-
-  static Column unused(FeatureSummary summary, String reason) {
-    return new Column(summary, null, "not used: " + reason);
-  }
-
-  private static Column numeric(FeatureSummary summary, boolean missing) {
-    DoubleTensor means = DoubleTensor.wrap(summary.means());
-    DoubleTensor deviations = DoubleTensor.wrap(summary.scales());
-    ModelInput scaled =
-        summary.needsFloat64()
-            ? ModelInput.standardized(summary.name, means, deviations)
-            : ModelInput.standardized(summary.name, means.toFloats(), deviations.toFloats());
-    return new Column(
-        summary,
-        missing ? scaled.withMissingFlag() : scaled,
-        "standardised"
-            + (summary.needsFloat64() ? " from float64" : "")
-            + (missing ? "; where missing, the mean and a flag" : ""));
-  }
-
-  /// Returns the function that gives a row's tensor in the shape that the model takes, with NaN or
-  /// empty text where it is missing.
-  Function<Row, Tensor> reader() {
-    int length = summary.length().orElseThrow();
-    return reader(
-        summary.name,
-        summary.isText() ? DType.BYTES : summary.needsFloat64() ? DType.FLOAT64 : DType.FLOAT32,
-        length == 1 ? new int[0] : new int[] {length});
-  }
-
-  /// Like [#reader()], but for a model's input of that type and shape.
-  public static Function<Row, Tensor> reader(String name, DType type, int[] dims) {
-    int length = Shape.of(dims).size();
-    Tensor absent =
-        (type == DType.BYTES
-                ? Feature.bytes("", dims).withDefault("")
-                : floats("", dims).withDefault(Double.NaN))
-            .defaultValue()
-            .orElseThrow();
-    boolean wide = type != DType.FLOAT32;
-    return row -> {
-      Tensor value = row.find(name).filter(found -> found.size() > 0).orElse(absent);
-      if (value.size() != length) {
-        throw new DataException(
-            "'"
-                + name
-                + "' has "
-                + value.size()
-                + " values here, and "
-                + length
-                + " in the training data");
-      }
-      if (value instanceof BytesTensor) {
-        return value.reshape(dims);
-      }
-      FloatTensor numbers = value.toFloats().reshape(dims);
-      for (FloatBuffer each = numbers.asBuffer(); each.hasRemaining(); ) {
-        if (Float.isInfinite(each.get())) {
-          throw new DataException("'" + name + "' is infinite, or too large for float32");
-        }
-      }
-      return wide ? value.toDoubles().reshape(dims) : numbers;
-    };
+    return key != null;
   }
 }

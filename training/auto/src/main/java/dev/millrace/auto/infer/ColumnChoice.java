@@ -5,22 +5,34 @@ import dev.millrace.auto.survey.Survey;
 import dev.millrace.format.DataReader;
 import dev.millrace.paths.PathNames;
 import dev.millrace.tensor.DType;
+import dev.millrace.tensor.Feature;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /// Decides which columns of a table the model reads.
-record ColumnChoice(DataReader data, Choices choices, Survey survey) {
+record ColumnChoice(
+    DataReader data, Choices choices, Survey survey, Encoder encoder, Target target) {
   /// GIS and other tools write the largest float32 where they have no value.
   private static final double NO_DATA_MARKER = 1e38;
 
   /// Returns each feature's use, and fails if the model would have nothing to learn from.
   List<Column> of(List<FeatureSummary> features) {
+    Function<FeatureSummary, Column> choice =
+        switch (encoder) {
+          case Encoder.Embeddings() -> new EmbeddedColumns(data, survey, choices, target)::of;
+          case Encoder.OneHot() -> summary -> Column.oneHot(summary, survey.records());
+          case Encoder.Keras(List<Feature<?>> inputs) ->
+              data.settings().asInRelease010()
+                  ? summary -> Column.oneHot(summary, survey.records())
+                  : new KerasColumns(inputs, survey, choices)::of;
+        };
     List<Column> all =
         features.stream()
             .map(summary ->
                 choices.excluded().contains(summary.name)
                     ? Column.unused(summary, "excluded")
-                    : Column.of(summary, survey.records()))
+                    : choice.apply(summary))
             .toList();
     if (data.settings().asInRelease010()) {
       return requireUsable(all);
@@ -59,8 +71,15 @@ record ColumnChoice(DataReader data, Choices choices, Survey survey) {
     return columns;
   }
 
+  private boolean isKerasInput(String name) {
+    return encoder instanceof Encoder.Keras(List<Feature<?>> inputs)
+        && inputs.stream().anyMatch(input -> input.name().equals(name));
+  }
+
   private boolean isRowNumber(Column column) {
     return column.isUsed()
+        && !choices.states(column.summary().name)
+        && !isKerasInput(column.summary().name)
         && !data.settings().statedTypes().containsKey(column.summary().name)
         && RowNumbers.isOne(column.summary(), survey.records(), data.files().size());
   }

@@ -16,6 +16,9 @@ public final class ImageInput {
 
   private static final int DEFAULT_SIDE = 128;
 
+  /// A random crop keeps at least this share of an image's area.
+  private static final double SMALLEST_CROP = 0.75;
+
   private ImageInput() {}
 
   /// Returns the height, the width and the channels. `asked` is the user's size, or null.
@@ -41,9 +44,20 @@ public final class ImageInput {
 
   /// Returns the step that decodes `feature`, resizes it to `shape`, and scales it from 0 to 1.
   public static ImageStep decoder(DataReader data, String feature, Shape shape) {
-    return ImageFormat.decoder(data.settings(), feature)
-        .channels(shape.dim(2))
-        .resize(shape.dim(0), shape.dim(1))
+    return decoder(data, feature, shape, false);
+  }
+
+  /// Like [#decoder(DataReader, String, Shape)], but if it `augments` it takes a random part of
+  /// each image, and mirrors half of them.
+  static ImageStep decoder(DataReader data, String feature, Shape shape, boolean augments) {
+    return fitted(
+        ImageFormat.decoder(data.settings(), feature).channels(shape.dim(2)), shape, augments);
+  }
+
+  static ImageStep fitted(ImageStep step, Shape shape, boolean augments) {
+    return (augments
+            ? step.randomResizedCrop(shape.dim(0), shape.dim(1), SMALLEST_CROP, 1).randomFlip()
+            : step.resize(shape.dim(0), shape.dim(1)))
         .rescale(1 / 255.0);
   }
 }

@@ -18,11 +18,12 @@ import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
-import dev.millrace.train.ModelInput;
+import dev.millrace.train.engine.inputs.FeatureEncoding;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /// Infers the problem in image files, whose labels are their folders or a column of a table.
 record ImageProblem(ImageData data, Choices choices) {
@@ -31,6 +32,11 @@ record ImageProblem(ImageData data, Choices choices) {
   InferredProblem infer() {
     if (!choices.excluded().isEmpty()) {
       throw new UsageException("--exclude does not apply to image files");
+    }
+    if (choices.weight() != null
+        || !choices.categorical().isEmpty()
+        || !choices.texts().isEmpty()) {
+      throw new UsageException("--weight, --categorical and --text do not apply to image files");
     }
     return data.labelColumn().map(this::byTable).orElseGet(this::byFolder);
   }
@@ -54,13 +60,18 @@ record ImageProblem(ImageData data, Choices choices) {
               + classes
               + tableAdvice());
     }
-    var _ = data.folder().withClasses(classes); // Refuses an image that is in no class folder.
+    ImageFolder own =
+        data.folder().withClasses(classes); // Refuses an image that is in no class folder.
     return problem(
-        Target.classes("label", classes),
+        Target.classes("label", classes)
+            .withCounts(
+                data.files().stream()
+                    .flatMap(file -> own.classOf(file).stream())
+                    .collect(Collectors.groupingBy(name -> name, Collectors.counting()))),
         "folder",
-        (images, shuffle) -> {
+        (images, choice) -> {
           ImageFolder labelled = images.withClasses(classes);
-          return filesOf(labelled, shuffle).map(labelled.reader());
+          return filesOf(labelled, choice).map(labelled.reader());
         });
   }
 
@@ -87,8 +98,8 @@ record ImageProblem(ImageData data, Choices choices) {
     return problem(
         target,
         "table",
-        (images, shuffle) ->
-            filesOf(images, shuffle)
+        (images, choice) ->
+            filesOf(images, choice)
                 .map(
                     Pure.of(file ->
                         Row.of(ImageFolder.IMAGE, BytesTensor.scalar(file.read()))
@@ -113,15 +124,14 @@ record ImageProblem(ImageData data, Choices choices) {
     }
   }
 
-  private static Dataset<DataFile> filesOf(ImageFolder images, ShuffleKind shuffle) {
-    return shuffle == ShuffleKind.NONE ? images.files() : images.files().globalShuffle();
+  private static Dataset<DataFile> filesOf(ImageFolder images, RowChoice choice) {
+    return choice.select(
+        choice.shuffle() == ShuffleKind.NONE ? images.files() : images.files().globalShuffle());
   }
 
   /// `encoded` gives rows of a label and an image that has not been decoded yet.
   private InferredProblem problem(
-      Target target,
-      String labelSource,
-      BiFunction<ImageFolder, ShuffleKind, Dataset<Row>> encoded) {
+      Target target, String labelSource, BiFunction<ImageFolder, RowChoice, Dataset<Row>> encoded) {
     ImageSample sample = ImageSample.of(data.folder(), data.settings());
     Shape shape = ImageInput.shapeFor(sample, choices.imageSize());
     List<FeatureUse> uses =
@@ -132,12 +142,12 @@ record ImageProblem(ImageData data, Choices choices) {
         data.files().size(),
         target,
         List.of(IMAGE),
-        List.of(ModelInput.numeric(IMAGE)),
+        List.of(FeatureEncoding.numeric(IMAGE)),
         Optional.of(shape),
         uses,
-        (other, shuffle) ->
+        (other, choice) ->
             encoded
-                .apply(((ImageData) other).folder(), shuffle)
-                .map(ImageInput.decoder(other, IMAGE, shape)));
+                .apply(((ImageData) other).folder(), choice)
+                .map(ImageInput.decoder(other, IMAGE, shape, choice.augments())));
   }
 }

@@ -3,11 +3,10 @@ package dev.millrace.auto.infer;
 import dev.millrace.Dataset;
 import dev.millrace.auto.survey.Survey;
 import dev.millrace.format.DataReader;
-import dev.millrace.format.ShuffleKind;
 import dev.millrace.image.format.ImageData;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
-import dev.millrace.train.ModelInput;
+import dev.millrace.train.engine.inputs.Encoding;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -21,21 +20,24 @@ public record InferredProblem(
     long examples,
     Target target,
     List<String> features,
-    List<ModelInput> inputs,
+    List<Encoding> inputs,
     Optional<Shape> image,
     List<FeatureUse> uses,
-    BiFunction<DataReader, ShuffleKind, Dataset<Row>> rows) {
+    BiFunction<DataReader, RowChoice, Dataset<Row>> rows) {
   /// Infers the problem. Unless the data is a folder of images, this reads all of it, and calls
   /// `onRecord` after each record.
-  public static InferredProblem of(DataReader data, Choices choices, Runnable onRecord) {
-    return data instanceof ImageData images
-        ? new ImageProblem(images, choices).infer()
-        : new RecordProblem(data, choices, Survey.of(data, data.rows(), onRecord)).infer();
-  }
-
-  /// Returns the architecture that suits the data.
-  public Architecture usualArchitecture() {
-    return image.isPresent() ? Architecture.CNN : Architecture.MLP;
+  public static InferredProblem of(
+      DataReader data, Choices choices, Encoder encoder, BadRecords bad, Runnable onRecord) {
+    if (data instanceof ImageData images) {
+      return new ImageProblem(images, choices).infer();
+    }
+    Survey survey =
+        Survey.of(
+            data,
+            bad.handle(data.rows()),
+            name -> name.equals(choices.label() != null ? choices.label() : data.usualLabel()),
+            onRecord);
+    return new RecordProblem(data, choices, encoder, survey).infer();
   }
 
   /// Fails unless `validation` is in the format of `training`.

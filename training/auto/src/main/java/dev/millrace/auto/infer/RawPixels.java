@@ -65,7 +65,7 @@ public record RawPixels(String feature, List<String> sizes) {
   }
 
   private static List<Row> sample(DataReader data) {
-    return data.rows().take(SAMPLE).toList();
+    return data.rows().take(SAMPLE).skipErrors(SAMPLE, _ -> {}).toList();
   }
 
   ImageSample shapes(DataReader data) {
@@ -105,6 +105,6 @@ public record RawPixels(String feature, List<String> sizes) {
 
   /// Returns the step that makes the model's input of the [#pixels].
   public ImageStep scaler(Shape shape) {
-    return Images.transformer(feature).resize(shape.dim(0), shape.dim(1)).rescale(1 / 255.0);
+    return ImageInput.fitted(Images.transformer(feature), shape, false);
   }
 }

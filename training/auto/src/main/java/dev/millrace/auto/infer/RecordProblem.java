@@ -11,24 +11,28 @@ import dev.millrace.format.DataReader;
 import dev.millrace.format.Ordering;
 import dev.millrace.format.ShuffleKind;
 import dev.millrace.format.WantedFeature;
+import dev.millrace.image.Images;
 import dev.millrace.image.format.ImageSample;
 import dev.millrace.spelling.Names;
 import dev.millrace.tensor.DType;
+import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
-import dev.millrace.tensor.Tensor;
-import dev.millrace.train.ModelInput;
+import dev.millrace.train.engine.inputs.Encoding;
+import dev.millrace.train.engine.inputs.FeatureEncoding;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
 /// Infers the problem in records that have named features, such as the rows of a table.
-record RecordProblem(DataReader data, Choices choices, Survey survey) {
+record RecordProblem(DataReader data, Choices choices, Encoder encoder, Survey survey) {
   /// The memory that a record takes beside its values.
 
   private static final int RECORD_OVERHEAD = 100;
@@ -41,10 +45,14 @@ record RecordProblem(DataReader data, Choices choices, Survey survey) {
         feature(
             choices.label() != null ? choices.label() : data.usualLabel(),
             choices.label() != null ? "" : "; name the label with --label");
-    choices.excluded().forEach(name -> feature(name, ""));
+    Stream.of(choices.excluded(), choices.categorical(), choices.texts())
+        .flatMap(List::stream)
+        .forEach(name -> feature(name, ""));
+    Optional<FeatureSummary> weight = weight(label);
     List<FeatureSummary> others =
         survey.features().values().stream()
-            .filter(summary -> !summary.name.equals(label.name))
+            .filter(summary ->
+                !summary.name.equals(label.name) && !summary.name.equals(choices.weight()))
             .toList();
     List<FeatureSummary> allowed =
         others.stream().filter(summary -> !choices.excluded().contains(summary.name)).toList();
@@ -77,7 +85,7 @@ record RecordProblem(DataReader data, Choices choices, Survey survey) {
         });
     List<Column> columns =
         image.isEmpty()
-            ? new ColumnChoice(data, choices, survey).of(others)
+            ? new ColumnChoice(data, choices, survey, encoder, target).of(others)
             : others.stream()
                 .filter(summary -> !image.equals(Optional.of(summary)))
                 .map(summary ->
@@ -92,9 +100,14 @@ record RecordProblem(DataReader data, Choices choices, Survey survey) {
                 column.summary().type(),
                 column.summary().shape(),
                 column.use())));
+    weight.ifPresent(summary ->
+        uses.add(
+            new FeatureUse(
+                summary.name, summary.type(), summary.shape(), "each example's weight")));
     uses.add(new FeatureUse(label.name, label.type(), label.shape(), target.toString()));
     List<Column> used = columns.stream().filter(Column::isUsed).toList();
     refuseAlikeNames(used);
+    refuseSeveralTexts(used);
     Stream<FeatureSummary> sizes =
         raw.stream()
             .flatMap(pixels -> pixels.sizes().stream())
@@ -103,15 +116,16 @@ record RecordProblem(DataReader data, Choices choices, Survey survey) {
     List<WantedFeature> wanted =
         Stream.of(
                 image.stream().map(summary -> wanted(summary, WantedFeature.Role.ENCODED_IMAGE)),
-                Stream.concat(used.stream().map(Column::summary), sizes)
+                Stream.of(used.stream().map(Column::summary), sizes, weight.stream())
+                    .flatMap(some -> some)
                     .map(summary -> wanted(summary, WantedFeature.Role.INPUT)),
                 Stream.of(wanted(label, WantedFeature.Role.LABEL)))
             .flatMap(some -> some)
             .toList();
-    List<ModelInput> inputs =
+    List<Encoding> inputs =
         image.isPresent()
-            ? List.of(ModelInput.numeric(image.get().name))
-            : used.stream().map(column -> requireNonNull(column.encoding())).toList();
+            ? List.of(FeatureEncoding.numeric(image.get().name))
+            : used.stream().flatMap(column -> column.encodings().stream()).toList();
     return new InferredProblem(
         survey.records(),
         target,
@@ -121,16 +135,57 @@ record RecordProblem(DataReader data, Choices choices, Survey survey) {
         inputs,
         shape,
         uses,
-        (other, shuffle) -> {
+        (other, choice) -> {
           Dataset<Row> rows =
-              other.trainingRows(wanted, ordering(shuffle)).map(encoder(used, target, image, raw));
+              choice
+                  .select(other.trainingRows(wanted, ordering(choice.shuffle())))
+                  .map(encoder(used, target, image, raw));
           return image.isEmpty()
               ? rows
               : rows.map(
                   raw.isPresent()
-                      ? raw.get().scaler(shape.orElseThrow())
-                      : ImageInput.decoder(other, image.get().name, shape.orElseThrow()));
+                      ? ImageInput.fitted(
+                          Images.transformer(image.get().name),
+                          shape.orElseThrow(),
+                          choice.augments())
+                      : ImageInput.decoder(
+                          other, image.get().name, shape.orElseThrow(), choice.augments()));
         });
+  }
+
+  /// Returns the feature that weights the examples, if there is one.
+  private Optional<FeatureSummary> weight(FeatureSummary label) {
+    if (choices.weight() == null) {
+      survey.features().keySet().stream()
+          .filter(name ->
+              name.matches("(?i)(sample|example|instance)[ _.-]?weights?")
+                  && !choices.excluded().contains(name)
+                  && !name.equals(label.name))
+          .findFirst()
+          .ifPresent(name ->
+              Notices.warn(
+                  "warning: '"
+                      + name
+                      + "' is read as an input. To weight the examples by it, give --weight "
+                      + Shell.quoted(name)
+                      + "; to leave it out, --exclude it"));
+      return Optional.empty();
+    }
+    FeatureSummary weight = feature(choices.weight(), "");
+    if (weight.equals(label)
+        || !weight.isNumeric()
+        || weight.dtype().isEmpty()
+        || !weight.length().equals(OptionalInt.of(1))) {
+      refuseStrayText(weight);
+      throw data.failure(
+          "the weight '"
+              + weight.name
+              + "' must be one number in each record, and not the label, but is "
+              + weight.type()
+              + " "
+              + weight.shape());
+    }
+    return Optional.of(weight);
   }
 
   private FeatureSummary feature(String name, String advice) {
@@ -146,6 +201,18 @@ record RecordProblem(DataReader data, Choices choices, Survey survey) {
               + advice);
     }
     return summary;
+  }
+
+  private void refuseSeveralTexts(List<Column> used) {
+    if (encoder instanceof Encoder.Keras(List<Feature<?>> inputs)
+        && inputs.size() == 1
+        && inputs.getFirst().dtype() == DType.BYTES
+        && used.size() > 1) {
+      throw data.failure(
+          "the model reads one text, but there are "
+              + used.stream().map(column -> column.summary().name).toList()
+              + "; name one with --text");
+    }
   }
 
   /// Python makes an argument of each input's name, and cannot load a model in which two coincide.
@@ -169,7 +236,9 @@ record RecordProblem(DataReader data, Choices choices, Survey survey) {
   /// text, and the model would train on one-hot numbers without any error. So the column is read
   /// again as numbers, which fails at that cell.
   private void refuseStrayText(FeatureSummary summary) {
-    if (!summary.isText() || data.settings().statedTypes().containsKey(summary.name)) {
+    if (!summary.isText()
+        || choices.states(summary.name)
+        || data.settings().statedTypes().containsKey(summary.name)) {
       return;
     }
     long numbers = 0;
@@ -208,7 +277,7 @@ record RecordProblem(DataReader data, Choices choices, Survey survey) {
         feature.name,
         type,
         feature.length().orElse(1),
-        feature.present() == survey.records(),
+        feature.present() == survey.records() && feature.length().isPresent(),
         role);
   }
 
@@ -222,23 +291,36 @@ record RecordProblem(DataReader data, Choices choices, Survey survey) {
                 / survey.records());
   }
 
-  private static Pure<Row, Row> encoder(
+  private Function<Row, Row> encoder(
       List<Column> columns,
       Target target,
       Optional<FeatureSummary> image,
       Optional<RawPixels> raw) {
-    List<Function<Row, Tensor>> readers = columns.stream().map(Column::reader).toList();
-    Function<Row, FloatTensor> label = target.encoder();
-    return row -> {
-      Row encoded = Row.empty().with(target.name(), label.apply(row));
-      for (int c = 0; c < columns.size(); c++) {
-        encoded = encoded.with(columns.get(c).summary().name, readers.get(c).apply(row));
-      }
-      return image.isEmpty()
-          ? encoded
-          : encoded.with(
-              image.get().name,
-              raw.isPresent() ? raw.get().pixels(row) : row.get(image.get().name));
-    };
+    var computed = new LinkedHashMap<String, Function<Row, FloatTensor>>();
+    computed.put(target.name(), target.encoder());
+    String weight = choices.weight();
+    if (weight != null) {
+      computed.put(weight, row -> weightOf(row, weight));
+    }
+    var step =
+        new RowEncoder(
+            columns.stream().<Feature<?>>map(column -> requireNonNull(column.key())).toList(),
+            computed);
+    if (image.isPresent()) {
+      String name = image.get().name;
+      return Pure.of(row ->
+          step.apply(row).with(name, raw.isPresent() ? raw.get().pixels(row) : row.get(name)));
+    }
+    // The checkpoints of release 0.1.0 know this stage as a plain function.
+    return data.settings().asInRelease010() ? Pure.of(step::apply) : step;
+  }
+
+  private static FloatTensor weightOf(Row row, String name) {
+    return row.find(name)
+        .filter(value -> value.size() == 1)
+        .map(value -> value.toFloats().reshape())
+        .filter(value -> value.get() >= 0 && Float.isFinite(value.get()))
+        .orElseThrow(() ->
+            new DataException("the weight '" + name + "' must be a finite number of 0 or more"));
   }
 }

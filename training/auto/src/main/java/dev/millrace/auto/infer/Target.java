@@ -13,17 +13,21 @@ import dev.millrace.tensor.Tensor;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /// What the model predicts: one of `classes`, or a number if there are none.
 ///
 /// @param classes the label's value for each output, as text
-public record Target(String name, List<String> classes, double mean, double deviation) {
+/// @param counts the number of examples of each class, if that is known
+public record Target(
+    String name, List<String> classes, List<Long> counts, double mean, double deviation) {
   /// Whole numbers with more different values than this are taken for amounts.
   private static final int MOST_CLASSES = 100;
 
@@ -55,7 +59,33 @@ public record Target(String name, List<String> classes, double mean, double devi
               + label.distinct()
               + " different whole numbers, and each is taken for a class. If they are amounts, use --task regress");
     }
-    return target;
+    var counts = new HashMap<String, Long>();
+    label
+        .commonest(target.isClassifier() ? label.distinct() : 0)
+        .forEach(value ->
+            counts.put(
+                value.getKey() instanceof Number number ? text(number) : value.getKey().toString(),
+                value.getValue()));
+    return target.withCounts(counts);
+  }
+
+  Target withCounts(Map<String, Long> ofClasses) {
+    return new Target(
+        name,
+        classes,
+        classes.stream().map(each -> ofClasses.getOrDefault(each, 0L)).toList(),
+        mean,
+        deviation);
+  }
+
+  /// Returns the weights that give each class the same total, as scikit-learn's do.
+  public Map<Integer, Double> balancedWeights() {
+    LongSummaryStatistics present =
+        counts.stream().mapToLong(count -> count).filter(count -> count > 0).summaryStatistics();
+    return IntStream.range(0, counts.size())
+        .filter(c -> counts.get(c) > 0)
+        .boxed()
+        .collect(Collectors.toMap(c -> c, c -> present.getAverage() / counts.get(c)));
   }
 
   /// Returns whether a text label is unlikely to hold classes. That is so if its values nearly all
@@ -104,7 +134,11 @@ public record Target(String name, List<String> classes, double mean, double devi
             && label.isExact();
     if (label.isNumeric() && (task == Task.REGRESS || (task == Task.AUTO && !counts))) {
       return new Target(
-          label.name, List.of(), label.mean(), label.deviation() > 0 ? label.deviation() : 1);
+          label.name,
+          List.of(),
+          List.of(),
+          label.mean(),
+          label.deviation() > 0 ? label.deviation() : 1);
     }
     if (!label.isExact() || label.distinct() < 2) {
       throw data.failure(
@@ -149,8 +183,9 @@ public record Target(String name, List<String> classes, double mean, double devi
             .toList());
   }
 
-  static Target classes(String name, List<String> classes) {
-    return new Target(name, classes, 0, 1);
+  /// Returns the target of these classes or, if there are none, of an amount.
+  public static Target classes(String name, List<String> classes) {
+    return new Target(name, classes, List.of(), 0, 1);
   }
 
   public boolean isClassifier() {
@@ -172,7 +207,7 @@ public record Target(String name, List<String> classes, double mean, double devi
   }
 
   /// Returns the function that gives a row's label as the loss takes it.
-  Function<Row, FloatTensor> encoder() {
+  public Function<Row, FloatTensor> encoder() {
     var indexes = new HashMap<String, FloatTensor>();
     classes.forEach(value -> indexes.put(value, FloatTensor.scalar(indexes.size())));
     return row -> {
@@ -188,6 +223,10 @@ public record Target(String name, List<String> classes, double mean, double devi
                           + "; label this record, or remove it"))
               .reshape();
       if (!isClassifier()) {
+        if (label instanceof BytesTensor) {
+          throw new DataException(
+              "the label '" + name + "' is text, but the model has no named classes");
+        }
         FloatTensor number = label.toFloats();
         if (!Float.isFinite(number.get())) {
           throw new DataException("the label '" + name + "' is " + number.get());

@@ -4,14 +4,19 @@ import static java.util.stream.Collectors.joining;
 
 import dev.millrace.auto.infer.Architecture;
 import dev.millrace.auto.infer.Choices;
+import dev.millrace.auto.infer.Encoder;
 import dev.millrace.auto.infer.InferredProblem;
 import dev.millrace.auto.infer.Target;
+import dev.millrace.format.DataReader;
 import dev.millrace.format.ImageSize;
 import dev.millrace.format.UsageException;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Feature;
 import dev.millrace.train.Model;
 import dev.millrace.train.Predictor;
+import dev.millrace.train.engine.ModelAccess;
+import dev.millrace.train.state.ModelNotes;
+import java.util.List;
 import java.util.Locale;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -21,7 +26,12 @@ import java.util.stream.Stream;
 ///
 /// @param path `given` as this process must open it
 public record ModelChoice(String given, String path) {
-  private boolean isKeras() {
+  /// Returns whether the user has named no model.
+  boolean isDefault() {
+    return given.isEmpty();
+  }
+
+  public boolean isKeras() {
     return !given.matches("(?i)|mlp|cnn");
   }
 
@@ -47,37 +57,61 @@ public record ModelChoice(String given, String path) {
         : given.toLowerCase(Locale.ROOT);
   }
 
-  /// Returns `choices` with the size of the images that a Keras model takes, unless they have one.
-  Choices complete(Choices choices) {
-    if (!isKeras() || choices.imageSize() != null) {
-      return choices;
+  /// Returns who encodes a table's values.
+  Encoder encoder(DataReader data) {
+    if (!isKeras()) {
+      return isDefault() && !data.settings().asInRelease010()
+          ? new Encoder.Embeddings()
+          : new Encoder.OneHot();
     }
     try (var loaded = Predictor.load(path)) {
-      return loaded.inputs().stream()
-          .map(Feature::shape)
-          .filter(shape -> shape.rank() == 3 && shape.size() > 0)
-          .map(shape ->
-              new Choices(
-                  choices.label(),
-                  choices.task(),
-                  choices.excluded(),
-                  new ImageSize(shape.dim(0), shape.dim(1))))
-          .findFirst()
-          .orElse(choices);
+      return new Encoder.Keras(loaded.inputs());
     }
   }
 
-  Model build(InferredProblem problem, Target.Task task, long seed) {
-    if (!isKeras()) {
-      return (given.isEmpty()
-              ? problem.usualArchitecture()
-              : Architecture.valueOf(given.toUpperCase(Locale.ROOT)))
-          .build(problem, seed);
+  /// Returns `choices` with the size of the images that a Keras model takes, unless they have one.
+  static Choices complete(Choices choices, Encoder encoder) {
+    if (!(encoder instanceof Encoder.Keras(List<Feature<?>> inputs))
+        || choices.imageSize() != null) {
+      return choices;
     }
-    if (task == Target.Task.AUTO && problem.target().renumbers()) {
+    return inputs.stream()
+        .map(Feature::shape)
+        .filter(shape -> shape.rank() == 3 && shape.size() > 0)
+        .map(shape -> choices.withImageSize(new ImageSize(shape.dim(0), shape.dim(1))))
+        .findFirst()
+        .orElse(choices);
+  }
+
+  Model build(InferredProblem problem, TrainingRequest request) {
+    if (isKeras() && request.choices().task() == Target.Task.AUTO && problem.target().renumbers()) {
       throw new UsageException(
           "the label's numbers could be classes to renumber from 0, or amounts; say which your model expects with --task classify or --task regress");
     }
-    return Model.fromKeras(path).withSeed(seed);
+    Model model =
+        isKeras()
+            ? Model.fromKeras(path).withSeed(request.seed())
+            : architecture(problem, request.data())
+                .build(problem, request.tuning().sizes(), request.seed());
+    return ModelAccess.to(Model.class).withNotes(model, notes(problem, request));
+  }
+
+  private Architecture architecture(InferredProblem problem, DataReader data) {
+    return !isDefault()
+        ? Architecture.valueOf(given.toUpperCase(Locale.ROOT))
+        : data.settings().asInRelease010() && problem.image().isEmpty()
+            ? Architecture.MLP
+            : Architecture.usualFor(problem);
+  }
+
+  ModelNotes notes(InferredProblem problem, TrainingRequest request) {
+    return new ModelNotes(
+        ModelNotes.Outputs.UNKNOWN,
+        problem.target().classes(),
+        problem.target().name(),
+        problem.features(),
+        request.missingTexts(),
+        request.data().settings().exifRotation(),
+        !isKeras());
   }
 }

@@ -2,27 +2,37 @@ package dev.millrace.auto.run;
 
 import dev.millrace.Dataset;
 import dev.millrace.Pure;
-import dev.millrace.auto.infer.Column;
 import dev.millrace.auto.infer.ImageInput;
 import dev.millrace.auto.infer.RawPixels;
+import dev.millrace.auto.infer.RowEncoder;
+import dev.millrace.auto.infer.Target;
+import dev.millrace.error.DataException;
 import dev.millrace.format.DataReader;
 import dev.millrace.format.RowToPredict;
 import dev.millrace.image.ImageStep;
+import dev.millrace.image.format.ImageData;
+import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.BytesTensor;
+import dev.millrace.tensor.DType;
+import dev.millrace.tensor.DoubleTensor;
 import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
+import dev.millrace.train.state.ModelNotes;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.SequencedMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /// Reads data as a trained model's inputs, in the way that `train` reads it.
-///
-/// @param trainedOn the features that the model was trained on, or none if that is not known
-/// @param kept the features to pass on as they are
-public record ModelRows(
-    DataReader data, List<Feature<?>> inputs, List<String> trainedOn, List<String> kept) {
-
-  /// Returns the features to read. A model with one input takes them whatever its name.
+public record ModelRows(DataReader data, List<Feature<?>> inputs, ModelNotes notes) {
+  /// Returns the features to read. A model with one input takes those that it was trained on,
+  /// whatever its name.
   private List<Feature<?>> wanted() {
+    List<String> trainedOn = notes.features();
     if (inputs.size() != 1 || trainedOn.isEmpty()) {
       return inputs;
     }
@@ -34,27 +44,90 @@ public record ModelRows(
         .toList();
   }
 
-  public Dataset<RowToPredict> read() {
-    List<Feature<?>> wanted = wanted();
-    List<Function<Row, Tensor>> readers = wanted.stream().map(this::reader).toList();
-    Function<Row, Row> encode =
-        row -> {
-          Row encoded = Row.empty();
-          for (int i = 0; i < readers.size(); i++) {
-            encoded = encoded.with(wanted.get(i).name(), readers.get(i).apply(row));
-          }
-          return encoded;
-        };
-    return data.rowsToPredict(wanted, kept)
-        .map(Pure.of(row -> new RowToPredict(encode.apply(row.inputs()), row.kept())));
+  /// Returns each record's inputs, with its features `kept` as they are.
+  public Dataset<RowToPredict> read(List<String> kept) {
+    Function<Row, Row> encoder = encoder(new LinkedHashMap<>());
+    return data.rowsToPredict(wanted(), kept)
+        .map(Pure.of(row -> new RowToPredict(encoder.apply(row.inputs()), row.kept())));
   }
 
-  private Function<Row, Tensor> reader(Feature<?> input) {
-    if (input.shape().rank() != 3) {
-      return Column.reader(input.name(), input.dtype(), input.shape().toArray());
+  /// Returns each record's inputs and its `label`, as a class's index or an amount.
+  public Dataset<Row> labelled(String label) {
+    var computed = new LinkedHashMap<String, Function<Row, FloatTensor>>();
+    computed.put(label, Target.classes(label, notes.classes()).encoder());
+    if (data instanceof ImageData images) {
+      String input = wanted().getFirst().name();
+      return images
+          .folder()
+          .files()
+          .map(
+              Pure.of(file ->
+                  Row.of(Feature.bytes(input), BytesTensor.scalar(file.read()))
+                      .with(label, labelOf(images, file))))
+          .map(Pure.of(encoder(computed)));
     }
-    ImageStep decoder = ImageInput.decoder(data, input.name(), input.shape());
+    boolean isText =
+        !notes.classes().stream()
+                .allMatch(name -> name.matches("-?(0|[1-9]\\d*)(\\.\\d*[1-9])?(E-?\\d+)?"))
+            || (!notes.classes().isEmpty()
+                && data.schema().stream()
+                    .anyMatch(
+                        feature -> feature.name().equals(label) && feature.dtype() == DType.BYTES));
+    Feature<?> key = Feature.of(label, isText ? DType.BYTES : DType.FLOAT64);
+    return data.rowsToPredict(Stream.concat(wanted().stream(), Stream.of(key)).toList(), List.of())
+        .map(Pure.of(RowToPredict::inputs))
+        .map(Pure.of(encoder(computed)));
+  }
 
+  private Tensor labelOf(ImageData images, DataFile file) {
+    String text =
+        images
+            .folder()
+            .classOf(file)
+            .orElseThrow(() ->
+                new DataException(
+                    "the image is in no class folder; if a table holds the labels, give --labels"));
+    if (notes.classes().contains(text) || !text.matches("-?\\d*\\.?\\d+([eE][-+]?\\d+)?")) {
+      return BytesTensor.scalar(text);
+    }
+    return DoubleTensor.scalar(Double.parseDouble(text));
+  }
+
+  private Function<Row, Row> encoder(SequencedMap<String, Function<Row, FloatTensor>> computed) {
+    List<Feature<?>> wanted = wanted();
+    Function<Row, Row> values =
+        new RowEncoder(
+            wanted.stream()
+                .filter(input -> input.shape().rank() != 3)
+                .map(ModelRows::asRead)
+                .toList(),
+            computed);
+    var images = new LinkedHashMap<String, Function<Row, Tensor>>();
+    wanted.stream()
+        .filter(input -> input.shape().rank() == 3)
+        .forEach(input -> images.put(input.name(), imageReader(input)));
+    return row -> {
+      Row encoded = values.apply(row);
+      for (Map.Entry<String, Function<Row, Tensor>> image : images.entrySet()) {
+        encoded = encoded.with(image.getKey(), image.getValue().apply(row));
+      }
+      return encoded;
+    };
+  }
+
+  /// Whole numbers are read as float64, which can be missing. A size of 0 stands for any length.
+  private static Feature<?> asRead(Feature<?> input) {
+    DType type =
+        input.dtype() == DType.BYTES || input.dtype() == DType.FLOAT32
+            ? input.dtype()
+            : DType.FLOAT64;
+    return input.shape().size() == 0
+        ? Feature.of(input.name(), type, input.shape().tail().toArray()).variableLength()
+        : Feature.of(input.name(), type, input.shape().toArray());
+  }
+
+  private Function<Row, Tensor> imageReader(Feature<?> input) {
+    ImageStep decoder = ImageInput.decoder(data, input.name(), input.shape());
     ImageStep scaler = new RawPixels(input.name(), List.of()).scaler(input.shape());
     return row -> {
       var raw = new RawPixels(input.name(), RawPixels.sizesAmong(row.names()));

@@ -8,13 +8,15 @@ import dev.millrace.format.ShuffleKind;
 import dev.millrace.lock.FolderLock;
 import dev.millrace.storage.DataFile;
 import dev.millrace.train.Epoch;
+import dev.millrace.train.Progress;
 import dev.millrace.train.Score;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// The folder that `train` writes to. `metrics.json` comes last, and marks the run as finished.
@@ -28,6 +30,9 @@ public record RunFolder(DataFile path, String identity) {
   private static final String RULES = "rules";
 
   private static final int PRESENT_RULES = 2;
+
+  /// The key in `run.json` that says whether the run began with its length left open.
+  private static final String OPEN = "length_open";
 
   /// Returns whether release 0.1.0 began the run in a folder, and got as far as a checkpoint or the
   /// end.
@@ -107,23 +112,37 @@ public record RunFolder(DataFile path, String identity) {
     return !field.isMissingNode() && field.asInt() != expected;
   }
 
-  /// Returns whether this run has been done here, at least as far as `epochs` or `steps`.
+  /// Returns whether this run has been done here, at least as far as `request` asks.
   ///
   /// @throws StorageException if the folder holds another run
-  public boolean isFinished(long epochs, long steps) {
+  public boolean isFinished(TrainingRequest request) {
     var _ = begun();
     if (!metrics().isFile()) {
       return false;
     }
     JsonNode done = own(metrics());
+    long epochs =
+        Objects.requireNonNullElse(
+            request.epochs(), request.statesLength() ? Integer.MAX_VALUE : TrainingPlan.EPOCHS);
+    boolean stopsByItself =
+        request.tuning().patience() != null || (!request.statesLength() && wasBegunOpen(request));
     return path.resolve("saved_model/saved_model.pb").isFile()
-        && (done.path("epochs").asLong() >= epochs || done.path("steps").asLong() >= steps);
+        && (done.path("epochs").asLong() >= epochs
+            || done.path("steps").asLong() >= request.steps()
+            || (stopsByItself && done.path("stopped_early").asBoolean())
+            || (stopsByItself && !request.statesLength()));
+  }
+
+  /// Returns whether the run began with its length left open, or will.
+  boolean wasBegunOpen(TrainingRequest request) {
+    return begun().map(fields -> fields.path(OPEN).asBoolean()).orElse(request.leavesLengthOpen());
   }
 
   /// Returns the shuffle that the run began with, even if an index has appeared since. For a new
   /// run, it picks the best shuffle and writes `run.json`. So a folder that cannot be written to
   /// fails now, and not after the training.
-  public ShuffleKind begin(DataReader data) {
+  public ShuffleKind begin(TrainingRequest request) {
+    DataReader data = request.data();
     Optional<String> noted = begun().map(fields -> fields.path("shuffle").textValue());
     if (noted.isPresent()) {
       return ShuffleKind.valueOf(noted.get().toUpperCase(Locale.ROOT));
@@ -140,6 +159,7 @@ public record RunFolder(DataFile path, String identity) {
                 best.name().toLowerCase(Locale.ROOT)));
     if (!data.settings().asInRelease010()) {
       note.put(RULES, PRESENT_RULES);
+      note.put(OPEN, request.leavesLengthOpen());
     }
     JsonFiles.write(path.resolve("run.json"), note);
     return best;
@@ -147,17 +167,36 @@ public record RunFolder(DataFile path, String identity) {
 
   /// Writes `metrics.json`, and returns its content.
   public Map<String, @Nullable Object> finish(
-      List<Epoch> history, InferredProblem problem, TrainingRequest request, long resumedFrom) {
-    Epoch last = history.getLast();
-    long examples = history.stream().mapToLong(epoch -> epoch.training().score().examples()).sum();
+      RunObserver.Outcome outcome, TrainingRequest request, long resumedFrom) {
+    InferredProblem problem = outcome.job().problem();
+    Progress last = outcome.history().getLast().training();
+    Epoch kept = outcome.kept();
+    long examples =
+        outcome.history().stream().mapToLong(epoch -> epoch.training().score().examples()).sum();
+    boolean cutShort =
+        last.step() >= request.steps()
+            && last.score().examples() < outcome.job().trainingExamples();
+    long epochs = last.epoch() - (cutShort ? 1 : 0);
     var metrics = new LinkedHashMap<String, @Nullable Object>();
-    metrics.put("steps", last.training().step());
+    metrics.put("steps", last.step());
     metrics.put("examples", examples);
-    metrics.put("epochs", examples / problem.examples());
-    metrics.put("loss", last.training().score().loss());
-    metrics.put("accuracy", accuracy(last.training().score()).orElse(null));
-    metrics.put("validation_loss", last.validation().map(Score::loss).orElse(null));
-    metrics.put("validation_accuracy", last.validation().flatMap(RunFolder::accuracy).orElse(null));
+    metrics.put("epochs", epochs);
+    metrics.put("loss", kept.training().score().loss());
+    metrics.put("accuracy", null);
+    metrics.putAll(kept.training().score().metrics());
+    metrics.put("validation_loss", kept.validation().map(Score::loss).orElse(null));
+    metrics.put("validation_accuracy", null);
+    kept.validation()
+        .ifPresent(score ->
+            Stream.of(outcome.assessment().score().metrics(), score.metrics())
+                .forEach(
+                    all -> all.forEach((name, value) -> metrics.put("validation_" + name, value))));
+    metrics.put("baseline", outcome.assessment().score().baseline());
+    metrics.put("held_out", outcome.job().heldOutExamples());
+    metrics.put(
+        "best_epoch", outcome.job().plan().monitor() == null ? null : kept.training().epoch());
+    metrics.put(
+        "stopped_early", epochs < outcome.job().plan().epochs() && last.step() < request.steps());
     metrics.put("resumed_from_step", resumedFrom);
     metrics.put("features", problem.features());
     metrics.put("label", problem.target().name());
@@ -167,9 +206,5 @@ public record RunFolder(DataFile path, String identity) {
     metrics.put("run", identity);
     JsonFiles.write(metrics(), metrics);
     return metrics;
-  }
-
-  private static Optional<Double> accuracy(Score score) {
-    return score.accuracy().stream().boxed().findFirst();
   }
 }

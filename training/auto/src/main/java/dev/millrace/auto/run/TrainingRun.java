@@ -2,22 +2,17 @@ package dev.millrace.auto.run;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.Dataset;
-import dev.millrace.auto.infer.InferredProblem;
 import dev.millrace.auto.infer.Notices;
-import dev.millrace.format.DataReader;
 import dev.millrace.format.ShuffleKind;
-import dev.millrace.tensor.Batch;
-import dev.millrace.tensor.Feature;
+import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.FloatTensor;
-import dev.millrace.tensor.Row;
 import dev.millrace.train.Epoch;
 import dev.millrace.train.Fit;
-import dev.millrace.train.Model;
 import dev.millrace.train.PerReplica;
 import dev.millrace.train.Reduction;
 import dev.millrace.train.Strategy;
 import dev.millrace.train.Trainer;
+import dev.millrace.train.state.ModelNotes;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
@@ -26,12 +21,12 @@ import java.util.stream.IntStream;
 /// One worker's part in a run of automatic training: it infers the problem, trains, and exports the
 /// model.
 public record TrainingRun(TrainingRequest request, RunFolder folder, RunObserver observer) {
-  /// How many training examples the confusion matrix counts, if there is no validation data.
-  private static final int CONFUSION_EXAMPLES = 5000;
+  /// How many training examples the report measures, if there is no validation data.
+  private static final int ASSESSED_EXAMPLES = 5000;
 
   /// Returns whether there is nothing left to do, and tells the user if so.
   public boolean isFinished() {
-    boolean finished = folder.isFinished(request.epochs(), request.steps());
+    boolean finished = folder.isFinished(request);
     if (finished) {
       Notices.warn(
           "the run in "
@@ -49,7 +44,7 @@ public record TrainingRun(TrainingRequest request, RunFolder folder, RunObserver
       ShuffleKind shuffle =
           fromChief(
               List.of(ShuffleKind.values()),
-              () -> isFinished() ? ShuffleKind.NONE : folder.begin(request.data()),
+              () -> isFinished() ? ShuffleKind.NONE : folder.begin(request),
               strategy);
       if (shuffle != ShuffleKind.NONE) {
         train(strategy, shuffle);
@@ -72,69 +67,41 @@ public record TrainingRun(TrainingRequest request, RunFolder folder, RunObserver
   }
 
   private void train(Strategy strategy, ShuffleKind shuffle) {
-    InferredProblem problem =
-        InferredProblem.of(
-            request.data(), request.model().complete(request.choices()), observer::surveyedRecord);
-    Model model = request.model().build(problem, request.choices().task(), request.seed());
+    var job =
+        new TrainingJob(
+            request,
+            shuffle,
+            fromChief(List.of(false, true), () -> folder.wasBegunOpen(request), strategy),
+            observer::surveyedRecord);
     var resumedFrom = new AtomicLong();
-    Fit fit =
-        withValidation(observer.starting(problem, shuffle, fit()), problem)
-            .onResume(at -> resumedFrom.set(at.step()));
-    try (Trainer trainer = strategy.trainer(model)) {
+    try (Trainer trainer = strategy.trainer(job.model())) {
       List<Epoch> history =
-          trainer.fit(
-              batches(problem, request.data(), shuffle).withSeed(request.seed()),
-              Feature.floats(problem.target().name()),
-              fit);
+          job.fit(
+              trainer,
+              fit ->
+                  observer.starting(job, inFolder(fit)).onResume(at -> resumedFrom.set(at.step())));
       trainer.export(folder.model());
       if (isChief(strategy)) {
-        Dataset<Row> judged =
-            request
-                .heldOut()
-                .map(data -> problem.rows().apply(data, ShuffleKind.NONE))
-                .orElseGet(
-                    () -> problem.rows().apply(request.data(), shuffle).take(CONFUSION_EXAMPLES));
+        var assessment =
+            new Assessment(
+                trainer,
+                ModelNotes.of(DataFile.of(folder.model())),
+                job.problem(),
+                job.validation().orElseGet(() -> job.trainingSample(ASSESSED_EXAMPLES)),
+                strategy.replicas(),
+                job.validation().isPresent() ? "validation" : "training");
         var outcome =
             new RunObserver.Outcome(
-                problem,
-                history,
-                Confusion.of(
-                    trainer,
-                    judged,
-                    problem.target(),
-                    Math.ceilDiv(request.batchSize(), strategy.replicas())),
-                request.heldOut().isPresent() ? "validation" : "training",
-                trainer.inputStatistics());
+                job, history, job.plan().kept(history), assessment, trainer.inputStatistics());
         folder.report().write(observer.report(outcome).getBytes(UTF_8));
-        observer.finished(folder.finish(history, problem, request, resumedFrom.get()));
+        observer.finished(outcome, folder.finish(outcome, request, resumedFrom.get()));
       }
     }
   }
 
-  private Dataset<Batch<Row>> batches(
-      InferredProblem problem, DataReader data, ShuffleKind shuffle) {
-    return problem.rows().apply(data, shuffle).batch(request.batchSize()).prefetch();
-  }
-
-  private Fit fit() {
-    Fit fit =
-        Fit.epochs(request.epochs())
-            .maxSteps(request.steps())
-            .checkpoints(folder.checkpoints())
-            .tensorBoard(folder.tensorBoard());
+  private Fit inFolder(Fit fit) {
+    Fit saving = fit.checkpoints(folder.checkpoints()).tensorBoard(folder.tensorBoard());
     Long every = request.checkpointEvery();
-    return every == null ? fit : fit.checkpointEvery(every);
-  }
-
-  private Fit withValidation(Fit fit, InferredProblem problem) {
-    DataReader heldOut = request.heldOut().orElse(null);
-    if (heldOut == null) {
-      return fit;
-    }
-    Dataset<Batch<Row>> batches = batches(problem, heldOut, ShuffleKind.NONE);
-    if (batches.take(1).count() == 0) {
-      throw heldOut.failure("there are no records");
-    }
-    return fit.validation(batches);
+    return every == null ? saving : saving.checkpointEvery(every);
   }
 }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.millrace.bytes.Encodings;
 import dev.millrace.columns.Raw;
+import dev.millrace.engine.random.Keys;
 import dev.millrace.image.Images;
 import dev.millrace.tensor.BoolTensor;
 import dev.millrace.tensor.BytesTensor;
@@ -18,6 +19,7 @@ import dev.millrace.train.adapt.Moments;
 import dev.millrace.train.adapt.ValueCounts;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +33,9 @@ import org.jspecify.annotations.Nullable;
 /// Statistics of one feature, gathered in bounded memory.
 public final class FeatureSummary {
   /// Counts are exact up to this many different values. Past it the rarer half is forgotten.
-  private static final int MOST_COUNTED = 10_000;
+  static final int MOST_COUNTED = 10_000;
+
+  private static final int SAMPLE_SIZE = 512;
 
   private static final int LONGEST_COUNTED = 200;
 
@@ -43,6 +47,14 @@ public final class FeatureSummary {
   private final ValueCounts counts = new ValueCounts();
   private final Moments all = new Moments();
   private final List<Moments> positions = new ArrayList<>();
+  private final List<Object> sample = new ArrayList<>();
+  private final int mostCounted;
+  private long sampled;
+
+  /// Null while the counts are exact.
+  private @Nullable DistinctEstimate estimate;
+
+  private long longTexts;
   private boolean forgot;
   private long previous;
   private long successors;
@@ -60,13 +72,14 @@ public final class FeatureSummary {
   private @Nullable Number least;
   private @Nullable Number greatest;
 
-  FeatureSummary(String name) {
+  FeatureSummary(String name, int mostCounted) {
     this.name = name;
+    this.mostCounted = mostCounted;
   }
 
   /// Returns the summary of a feature that has these values.
   public static FeatureSummary of(String name, Stream<Tensor> values) {
-    var summary = new FeatureSummary(name);
+    var summary = new FeatureSummary(name, MOST_COUNTED);
     values.forEach(summary::add);
     return summary;
   }
@@ -131,6 +144,9 @@ public final class FeatureSummary {
       previous = number.longValue();
     }
     all.add(value);
+    if (alone) {
+      addToSample(number);
+    }
     if (position < LONGEST_VECTOR) {
       positions.get(position).add(value);
     }
@@ -139,7 +155,7 @@ public final class FeatureSummary {
     greatest = greatest == null || compare(number, greatest) > 0 ? number : greatest;
     // Floats in vectors, or too many to count, are measurements. They all differ, so counting them
     // would only take time.
-    if (number instanceof Long || (alone && !forgot)) {
+    if (number instanceof Long || (alone && (whole || !forgot))) {
       count(number);
     }
   }
@@ -157,19 +173,70 @@ public final class FeatureSummary {
     greatest = greatest == null || length > greatest.longValue() ? (Number) length : greatest;
     if (Images.isImage(value)) {
       images++;
-    } else if (value.length > LONGEST_COUNTED || !Encodings.isUtf8(value)) {
+    } else if (!Encodings.isUtf8(value)) {
       binary++;
+    } else if (value.length > LONGEST_COUNTED) {
+      binary++;
+      longTexts++;
     } else {
-      count(new String(value, UTF_8));
+      var text = new String(value, UTF_8);
+      count(text);
+      addToSample(text);
     }
   }
 
   private void count(Object value) {
     counts.add(value);
-    if (counts.size() > MOST_COUNTED) {
-      forgot = true;
-      counts.keepCommonest(MOST_COUNTED / 2);
+    if (estimate != null) {
+      estimate.add(value);
     }
+    if (counts.size() > mostCounted) {
+      if (!forgot) {
+        var begun = new DistinctEstimate();
+        counts.forEach(begun::add);
+        estimate = begun;
+      }
+      forgot = true;
+      counts.keepCommonest(mostCounted / 2);
+    }
+  }
+
+  private void addToSample(Object value) {
+    long place =
+        sampled < SAMPLE_SIZE
+            ? sampled
+            : Math.unsignedMultiplyHigh(Keys.mix(0, sampled), sampled + 1);
+    if (sampled++ < SAMPLE_SIZE) {
+      sample.add(value);
+    } else if (place < SAMPLE_SIZE) {
+      sample.set((int) place, value);
+    }
+  }
+
+  /// Returns a uniform sample of the short texts, or of the finite numbers that stand alone.
+  public List<Object> sample() {
+    return Collections.unmodifiableList(sample);
+  }
+
+  /// Returns about how many different values there are. Fractions are not followed once they are
+  /// too many to count.
+  public long distinctEstimate() {
+    return estimate == null ? counts.size() : Math.max(mostCounted, estimate.get());
+  }
+
+  /// Returns the number of values in all records.
+  public long values() {
+    return values;
+  }
+
+  /// Returns the number of texts that are too long to count.
+  public long longTexts() {
+    return longTexts;
+  }
+
+  /// Like [#isText], but long texts count too.
+  public boolean isAnyText() {
+    return types.equals(Set.of(DType.BYTES)) && 2 * (images + binary - longTexts) <= values;
   }
 
   /// Returns the commonest values with their counts, which may be too low unless [#isExact].
@@ -197,7 +264,7 @@ public final class FeatureSummary {
 
   /// Returns the number of different values or, unless [#isExact], a number that it is above.
   public int distinct() {
-    return forgot ? MOST_COUNTED : counts.size();
+    return forgot ? mostCounted : counts.size();
   }
 
   /// Returns the type, or empty if the feature never has one or has several.

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 
 /// What one pass over the data finds.
 public final class Survey {
@@ -25,6 +26,11 @@ public final class Survey {
   /// then stay in that core's cache.
   private static final long BLOCK_BYTES = 2 << 20;
 
+  /// The features of a wide table share so many counters, down to [#FEWEST_COUNTED] each.
+  private static final int ALL_COUNTERS = 2_000_000;
+
+  private static final int FEWEST_COUNTED = 300;
+
   private final Map<String, FeatureSummary> features = new LinkedHashMap<>();
 
   /// The values of the rows since the last block, by feature.
@@ -34,11 +40,22 @@ public final class Survey {
   private long records;
   private long opaque;
 
-  private Survey() {}
+  private final Predicate<String> mayBeLabel;
+
+  private Survey(Predicate<String> mayBeLabel) {
+    this.mayBeLabel = mayBeLabel;
+  }
 
   /// Reads `rows`, which are those of `data`, and calls `onRecord` after each.
   public static Survey of(DataReader data, Dataset<Row> rows, Runnable onRecord) {
-    var survey = new Survey();
+    return of(data, rows, _ -> false, onRecord);
+  }
+
+  /// Like [#of(DataReader, Dataset, Runnable)], but a feature that `mayBeLabel` has all its
+  /// counters however wide the table is.
+  public static Survey of(
+      DataReader data, Dataset<Row> rows, Predicate<String> mayBeLabel, Runnable onRecord) {
+    var survey = new Survey(mayBeLabel.or(_ -> data.settings().asInRelease010()));
     FirstRelease.when(
         data.settings().asInRelease010(),
         () -> {
@@ -52,8 +69,9 @@ public final class Survey {
     survey.summariseWaiting();
     if (survey.records == 0) {
       data.schema()
-          .forEach(
-              feature -> survey.features.put(feature.name(), new FeatureSummary(feature.name())));
+          .forEach(feature ->
+              survey.features.put(
+                  feature.name(), new FeatureSummary(feature.name(), FeatureSummary.MOST_COUNTED)));
     }
     return survey;
   }
@@ -68,7 +86,18 @@ public final class Survey {
     Feature<?>[] keys = Raw.keys(row);
     Tensor[] values = Raw.values(row);
     for (int c = 0; c < keys.length; c++) {
-      FeatureSummary summary = features.computeIfAbsent(keys[c].name(), FeatureSummary::new);
+      FeatureSummary summary =
+          features.computeIfAbsent(
+              keys[c].name(),
+              name ->
+                  new FeatureSummary(
+                      name,
+                      mayBeLabel.test(name)
+                          ? FeatureSummary.MOST_COUNTED
+                          : Math.clamp(
+                              ALL_COUNTERS / keys.length,
+                              FEWEST_COUNTED,
+                              FeatureSummary.MOST_COUNTED)));
       if (values[c] != null) {
         waiting.computeIfAbsent(summary, _ -> new ArrayList<>()).add(values[c]);
         waitingBytes += SizeEstimator.bytes(values[c]);

@@ -9,7 +9,7 @@ import dev.millrace.tensor.DoubleTensor;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
-import dev.millrace.train.engine.layers.FeatureEncoding;
+import dev.millrace.train.engine.inputs.FeatureEncoding;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

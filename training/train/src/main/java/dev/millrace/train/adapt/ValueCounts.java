@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /// Counts how often each value occurs.
@@ -46,6 +47,10 @@ public final class ValueCounts {
       counters.add(counter);
     }
     counter.count++;
+  }
+
+  public void forEach(Consumer<Object> action) {
+    counters.forEach(counter -> action.accept(counter.value));
   }
 
   /// Returns the number of different values.

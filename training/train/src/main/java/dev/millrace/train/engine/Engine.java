@@ -6,6 +6,8 @@ import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
+import dev.millrace.train.metric.Sums;
+import dev.millrace.train.state.ModelNotes;
 import dev.millrace.train.state.ScoreSums;
 import dev.millrace.train.tensorflow.NotFiniteException;
 import java.io.IOException;
@@ -21,19 +23,26 @@ public interface Engine extends AutoCloseable {
     ///
     /// @param rows the number of rows in the global batch
     /// @param shift what to add to a row's place in the share, to get its place in the global batch
+    /// @param sums takes what the metrics need of this worker's rows
     /// @throws NotFiniteException if the loss or a gradient is not finite; no weight has changed
     ///   then
-    ScoreSums train(long step, long rows, long shift);
+    ScoreSums train(long step, long rows, long shift, Sums sums);
 
-    /// Returns the score on this worker's rows.
-    ScoreSums evaluate();
+    /// Returns the score on this worker's rows, and adds to `sums`.
+    ScoreSums evaluate(Sums sums);
 
     @Override
     void close();
   }
 
   /// Checks and copies a share, which may be empty. Another thread may do so during a step.
-  StagedShare stage(Share<Row> share, String label, Map<Integer, Double> classWeights);
+  StagedShare stage(Share<Row> share, Labelling labelling);
+
+  /// Returns the metrics of a pass over `examples`, from the sums of all workers.
+  Map<String, Double> results(Sums sums, long examples);
+
+  /// Does what the optimizer leaves for the end of training.
+  default void finish() {}
 
   /// Checks that `values` can replace variables of these shapes.
   static void requireShapes(List<Shape> shapes, List<? extends Tensor> values) {
@@ -49,6 +58,9 @@ public interface Engine extends AutoCloseable {
 
   /// Returns whether NaN may stand for a missing value in an input.
   boolean takesNaN(String feature);
+
+  /// Says what the outputs are, for whoever reads the export.
+  ModelNotes.Outputs outputs();
 
   FloatTensor predict(Batch<Row> batch);
 

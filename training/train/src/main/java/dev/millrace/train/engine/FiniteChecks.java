@@ -9,9 +9,11 @@ import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
 import dev.millrace.train.cluster.Peers;
+import dev.millrace.train.tensorflow.VaryingLists;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
@@ -86,13 +88,16 @@ public final class FiniteChecks {
 
   private static Optional<Suspect> worst(
       Batch<Row> batch, Predicate<String> judged, Predicate<String> takesNaN) {
+    Set<String> varying = VaryingLists.in(batch).keySet();
     return batch.names().stream()
+        .filter(name -> !varying.contains(name))
         .filter(judged)
         .flatMap(name -> worstOf(batch, name, takesNaN.test(name)).stream())
         .max(Comparator.comparingDouble(Suspect::size));
   }
 
   private static Optional<Suspect> worstOf(Batch<Row> batch, String name, boolean takesNaN) {
+
     Tensor tensor = batch.get(name);
     if (tensor.dtype() == DType.BYTES || tensor.size() == 0) {
       return Optional.empty();

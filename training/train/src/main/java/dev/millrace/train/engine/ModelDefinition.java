@@ -8,7 +8,10 @@ import dev.millrace.train.cluster.Placement;
 public interface ModelDefinition {
   /// Makes the weights on this worker's replicas, for batches with the features and shapes of
   /// `sample`.
-  Engine start(Batch<Row> sample, String label, long seed, Placement placement);
+  Engine start(Batch<Row> sample, Labelling labelling, long seed, Placement placement);
+
+  /// Returns whether the model needs no sample of a feature, whose length may then vary.
+  boolean takesAnyLength(String feature);
 
   /// Identifies the model. Checkpoints store this text, so it must never change once it has been
   /// released.

@@ -7,9 +7,9 @@ import dev.millrace.Statistics;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Row;
 import dev.millrace.train.engine.Engine;
+import dev.millrace.train.engine.Labelling;
 import dev.millrace.train.engine.ReplicaThreads;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -24,8 +24,7 @@ final class BatchStager implements AutoCloseable {
 
   private final DatasetIterator<Share<Row>> pass;
   private final ModelHost model;
-  private final String label;
-  private final Map<Integer, Double> classWeights;
+  private final Labelling labelling;
   private final boolean keepsPositions;
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(
@@ -36,13 +35,11 @@ final class BatchStager implements AutoCloseable {
   BatchStager(
       DatasetIterator<Share<Row>> pass,
       ModelHost model,
-      String label,
-      Map<Integer, Double> classWeights,
+      Labelling labelling,
       boolean keepsPositions) {
     this.pass = pass;
     this.model = model;
-    this.label = label;
-    this.classWeights = classWeights;
+    this.labelling = labelling;
     this.keepsPositions = keepsPositions;
   }
 
@@ -53,7 +50,7 @@ final class BatchStager implements AutoCloseable {
     if (!begun) {
       begun = true;
       Share<Row> first = pass.hasNext() ? pass.next() : null;
-      item = model.startFor(first, label) && first != null ? Optional.of(stage(first)) : item;
+      item = model.startFor(first, labelling) && first != null ? Optional.of(stage(first)) : item;
     } else if (pending != null) {
       item = ReplicaThreads.await(pending);
     }
@@ -67,13 +64,13 @@ final class BatchStager implements AutoCloseable {
 
   private Item stage(Share<Row> share) {
     InputCheckpoint after = keepsPositions ? pass.checkpoint() : null;
-    return new Item(model.engine().stage(share, label, classWeights), share.batch(), after);
+    return new Item(model.engine().stage(share, labelling), share.batch(), after);
   }
 
   /// Returns the share of a worker whose data has ended before the others'.
   Item idle() {
     Batch<Row> none = Batch.of(List.of());
-    return new Item(model.engine().stage(Share.of(none), label, classWeights), none, null);
+    return new Item(model.engine().stage(Share.of(none), labelling), none, null);
   }
 
   Statistics statistics() {

@@ -1,6 +1,7 @@
 package dev.millrace.train.loop;
 
 import dev.millrace.tensor.FloatTensor;
+import dev.millrace.train.metric.Monitor;
 import dev.millrace.train.state.EpochResult;
 import dev.millrace.train.state.TrainingState;
 import java.util.ArrayList;
@@ -13,10 +14,12 @@ import java.util.stream.IntStream;
 /// The finished epochs of a run, and the weights of the best one if they are to be restored.
 final class EpochHistory {
   private final boolean keepsBestWeights;
+  private final Monitor monitor;
   private final List<EpochResult> epochs = new ArrayList<>();
   private List<FloatTensor> bestWeights = List.of();
 
-  EpochHistory(boolean keepsBestWeights) {
+  EpochHistory(boolean keepsBestWeights, Monitor monitor) {
+    this.monitor = monitor;
     this.keepsBestWeights = keepsBestWeights;
   }
 
@@ -42,11 +45,11 @@ final class EpochHistory {
     return bestWeights;
   }
 
-  double bestLoss() {
-    return epochs.get(bestIndex()).watchedLoss();
+  boolean isBeatenBy(EpochResult other) {
+    return other.cost(monitor) < epochs.get(bestIndex()).cost(monitor);
   }
 
-  /// Returns how many epochs in a row have not lowered the loss.
+  /// Returns how many epochs in a row have been no better.
   int epochsSinceBest() {
     return epochs.isEmpty() ? 0 : epochs.size() - 1 - bestIndex();
   }
@@ -54,7 +57,7 @@ final class EpochHistory {
   private int bestIndex() {
     return IntStream.range(0, epochs.size())
         .boxed()
-        .min(Comparator.comparingDouble(i -> epochs.get(i).watchedLoss()))
+        .min(Comparator.comparingDouble(i -> epochs.get(i).cost(monitor)))
         .orElse(0);
   }
 }

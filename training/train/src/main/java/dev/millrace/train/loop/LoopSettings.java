@@ -4,6 +4,7 @@ import dev.millrace.Dataset;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Row;
+import dev.millrace.train.metric.Monitor;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -19,6 +20,8 @@ public record LoopSettings(
     long stepsPerEpoch,
     @Nullable Dataset<Batch<Row>> validation,
     Map<Integer, Double> classWeights,
+    @Nullable String exampleWeights,
+    Monitor monitor,
     int patience,
     boolean restoresBestWeights,
     @Nullable DataFile checkpoints,
@@ -29,13 +32,20 @@ public record LoopSettings(
   /// Identifies the settings that change the result, for a checkpoint. The text must never change.
   String id() {
     return (classWeights.isEmpty() ? "" : ", class weights " + new TreeMap<>(classWeights))
-        + (stepsPerEpoch == Long.MAX_VALUE ? "" : ", epochs of " + stepsPerEpoch + " steps");
+        + (stepsPerEpoch == Long.MAX_VALUE ? "" : ", epochs of " + stepsPerEpoch + " steps")
+        + (exampleWeights == null ? "" : ", weights '" + exampleWeights + "'");
   }
 
   /// Returns the other settings on which all workers must agree.
   String sharedByWorkers() {
     return List.of(
-            epochs, maxSteps, patience, checkpointEvery, checkpoints != null, validation != null)
+            epochs,
+            maxSteps,
+            patience,
+            monitor.metric(),
+            checkpointEvery,
+            checkpoints != null,
+            validation != null)
         .toString();
   }
 }

@@ -12,6 +12,7 @@ import dev.millrace.tensor.Row;
 import dev.millrace.train.cluster.Peers;
 import dev.millrace.train.cluster.Placement;
 import dev.millrace.train.engine.Engine;
+import dev.millrace.train.engine.Labelling;
 import dev.millrace.train.engine.ModelDefinition;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -73,22 +74,25 @@ public final class ModelHost implements AutoCloseable {
 
   /// Starts the engine, unless it is running, from the first share of whichever worker has one.
   /// Every worker calls this. Returns false if none has a share.
-  boolean startFor(@Nullable Share<Row> first, String label) {
-    Batch<Row> agreed = engine != null ? sample : SampleRow.agreed(first, placement.peers());
+  boolean startFor(@Nullable Share<Row> first, Labelling labelling) {
+    Batch<Row> agreed =
+        engine != null
+            ? sample
+            : SampleRow.agreed(first, definition::takesAnyLength, placement.peers());
     if (agreed != null) {
-      start(agreed, label);
+      start(agreed, labelling);
     }
     return agreed != null;
   }
 
   /// Starts the engine for rows like `zeros`, unless it is running.
-  void start(Batch<Row> zeros, String label) {
+  void start(Batch<Row> zeros, Labelling labelling) {
     if (engine != null || closed) {
       return;
     }
-    var _ = zeros.get(label); // Fails with a clear message if there is no such feature.
+    var _ = zeros.get(labelling.label()); // Fails with a clear message if there is no such feature.
     sample = zeros;
-    engine = definition.start(zeros, label, seed, placement);
+    engine = definition.start(zeros, labelling, seed, placement);
     if (givenWeights != null) {
       engine().assign(givenWeights);
     }

@@ -9,15 +9,15 @@ import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
 import dev.millrace.train.cluster.Peers;
 import java.util.Arrays;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/// One row of zeros in the shapes of a batch. Models are built from it, and it stands in for an
-/// empty share.
+/// One row of zeros in the shapes of a batch. Models are built from it.
 final class SampleRow {
   private SampleRow() {}
 
   /// Features that cannot be stacked are left out, since no model reads them.
-  static Batch<Row> of(Batch<Row> batch) {
+  static Batch<Row> of(Batch<Row> batch, Predicate<String> takesAnyLength) {
     Row zeros = Row.empty();
     for (String name : batch.names()) {
       try {
@@ -29,6 +29,9 @@ final class SampleRow {
         }
         zeros = zeros.with(name, Raw.wrap(stacked.dtype(), values, shape));
       } catch (IllegalStateException | IllegalArgumentException e) {
+        if (takesAnyLength.test(name)) {
+          continue;
+        }
         System.getLogger("dev.millrace")
             .log(
                 System.Logger.Level.WARNING,
@@ -40,12 +43,13 @@ final class SampleRow {
 
   /// Returns the sample of the first worker that has any rows, or null if none has. Every worker
   /// calls it.
-  static @Nullable Batch<Row> agreed(@Nullable Share<Row> own, Peers peers) {
+  static @Nullable Batch<Row> agreed(
+      @Nullable Share<Row> own, Predicate<String> takesAnyLength, Peers peers) {
     return peers
         .allGather(
             own == null || own.batch().isEmpty()
                 ? new byte[0]
-                : ElementCodec.toBytes(of(own.batch())))
+                : ElementCodec.toBytes(of(own.batch(), takesAnyLength)))
         .stream()
         .filter(bytes -> bytes.length > 0)
         .findFirst()

@@ -14,6 +14,8 @@ import dev.millrace.tensor.Row;
 import dev.millrace.train.cluster.Peers;
 import dev.millrace.train.engine.Engine;
 import dev.millrace.train.engine.FiniteChecks;
+import dev.millrace.train.engine.Labelling;
+import dev.millrace.train.metric.Sums;
 import dev.millrace.train.state.EpochProgress;
 import dev.millrace.train.state.EpochResult;
 import dev.millrace.train.state.ScoreSums;
@@ -41,7 +43,7 @@ public final class TrainingLoop implements AutoCloseable {
   private final ModelHost model;
   private final RunRecord run;
   private final WorkerInput<Row> input;
-  private final String label;
+  private final Labelling labelling;
   private final LoopSettings settings;
   private final LoopListeners listeners;
   private final Peers peers;
@@ -55,6 +57,10 @@ public final class TrainingLoop implements AutoCloseable {
 
   private EpochProgress progress;
   private long stepsInEpoch;
+
+  /// What the metrics need of this worker's rows in this epoch.
+  private Sums sums = new Sums();
+
   private @Nullable BatchStager stager;
 
   /// The input's position after the last step, if checkpoints are written.
@@ -76,12 +82,12 @@ public final class TrainingLoop implements AutoCloseable {
     this.model = model;
     this.run = run;
     this.input = input;
-    this.label = label;
+    this.labelling = new Labelling(label, settings.classWeights(), settings.exampleWeights());
     this.settings = settings;
     this.listeners = listeners;
     this.peers = model.placement().peers();
     this.identity = model.id() + ", label '" + label + "'" + settings.id();
-    this.history = new EpochHistory(settings.restoresBestWeights());
+    this.history = new EpochHistory(settings.restoresBestWeights(), settings.monitor());
     this.tensorBoard =
         Optional.ofNullable(settings.tensorBoard())
             .filter(_ -> peers.isChief())
@@ -107,7 +113,10 @@ public final class TrainingLoop implements AutoCloseable {
     boolean stop = false;
     while (!stop && needsAnotherEpoch()) {
       boolean whole = takeSteps();
-      var epoch = new EpochResult(progress, validation == null ? null : validate(validation));
+      var epoch =
+          new EpochResult(
+              progress.withResults(model.engine().results(allSums(), progress.score().examples())),
+              validation == null ? null : validate(validation));
       run.noteEpochEnd(progress);
       if (whole) {
         finish(epoch);
@@ -119,13 +128,18 @@ public final class TrainingLoop implements AutoCloseable {
     }
     save();
     if (progress.step() > 0) {
+      model.engine().finish();
       FiniteChecks.requireFinite(model.weights(), "training has failed");
     }
     if (!history.bestWeights().isEmpty()
-        && (unfinished == null || unfinished.watchedLoss() >= history.bestLoss())) {
+        && (unfinished == null || !history.isBeatenBy(unfinished))) {
       model.engine().assign(history.bestWeights());
     }
     return Stream.concat(history.epochs().stream(), Stream.ofNullable(unfinished)).toList();
+  }
+
+  private Sums allSums() {
+    return Sums.total(peers.allGather(sums.toBytes()));
   }
 
   private boolean needsAnotherEpoch() {
@@ -161,7 +175,7 @@ public final class TrainingLoop implements AutoCloseable {
       stager.close();
     }
     position = checkpointer == null ? null : pass.checkpoint();
-    stager = new BatchStager(pass, model, label, settings.classWeights(), checkpointer != null);
+    stager = new BatchStager(pass, model, labelling, checkpointer != null);
   }
 
   /// Takes the rest of an epoch's steps, and returns false if `maxSteps` came first.
@@ -236,14 +250,18 @@ public final class TrainingLoop implements AutoCloseable {
   }
 
   private ScoreSums train(BatchStager.Item item, long rows, long rowsBefore) {
+    String weights = labelling.exampleWeights();
+    if (weights != null && !item.batch().isEmpty()) {
+      var _ = item.batch().get(weights);
+    } // Only validation data may lack it.
     try {
-      return item.staged().train(progress.step() + 1, rows, rowsBefore);
+      return item.staged().train(progress.step() + 1, rows, rowsBefore, sums);
     } catch (NotFiniteException e) {
       Engine engine = model.engine();
       throw FiniteChecks.explain(
           e.getMessage() + " at step " + (progress.step() + 1),
           item.batch(),
-          name -> name.equals(label) || engine.reads(name),
+          name -> labelling.uses(name) || engine.reads(name),
           engine::takesNaN,
           peers);
     }
@@ -283,7 +301,7 @@ public final class TrainingLoop implements AutoCloseable {
         Evaluation.run(
             model,
             batches,
-            label,
+            labelling.forValidation(),
             () -> {
               if (peers.workers() == 1 && isAskedToStop()) {
                 throw saveAndStop();
@@ -305,6 +323,7 @@ public final class TrainingLoop implements AutoCloseable {
     tensorBoard.ifPresent(events -> events.add(epoch));
     progress = run.nextEpoch();
     stepsInEpoch = 0;
+    sums = new Sums();
     hasUnsavedWork = true;
   }
 
@@ -327,6 +346,7 @@ public final class TrainingLoop implements AutoCloseable {
     List<InputCheckpoint> positions =
         peers.allGather(position.toBytes()).stream().map(InputCheckpoint::fromBytes).toList();
     FiniteChecks.requireFinite(model.weights(), "no checkpoint is written");
+    Sums total = allSums();
     checkpointer.save(() ->
         new TrainingState(
             identity,
@@ -336,7 +356,8 @@ public final class TrainingLoop implements AutoCloseable {
             hasSeparateInputs() ? positions : List.of(InputCheckpoint.merge(positions)),
             model.sample(),
             model.engine().state(),
-            history.bestWeights()));
+            history.bestWeights(),
+            total));
     hasUnsavedWork = false;
     listeners.onCheckpoint().accept(progress);
   }
@@ -356,10 +377,11 @@ public final class TrainingLoop implements AutoCloseable {
     } catch (DataException e) {
       throw from.refusal(e);
     }
-    model.start(saved.sample(), label);
+    model.start(saved.sample(), labelling);
     model.engine().restore(saved.variables());
     progress = saved.progress();
     stepsInEpoch = saved.stepsInEpoch();
+    sums = peers.isChief() ? saved.sums() : new Sums();
     history.restore(saved);
     run.resumeAt(saved);
     listeners.onResume().accept(progress);

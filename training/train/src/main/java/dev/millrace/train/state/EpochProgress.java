@@ -1,5 +1,7 @@
 package dev.millrace.train.state;
 
+import java.util.Map;
+
 /// Where training stands after a step.
 ///
 /// @param epoch the epoch's number, from 1
@@ -21,5 +23,10 @@ public record EpochProgress(long epoch, long step, long nanos, long waitNanos, S
   /// Returns the share of the time, from 0 to 1, that was spent waiting for input.
   public double inputWait() {
     return (double) waitNanos / Math.max(1, nanos);
+  }
+
+  /// Returns this with the metrics that are known at an epoch's end.
+  public EpochProgress withResults(Map<String, Double> results) {
+    return new EpochProgress(epoch, step, nanos, waitNanos, score.withResults(results));
   }
 }

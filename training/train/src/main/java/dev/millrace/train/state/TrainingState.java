@@ -5,6 +5,7 @@ import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
+import dev.millrace.train.metric.Sums;
 import java.util.List;
 
 /// All that a training run needs in order to resume.
@@ -16,6 +17,7 @@ import java.util.List;
 /// @param sample one row of zeros, with the features' types and shapes
 /// @param variables the weights and the optimizer's variables
 /// @param bestWeights the weights of the best epoch, if they are to be restored at the end
+/// @param sums what the metrics of the epoch under way are computed from
 public record TrainingState(
     String identity,
     EpochProgress progress,
@@ -24,4 +26,5 @@ public record TrainingState(
     List<InputCheckpoint> inputs,
     Batch<Row> sample,
     List<Tensor> variables,
-    List<FloatTensor> bestWeights) {}
+    List<FloatTensor> bestWeights,
+    Sums sums) {}

@@ -1,5 +1,7 @@
 package dev.millrace.train.storage;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.millrace.InputCheckpoint;
 import dev.millrace.error.DataException;
 import dev.millrace.stored.ElementCodec;
@@ -8,13 +10,17 @@ import dev.millrace.tensor.DoubleTensor;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
+import dev.millrace.train.metric.Sums;
 import dev.millrace.train.state.EpochProgress;
 import dev.millrace.train.state.EpochResult;
 import dev.millrace.train.state.ScoreSums;
 import dev.millrace.train.state.TrainingState;
 import java.nio.DoubleBuffer;
+import java.util.ArrayList;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.DoubleStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -40,7 +46,15 @@ public final class CheckpointCodec {
             state.inputs().stream().map(InputCheckpoint::toBytes).toList(),
             state.sample(),
             (long) state.variables().size(),
-            (long) state.bestWeights().size());
+            (long) state.bestWeights().size(),
+            state.sums().toBytes(),
+            state.history().stream()
+                .flatMap(epoch ->
+                    Stream.of(
+                        epoch.training().score(),
+                        requireNonNullElse(epoch.validation(), ScoreSums.NONE)))
+                .map(CheckpointCodec::encodeResults)
+                .toList());
     return Stream.concat(
             Stream.of(manifest),
             Stream.concat(state.variables().stream(), state.bestWeights().stream()))
@@ -55,6 +69,33 @@ public final class CheckpointCodec {
         Stream.concat(Stream.of(progress.score()), Stream.ofNullable(validation))
             .flatMapToDouble(score -> DoubleStream.of(score.toNumbers()));
     return DoubleTensor.wrap(DoubleStream.concat(counts, scores).toArray());
+  }
+
+  private static List<Object> encodeResults(ScoreSums score) {
+    return score.results().entrySet().stream()
+        .<Object>flatMap(result -> Stream.of(result.getKey(), result.getValue()))
+        .toList();
+  }
+
+  private static Map<String, Double> decodeResults(Object stored) {
+    var results = new LinkedHashMap<String, Double>();
+    for (Iterator<?> items = ((List<?>) stored).iterator(); items.hasNext(); ) {
+      results.put((String) items.next(), (Double) items.next());
+    }
+    return results;
+  }
+
+  private static List<EpochResult> withResults(List<EpochResult> history, Iterator<?> stored) {
+    var all = new ArrayList<EpochResult>();
+    for (EpochResult epoch : history) {
+      EpochProgress training = epoch.training().withResults(decodeResults(stored.next()));
+      Map<String, Double> validation = decodeResults(stored.next());
+      all.add(
+          new EpochResult(
+              training,
+              epoch.validation() == null ? null : epoch.validation().withResults(validation)));
+    }
+    return all;
   }
 
   /// Reads frames. Any runtime exception means that they are not a checkpoint.
@@ -72,6 +113,10 @@ public final class CheckpointCodec {
     var sample = (Batch<Row>) manifest.next();
     int variableCount = Math.toIntExact((Long) manifest.next());
     long bestWeightCount = (Long) manifest.next();
+    // The manifests of release 0.1.0 end here.
+    Sums sums = Sums.total(manifest.hasNext() ? List.of((byte[]) manifest.next()) : List.of());
+    history =
+        manifest.hasNext() ? withResults(history, ((List<?>) manifest.next()).iterator()) : history;
     if (frames.size() != 1 + variableCount + bestWeightCount) {
       throw new DataException("the file is cut short");
     }
@@ -85,7 +130,8 @@ public final class CheckpointCodec {
         inputs,
         sample,
         tensors.subList(0, variableCount),
-        tensors.stream().skip(variableCount).map(FloatTensor.class::cast).toList());
+        tensors.stream().skip(variableCount).map(FloatTensor.class::cast).toList(),
+        sums);
   }
 
   private static EpochResult decodeEpoch(Object stored) {

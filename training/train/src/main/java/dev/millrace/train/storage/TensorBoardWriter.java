@@ -46,9 +46,7 @@ public final class TensorBoardWriter {
 
   private void add(String part, EpochProgress at, ScoreSums score) {
     add(part, at, "epoch_loss", score.loss());
-    if (score.hasAccuracy()) {
-      add(part, at, "epoch_accuracy", score.correct() / score.examples());
-    }
+    score.metrics().forEach((name, value) -> add(part, at, "epoch_" + name, value));
   }
 
   private void add(String part, EpochProgress at, String tag, double value) {

@@ -6,6 +6,7 @@ import dev.millrace.error.DataException;
 import dev.millrace.error.StorageException;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.DType;
+import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
@@ -18,17 +19,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.tensorflow.SavedModelBundle;
 import org.tensorflow.proto.SignatureDef;
 import org.tensorflow.proto.TensorInfo;
 
 /// A loaded SavedModel, whose signatures are called with a batch's features.
-public record LoadedModel(SavedModelBundle saved, String origin) implements AutoCloseable {
+///
+/// @param padsWithNaN whether lists of numbers are padded with NaN, and not with 0
+public record LoadedModel(SavedModelBundle saved, String origin, boolean padsWithNaN)
+    implements AutoCloseable {
   /// The prefix of the training signatures' inputs that are not features.
   static final String OWN = "millrace_";
 
-  public static LoadedModel load(Path folder, String origin, List<String> devices) {
+  public static LoadedModel load(
+      Path folder, String origin, List<String> devices, boolean padsWithNaN) {
     TensorFlowRuntime.prepare();
     try {
       return new LoadedModel(
@@ -36,7 +42,8 @@ public record LoadedModel(SavedModelBundle saved, String origin) implements Auto
               .withTags("serve")
               .withConfigProto(TensorFlowRuntime.config(devices))
               .load(),
-          origin);
+          origin,
+          padsWithNaN);
     } catch (org.tensorflow.exceptions.TensorFlowException e) {
       throw new StorageException(origin, "cannot load the model: " + e.getMessage(), e);
     }
@@ -73,18 +80,22 @@ public record LoadedModel(SavedModelBundle saved, String origin) implements Auto
     }
   }
 
-  /// Feeds the features that a signature reads.
-  public void feed(String name, SessionRun run, Batch<Row> batch, String label) {
+  /// Feeds the features that a signature reads, which are not those that `reserved` accepts.
+  public void feed(String name, SessionRun run, Batch<Row> batch, Predicate<String> reserved) {
+    Map<String, Feature<?>> varying = VaryingLists.in(batch);
     Map<String, TensorInfo> inputs = new HashMap<>(signature(name).getInputsMap());
     inputs.keySet().removeIf(input -> input.startsWith(OWN));
-    List<String> others = batch.names().stream().filter(feature -> !feature.equals(label)).toList();
+    List<String> others = batch.names().stream().filter(reserved.negate()).toList();
     inputs.forEach((input, info) -> {
       List<String> features =
           inputs.size() == 1 && !others.contains(input) ? others : List.of(input);
+      Feature<?> list = features.size() == 1 ? varying.get(features.getFirst()) : null;
       run.add(
           info.getName(),
           fitted(
-              features.size() == 1 ? batch.get(features.getFirst()) : joined(batch, features),
+              list != null
+                  ? VaryingLists.padded(batch, list, padsWithNaN)
+                  : features.size() == 1 ? batch.get(features.getFirst()) : joined(batch, features),
               info,
               "'" + input + "'" + (features.equals(List.of(input)) ? "" : " from " + features)));
     });
@@ -113,6 +124,9 @@ public record LoadedModel(SavedModelBundle saved, String origin) implements Auto
             .skip(1)
             .mapToInt(dim -> (int) dim.getSize())
             .toArray();
+    if (given.length == 0 && Arrays.equals(wanted, new int[] {-1})) {
+      wanted[0] = 1;
+    }
     for (int i = 0; i < wanted.length && wanted.length == given.length; i++) {
       wanted[i] = wanted[i] < 0 ? given[i] : wanted[i];
     }
@@ -154,9 +168,9 @@ public record LoadedModel(SavedModelBundle saved, String origin) implements Auto
     return Raw.wrap(type, array, tensor.shape());
   }
 
-  public FloatTensor predict(Batch<Row> batch, String label) {
+  public FloatTensor predict(Batch<Row> batch, Predicate<String> reserved) {
     try (SessionRun run = newRun()) {
-      feed("serving_default", run, batch, label);
+      feed("serving_default", run, batch, reserved);
       SortedMap<String, Tensor> outputs = run("serving_default", run);
       if (outputs.size() != 1) {
         throw new StorageException(

@@ -10,12 +10,16 @@ import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
 import dev.millrace.train.cluster.Peers;
 import dev.millrace.train.cluster.Placement;
-import dev.millrace.train.engine.ClassWeights;
 import dev.millrace.train.engine.Engine;
 import dev.millrace.train.engine.FiniteChecks;
+import dev.millrace.train.engine.Labelling;
 import dev.millrace.train.engine.ReplicaThreads;
-import dev.millrace.train.engine.layers.ForwardPass;
-import dev.millrace.train.engine.layers.ModelInputs;
+import dev.millrace.train.engine.inputs.EmbeddingTables;
+import dev.millrace.train.engine.inputs.EncodedBatch;
+import dev.millrace.train.engine.inputs.ModelInputs;
+import dev.millrace.train.metric.Scorer;
+import dev.millrace.train.metric.Sums;
+import dev.millrace.train.state.ModelNotes;
 import dev.millrace.train.state.ScoreSums;
 import dev.millrace.train.tensorflow.SessionRun;
 import dev.millrace.train.tensorflow.TensorFlowRuntime;
@@ -23,6 +27,8 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -32,13 +38,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.tensorflow.Graph;
-import org.tensorflow.Operand;
-import org.tensorflow.SavedModelBundle;
 import org.tensorflow.Session;
-import org.tensorflow.SessionFunction;
-import org.tensorflow.Signature;
-import org.tensorflow.op.Ops;
-import org.tensorflow.types.TFloat32;
 
 /// Runs the [StepGraph] of a `Sequential` model.
 final class GraphEngine implements Engine {
@@ -48,19 +48,22 @@ final class GraphEngine implements Engine {
   private final ModelInputs inputs;
   private final long seed;
   private final Peers peers;
-  private final Batch<Row> sample;
+  private final EmbeddingTables tables;
+  private final Scorer scorer;
   private final Graph graph = new Graph();
   private final ExecutorService stepper =
       Executors.newSingleThreadExecutor(
           Thread.ofPlatform().daemon().name("millrace-step").factory());
 
-  GraphEngine(GraphModel model, Batch<Row> sample, String label, long seed, Placement placement) {
+  GraphEngine(
+      GraphModel model, Batch<Row> sample, Labelling labelling, long seed, Placement placement) {
     this.model = model;
     this.seed = seed;
     this.peers = placement.peers();
-    this.sample = sample;
+
     try {
-      this.inputs = ModelInputs.of(model.inputs(), sample, label);
+      this.inputs = model.inputsFor(sample, labelling);
+      this.tables = new EmbeddingTables(inputs, model.tables());
       this.step = new StepGraph(model, inputs, placement.devices(), peers.workers() > 1);
       graph.importGraphDef(step.definition);
       this.session = new Session(graph, TensorFlowRuntime.config(placement.devices()));
@@ -68,6 +71,7 @@ final class GraphEngine implements Engine {
       graph.close();
       throw e;
     }
+    this.scorer = model.scorer(step.output);
     List<StepGraph.Stored> all = variables();
     set(all, IntStream.range(0, all.size()).mapToObj(v -> initial(all.get(v), v)).toList());
   }
@@ -105,92 +109,188 @@ final class GraphEngine implements Engine {
 
   @Override
   public void assign(List<FloatTensor> values) {
-    set(step.weights, values);
+    Engine.requireShapes(
+        Stream.concat(step.weights.stream().map(StepGraph.Stored::shape), tables.shapes().stream())
+            .toList(),
+        values);
+    set(step.weights, values.subList(0, step.weights.size()));
+    tables.assign(values.listIterator(step.weights.size()));
   }
 
   @Override
   public List<FloatTensor> weights(int replica) {
-    return get(step.weights, replica).stream().map(Tensor::toFloats).toList();
+    return Stream.concat(
+            get(step.weights, replica).stream().map(Tensor::toFloats), tables.weights().stream())
+        .toList();
   }
 
   @Override
   public List<Tensor> state() {
-    return get(variables(), 0);
+    return Stream.concat(get(variables(), 0).stream(), tables.state().stream()).toList();
   }
 
   @Override
   public void restore(List<Tensor> state) {
-    set(variables(), state);
+    int inGraph = tables.isEmpty() ? state.size() : variables().size();
+    set(variables(), state.subList(0, inGraph));
+    tables.restore(state.listIterator(inGraph));
   }
 
   @Override
-  public StagedShare stage(Share<Row> share, String label, Map<Integer, Double> classWeights) {
-    List<Share<Row>> parts = share.split(step.replicas.size());
-    var run = new SessionRun(session);
+  public StagedShare stage(Share<Row> share, Labelling labelling) {
+    if (labelling.exampleWeights() != null
+        && model.inputs().isEmpty()
+        && reads(labelling.exampleWeights())) {
+      throw new IllegalArgumentException(
+          "the weight '"
+              + labelling.exampleWeights()
+              + "' became an input when this trainer first ran without it; name the model's inputs");
+    }
+    var staged = new Staged(share);
     try {
-      for (int r = 0; r < parts.size(); r++) {
-        ReplicaGraph.Names names = step.replicas.get(r);
-        // oneDNN aborts the process on an empty batch, so an empty share is one row of no weight.
-        boolean idle = parts.get(r).batch().isEmpty();
-        Batch<Row> batch = idle ? sample : parts.get(r).batch();
-        feed(run, names, batch);
-        FloatTensor labels = LossOps.labels(model.loss(), label, batch.get(label), step.output);
-        run.add(names.labels(), labels);
-        run.add(names.weights(), idle ? FloatTensor.of(0) : ClassWeights.of(labels, classWeights));
-        run.add(names.presence(), FloatTensor.scalar(idle ? 0 : 1));
-      }
+      share.split(step.replicas.size()).forEach(part -> staged.add(part, labelling));
     } catch (RuntimeException e) {
-      run.close();
+      staged.close();
       throw e;
     }
-    return new StagedShare() {
-      @Override
-      public ScoreSums train(long number, long rows, long shift) {
-        for (int r = 0; r < parts.size() && step.replicas.get(r).random(); r++) {
-          int[] places = parts.get(r).places();
-          run.add(step.replicas.get(r).key(), LongTensor.scalar(Keys.of(seed, 1, number)));
+    return staged;
+  }
+
+  /// One replica's rows.
+  private record Part(
+      Share<Row> share, ReplicaGraph.Names names, EncodedBatch encoded, FloatTensor labels) {}
+
+  private final class Staged implements StagedShare {
+    private final Share<Row> share;
+    private final SessionRun run = new SessionRun(session);
+    private final List<Part> parts = new ArrayList<>();
+
+    Staged(Share<Row> share) {
+      this.share = share;
+    }
+
+    void add(Share<Row> own, Labelling labelling) {
+      ReplicaGraph.Names names = step.replicas.get(parts.size());
+      Batch<Row> batch = own.batch();
+      // oneDNN aborts the process on an empty batch, so an empty share is one row of no weight.
+      boolean idle = batch.isEmpty();
+      EncodedBatch encoded = idle ? inputs.idle() : inputs.encode(batch);
+      int width = model.loss().isSparse() ? 1 : step.output.size();
+      FloatTensor labels =
+          idle
+              ? FloatTensor.wrap(new float[width], 1, width)
+              : LossOps.labels(
+                  model.loss(), labelling.label(), batch.get(labelling.label()), step.output);
+      if (tables.isEmpty()) {
+        run.add(names.inputs(), encoded.inputs());
+      }
+      run.add(names.labels(), labels);
+      run.add(
+          names.weights(),
+          idle
+              ? FloatTensor.of(0)
+              : labelling.weights(
+                  batch, labels, !model.loss().isForAmounts() && !model.loss().isBinary()));
+      run.add(names.presence(), FloatTensor.scalar(idle ? 0 : 1));
+      parts.add(new Part(own, names, encoded, labels));
+    }
+
+    @Override
+    public ScoreSums train(long number, long rows, long shift, Sums sums) {
+      var fetches = new ArrayList<>(List.of(StepGraph.TOTALS));
+      for (Part part : parts) {
+        feedEmbeddings(run, part.names, part.encoded);
+        if (part.names.random()) {
+          int[] places = part.share.places();
+          run.add(part.names.key(), LongTensor.scalar(Keys.of(seed, 1, number)));
           run.add(
-              step.replicas.get(r).places(),
+              part.names.places(),
               places.length == 0
                   ? LongTensor.of(0)
                   : LongTensor.wrap(
                       IntStream.of(places).mapToLong(place -> place + shift).toArray()));
         }
-        run.add(StepGraph.SCALE, FloatTensor.scalar(1f / rows));
-        run.add(StepGraph.RATES, model.optimizer().rates(number));
-        return LossOps.read(rows, update(run), model.accuracy());
       }
+      step.inputGradients.forEach(fetches::addAll);
+      scored().forEach(part -> fetches.add(part.names.trainingOutput()));
+      run.add(StepGraph.SCALE, FloatTensor.scalar(1f / rows));
+      run.add(StepGraph.RATES, model.optimizer().rates(number));
+      Iterator<Tensor> results = update(run, fetches).iterator();
+      ScoreSums score = LossOps.read(rows, List.of(results.next()), model.accuracy());
+      if (!tables.isEmpty()) {
+        parts.forEach(part ->
+            tables.addGradients(
+                part.encoded,
+                results.next(),
+                model.tables().outputs() > 0 ? results.next() : FloatTensor.of()));
+        tables.update(rows, peers);
+      }
+      scored().forEach(part -> scorer.add(results.next().toFloats(), part.labels, sums));
+      return score;
+    }
 
-      @Override
-      public ScoreSums evaluate() {
-        FiniteChecks.requireFinite(
-            share.batch(), GraphEngine.this::reads, GraphEngine.this::takesNaN);
-        return LossOps.read(
-            share.batch().size(),
-            run.run(step.replicas.stream().map(ReplicaGraph.Names::evaluation).toList(), List.of()),
-            model.accuracy());
-      }
+    /// Returns the parts whose outputs the metrics need.
+    private Stream<Part> scored() {
+      return parts.stream()
+          .filter(part -> !model.metrics().isEmpty() && !part.share.batch().isEmpty());
+    }
 
-      @Override
-      public void close() {
-        run.close();
-      }
-    };
+    @Override
+    public ScoreSums evaluate(Sums sums) {
+      FiniteChecks.requireFinite(share.batch(), inputs::reads, inputs::takesNaN);
+      parts.forEach(part -> feedEmbeddings(run, part.names, part.encoded));
+      List<Tensor> results =
+          run.run(
+              Stream.concat(
+                      parts.stream().map(part -> part.names.evaluation()),
+                      scored().map(part -> part.names.prediction()))
+                  .toList(),
+              List.of());
+      Iterator<Tensor> outputs = results.listIterator(parts.size());
+      scored().forEach(part -> scorer.add(outputs.next().toFloats(), part.labels, sums));
+      return LossOps.read(share.batch().size(), results.subList(0, parts.size()), model.accuracy());
+    }
+
+    @Override
+    public void close() {
+      run.close();
+    }
   }
 
-  private void feed(SessionRun run, ReplicaGraph.Names names, Batch<Row> batch) {
-    List<Tensor> features = inputs.read(batch);
-    for (int i = 0; i < features.size(); i++) {
-      run.add(names.inputs().get(i), features.get(i));
+  /// Feeds the inputs of a model that has embeddings, as those stand now.
+  private void feedEmbeddings(SessionRun run, ReplicaGraph.Names names, EncodedBatch batch) {
+    if (!tables.isEmpty()) {
+      run.add(names.direct(), tables.lookUp(batch));
+      run.add(names.inputs(), batch.inputs());
     }
+  }
+
+  /// The accuracy is counted in the graph, so that it is known after each step.
+  @Override
+  public Map<String, Double> results(Sums sums, long examples) {
+    // An epoch that release 0.1.0 began has sums of only some of its examples.
+    Map<String, Double> all =
+        examples > 0 && scorer.examples(sums) == examples ? scorer.results(sums) : Map.of();
+    var results = new LinkedHashMap<String, Double>();
+    Stream.concat(
+            model.metrics().stream().filter(name -> !name.equals(Scorer.ACCURACY)),
+            model.metrics().stream().map(name -> Scorer.BASELINE + name))
+        .forEach(name -> results.computeIfAbsent(name, all::get));
+    return results;
+  }
+
+  @Override
+  public ModelNotes.Outputs outputs() {
+    return model.loss().isForAmounts()
+        ? ModelNotes.Outputs.AMOUNTS
+        : ModelNotes.Outputs.ofClasses(model.loss().isBinary(), model.loss().takesLogits());
   }
 
   /// Runs the step. With several workers it runs on another thread, while this thread exchanges its
   /// sums with the other workers. If either thread fails, it closes the queues between them, so
   /// that the other stops waiting.
-  private List<Tensor> update(SessionRun run) {
-    Supplier<List<Tensor>> wholeStep =
-        () -> run.run(List.of(StepGraph.TOTALS), List.of(StepGraph.UPDATE));
+  private List<Tensor> update(SessionRun run, List<String> fetches) {
+    Supplier<List<Tensor>> wholeStep = () -> run.run(fetches, List.of(StepGraph.UPDATE));
     if (step.exchanges == 0) {
       return wholeStep.get();
     }
@@ -222,52 +322,30 @@ final class GraphEngine implements Engine {
 
   @Override
   public boolean reads(String feature) {
-    return inputs.encodings().stream().anyMatch(input -> input.feature().equals(feature));
+    return inputs.reads(feature);
   }
 
   @Override
   public boolean takesNaN(String feature) {
-    return inputs.encodings().stream()
-        .anyMatch(input -> input.feature().equals(feature) && input.isStandardized());
+    return inputs.takesNaN(feature);
   }
 
   @Override
   public FloatTensor predict(Batch<Row> batch) {
     ReplicaGraph.Names first = step.replicas.getFirst();
+    EncodedBatch encoded = inputs.encode(batch);
     try (var run = new SessionRun(session)) {
-      feed(run, first, batch);
+      if (tables.isEmpty()) {
+        run.add(first.inputs(), encoded.inputs());
+      }
+      feedEmbeddings(run, first, encoded);
       return run.run(List.of(first.prediction()), List.of()).getFirst().toFloats();
     }
   }
 
-  /// The exported model holds the forward pass alone.
   @Override
   public void export(Path folder) throws IOException {
-    try (var forward = new Graph()) {
-      Ops tf = Ops.create(forward);
-      var builder = new ForwardPass(tf, null, List.of());
-      ModelInputs.Encoded encoded = inputs.encode(tf);
-      Signature.Builder signature =
-          Signature.builder().key(Signature.DEFAULT_KEY).methodName("tensorflow/serving/predict");
-      for (int i = 0; i < inputs.encodings().size(); i++) {
-        signature.input(inputs.encodings().get(i).feature(), encoded.placeholders().get(i));
-      }
-      signature.output("output", tf.identity(model.build(builder, encoded.values()).values(tf)));
-      try (var loaded = new Session(forward, TensorFlowRuntime.config(List.of()));
-          var run = new SessionRun(loaded)) {
-        var assigns = new ArrayList<String>();
-        for (FloatTensor weight : weights(0)) {
-          Operand<TFloat32> value = tf.placeholder(TFloat32.class);
-          run.add(SessionRun.nameOf(value), weight);
-          assigns.add(
-              tf.assign(builder.weights().get(assigns.size()).variable(), value).op().name());
-        }
-        run.run(List.of(), assigns);
-        SavedModelBundle.exporter(folder.toString())
-            .withFunction(SessionFunction.create(signature.build(), loaded))
-            .export();
-      }
-    }
+    GraphExport.write(model, inputs, tables.shapes(), weights(0), folder);
   }
 
   @Override

@@ -30,20 +30,14 @@ record LossOps(
     Operand<TFloat32> gradient,
     Operand<TFloat32> loss,
     Operand<TFloat32> correct) {
-  static boolean isSparse(LossFunction loss) {
-    return loss == LossFunction.SPARSE_CATEGORICAL_CROSSENTROPY
-        || loss == LossFunction.SPARSE_CATEGORICAL_CROSSENTROPY_FROM_LOGITS;
-  }
-
   /// Builds the loss. `labels` has one row for each example.
   static LossOps of(Ops tf, LossFunction loss, LayerValues output, Operand<TFloat32> labels) {
     ActivationOp needed =
-        switch (loss) {
-          case SPARSE_CATEGORICAL_CROSSENTROPY -> ActivationOp.SOFTMAX;
-          case BINARY_CROSSENTROPY -> ActivationOp.SIGMOID;
-          case MEAN_SQUARED_ERROR -> output.pending();
-          default -> ActivationOp.LINEAR;
-        };
+        loss.isForAmounts()
+            ? output.pending()
+            : loss.takesLogits()
+                ? ActivationOp.LINEAR
+                : loss.isBinary() ? ActivationOp.SIGMOID : ActivationOp.SOFTMAX;
     if (output.pending() != needed) {
       throw new IllegalArgumentException(
           loss
@@ -52,18 +46,30 @@ record LossOps(
               + ", but it is "
               + output.pending());
     }
-    if (isSparse(loss)) {
-      return sparse(tf, output, labels);
+    if (!loss.isForAmounts() && !loss.isBinary()) {
+      return categorical(tf, loss, output, labels);
     }
     Operand<TFloat32> share = tf.constant(1f / output.shape().size());
-    if (loss == LossFunction.MEAN_SQUARED_ERROR) {
+    if (loss.isForAmounts()) {
       Operand<TFloat32> predicted = output.flat(tf).values(tf);
       Operand<TFloat32> error = tf.math.sub(predicted, labels);
+      if (loss == LossFunction.MEAN_SQUARED_ERROR) {
+        return new LossOps(
+            predicted,
+            tf.math.mul(error, tf.math.add(share, share)),
+            tf.math.mul(sum(tf, tf.math.square(error)), share),
+            tf.constant(0f));
+      }
+      Operand<TFloat32> slope =
+          loss == LossFunction.HUBER
+              ? tf.clipByValue(error, tf.constant(-1f), tf.constant(1f))
+              : tf.math.sign(error);
+      Operand<TFloat32> each =
+          loss == LossFunction.HUBER
+              ? tf.math.mul(slope, tf.math.sub(error, tf.math.mul(slope, tf.constant(0.5f))))
+              : tf.math.abs(error);
       return new LossOps(
-          predicted,
-          tf.math.mul(error, tf.math.add(share, share)),
-          tf.math.mul(sum(tf, tf.math.square(error)), share),
-          tf.constant(0f));
+          predicted, tf.math.mul(slope, share), tf.math.mul(sum(tf, each), share), tf.constant(0f));
     }
     Operand<TFloat32> logits = LayerValues.of(output.raw(), output.shape()).flat(tf).raw();
     Operand<TFloat32> losses = tf.math.sub(tf.math.softplus(logits), tf.math.mul(logits, labels));
@@ -77,7 +83,8 @@ record LossOps(
         tf.math.mul(sum(tf, tf.dtypes.cast(right, TFloat32.class)), share));
   }
 
-  private static LossOps sparse(Ops tf, LayerValues output, Operand<TFloat32> labels) {
+  private static LossOps categorical(
+      Ops tf, LossFunction loss, LayerValues output, Operand<TFloat32> labels) {
     if (output.shape().rank() != 1 || output.shape().size() < 2) {
       throw new IllegalArgumentException(
           "a categorical loss needs one output for each of two or more classes, but the model gives "
@@ -85,6 +92,19 @@ record LossOps(
               + (output.shape().rank() > 1
                   ? "; put flatten() or a global pooling before the dense layers"
                   : ""));
+    }
+    if (!loss.isSparse()) {
+      Operand<TFloat32> logs = tf.nn.logSoftmax(output.raw());
+      Operand<TFloat32> mass = tf.reshape(sum(tf, labels), tf.array(-1, 1));
+      return new LossOps(
+          output.raw(),
+          tf.math.sub(tf.math.mul(tf.math.exp(logs), mass), labels),
+          tf.math.neg(sum(tf, tf.math.mul(logs, labels))),
+          tf.dtypes.cast(
+              tf.math.equal(
+                  tf.math.argMax(output.raw(), tf.constant(1)),
+                  tf.math.argMax(labels, tf.constant(1))),
+              TFloat32.class));
     }
     Operand<TInt64> classes = tf.dtypes.cast(tf.reshape(labels, tf.array(-1)), TInt64.class);
     // This op has no registered gradient, but gives it as its second output.
@@ -122,7 +142,7 @@ record LossOps(
   /// Returns a batch's labels as rows of floats, once it is certain that the loss can take them.
   static FloatTensor labels(LossFunction loss, String name, Tensor labels, Shape output) {
     int rows = labels.shape().dim(0);
-    int width = isSparse(loss) ? 1 : output.size();
+    int width = loss.isSparse() ? 1 : output.size();
     if (labels.dtype() == DType.BYTES || labels.size() != rows * width) {
       throw new DataException(
           "the label '"
@@ -139,11 +159,9 @@ record LossOps(
     FloatTensor floats = labels.toFloats().reshape(rows, width);
     for (float value : (float[]) Raw.data(floats)) {
       boolean fits =
-          isSparse(loss)
+          loss.isSparse()
               ? value >= 0 && value < output.size() && value == (int) value
-              : loss == LossFunction.MEAN_SQUARED_ERROR
-                  ? Float.isFinite(value)
-                  : value >= 0 && value <= 1;
+              : loss.isForAmounts() ? Float.isFinite(value) : value >= 0 && value <= 1;
       if (!fits) {
         throw new DataException(
             "the label '"
@@ -153,11 +171,9 @@ record LossOps(
                 + ", but "
                 + loss
                 + " needs "
-                + (isSparse(loss)
+                + (loss.isSparse()
                     ? "a whole number from 0 to " + (output.size() - 1)
-                    : loss == LossFunction.MEAN_SQUARED_ERROR
-                        ? "a finite number"
-                        : "a number from 0 to 1"));
+                    : loss.isForAmounts() ? "a finite number" : "a number from 0 to 1"));
       }
     }
     return floats;

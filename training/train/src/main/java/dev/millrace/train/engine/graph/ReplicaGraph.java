@@ -1,9 +1,9 @@
 package dev.millrace.train.engine.graph;
 
 import dev.millrace.tensor.Shape;
+import dev.millrace.train.engine.inputs.ModelInputs;
 import dev.millrace.train.engine.layers.ForwardPass;
 import dev.millrace.train.engine.layers.LayerValues;
-import dev.millrace.train.engine.layers.ModelInputs;
 import dev.millrace.train.tensorflow.SessionRun;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -20,8 +20,12 @@ import org.tensorflow.types.TInt64;
 /// same weights, a forward and a backward pass to train with.
 final class ReplicaGraph {
   /// The names of what is fed and fetched. `key` and `places` are read only if `random`.
+  ///
+  /// @param direct what embeddings add to the outputs
+  /// @param trainingOutput the output with dropout, before the step changes the weights
   record Names(
-      List<String> inputs,
+      String inputs,
+      String direct,
       String labels,
       String weights,
       String presence,
@@ -29,7 +33,11 @@ final class ReplicaGraph {
       String key,
       String places,
       String prediction,
+      String trainingOutput,
       String evaluation) {}
+
+  /// The gradients at the inputs and at what is added to the outputs, if the model has embeddings.
+  private final List<Operand<TFloat32>> inputGradients = new ArrayList<>();
 
   private final ForwardPass forward;
   private final Names names;
@@ -52,10 +60,15 @@ final class ReplicaGraph {
             tf.placeholder(TInt64.class, shape()),
             tf.placeholder(TInt64.class, shape(-1)),
             tf.placeholder(TFloat32.class, shape()));
-    ModelInputs.Encoded encoded = inputs.encode(tf);
+    LayerValues input =
+        LayerValues.of(
+            tf.placeholder(TFloat32.class, ModelInputs.batched(inputs.output(), inputs.hasSteps())),
+            inputs.output());
+    Operand<TFloat32> direct = tf.placeholder(TFloat32.class, shape(-1, model.tables().outputs()));
 
-    forward = new ForwardPass(tf, training, List.of());
-    LossOps loss = LossOps.of(tf, model.loss(), model.build(forward, encoded.values()), labels);
+    forward = new ForwardPass(tf, training, List.of()).from(input, direct, inputs.hasSteps());
+    LayerValues trained = model.build(forward, input);
+    LossOps loss = LossOps.of(tf, model.loss(), trained, labels);
     if (forward.weights().isEmpty()) {
       throw new IllegalArgumentException("the model has no weights to train");
     }
@@ -63,14 +76,22 @@ final class ReplicaGraph {
     gradients =
         backward(
             loss.at(),
-            tf.math.mul(loss.gradient(), tf.reshape(tf.math.mul(weights, scale), tf.array(-1, 1))));
+            tf.math.mul(loss.gradient(), tf.reshape(tf.math.mul(weights, scale), tf.array(-1, 1))),
+            !inputs.hasEmbeddings()
+                ? List.of()
+                : model.tables().outputs() > 0
+                    ? List.of(input.raw(), direct)
+                    : List.of(input.raw()));
 
     LayerValues inferred =
-        model.build(new ForwardPass(tf, null, forward.weights()), encoded.values());
+        model.build(
+            new ForwardPass(tf, null, forward.weights()).from(input, direct, inputs.hasSteps()),
+            input);
     output = inferred.shape();
     names =
         new Names(
-            encoded.placeholders().stream().map(SessionRun::nameOf).toList(),
+            SessionRun.nameOf(input.raw()),
+            SessionRun.nameOf(direct),
             SessionRun.nameOf(labels),
             SessionRun.nameOf(weights),
             SessionRun.nameOf(training.presence()),
@@ -78,6 +99,7 @@ final class ReplicaGraph {
             SessionRun.nameOf(training.key()),
             SessionRun.nameOf(training.places()),
             SessionRun.nameOf(tf.identity(inferred.values(tf))),
+            SessionRun.nameOf(tf.identity(trained.values(tf))),
             SessionRun.nameOf(
                 LossOps.of(tf, model.loss(), inferred, labels)
                     .totals(tf, weights, training.presence())));
@@ -89,7 +111,8 @@ final class ReplicaGraph {
 
   /// Builds the backward pass. TensorFlow differentiates each stretch between two manual gradients,
   /// starting from the loss.
-  private List<Operand<TFloat32>> backward(Operand<TFloat32> top, Operand<TFloat32> topGradient) {
+  private List<Operand<TFloat32>> backward(
+      Operand<TFloat32> top, Operand<TFloat32> topGradient, List<Operand<TFloat32>> inputs) {
     var all = new ArrayList<Operand<TFloat32>>();
     Operand<TFloat32> at = top;
     Operand<TFloat32> gradient = topGradient;
@@ -104,12 +127,16 @@ final class ReplicaGraph {
       int count = wanted.size();
       if (manual != null && start > 0) {
         wanted.add(manual.after().asOutput());
+      } else {
+        inputs.forEach(input -> wanted.add(input.asOutput()));
       }
       List<Operand<TFloat32>> found = gradientsOf(at, gradient, wanted, c + 1);
       all.addAll(0, found.subList(0, count));
       if (manual != null && start > 0) {
         at = manual.before();
         gradient = manual.backward().apply(found.getLast());
+      } else {
+        inputGradients.addAll(found.subList(count, found.size()));
       }
       end = start;
     }
@@ -145,6 +172,10 @@ final class ReplicaGraph {
   /// batch.
   List<Operand<TFloat32>> gradients() {
     return gradients;
+  }
+
+  List<Operand<TFloat32>> inputGradients() {
+    return inputGradients;
   }
 
   /// Returns the sum of the losses and the number of right predictions.

@@ -1,8 +1,8 @@
 package dev.millrace.train.engine.graph;
 
 import dev.millrace.tensor.Shape;
+import dev.millrace.train.engine.inputs.ModelInputs;
 import dev.millrace.train.engine.layers.ForwardPass;
-import dev.millrace.train.engine.layers.ModelInputs;
 import dev.millrace.train.tensorflow.NotFiniteException;
 import dev.millrace.train.tensorflow.SessionRun;
 import java.util.ArrayList;
@@ -43,6 +43,10 @@ final class StepGraph {
   private record Summed(List<Operand<TFloat32>> gradients, Operand<TFloat32> score) {}
 
   final List<ReplicaGraph.Names> replicas;
+
+  /// The names of each replica's [ReplicaGraph#inputGradients].
+  final List<List<String>> inputGradients;
+
   final List<Stored> weights = new ArrayList<>();
   final List<Stored> slots = new ArrayList<>();
   final Shape output;
@@ -60,6 +64,10 @@ final class StepGraph {
               .toList();
       replicas = graphs.stream().map(replica -> replica.names()).toList();
       output = graphs.getFirst().output();
+      inputGradients =
+          graphs.stream()
+              .map(replica -> replica.inputGradients().stream().map(SessionRun::nameOf).toList())
+              .toList();
       var sums = new AllReduceOps(tf, devices, acrossWorkers);
       Map<String, String> standIns = sumsInsideLayers(sums, graphs);
       List<Summed> totals =
@@ -162,7 +170,10 @@ final class StepGraph {
         tf.withControlDependencies(
                 Stream.concat(
                         Stream.of(finite),
-                        graphs.stream().<Op>flatMap(replica -> summands(replica).stream()))
+                        graphs.stream()
+                            .<Op>flatMap(replica ->
+                                Stream.concat(
+                                    summands(replica).stream(), replica.inputGradients().stream())))
                     .toList())
             .noOp();
     var updates = new ArrayList<Op>();

@@ -9,6 +9,7 @@ import dev.millrace.error.StorageException;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.BytesTensor;
+import dev.millrace.tensor.DoubleTensor;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
@@ -16,9 +17,11 @@ import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
 import dev.millrace.train.cluster.Peers;
 import dev.millrace.train.cluster.Placement;
-import dev.millrace.train.engine.ClassWeights;
 import dev.millrace.train.engine.Engine;
+import dev.millrace.train.engine.Labelling;
 import dev.millrace.train.engine.ReplicaThreads;
+import dev.millrace.train.metric.Sums;
+import dev.millrace.train.state.ModelNotes;
 import dev.millrace.train.state.ScoreSums;
 import dev.millrace.train.storage.SavedModelFolder;
 import dev.millrace.train.tensorflow.LoadedModel;
@@ -29,36 +32,36 @@ import java.nio.FloatBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
+import java.util.function.IntToLongFunction;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
 import org.tensorflow.proto.SaverDef;
 import org.tensorflow.proto.SignatureDef;
 
 /// Runs a Keras model through the signatures of `millrace_keras.py`, loaded once for each replica.
 ///
-/// Each replica gives one vector for its share: its gradients, its weights that are not trained,
-/// its loss and its hits, all as means. The vectors are averaged by the shares' true sizes, and
-/// every replica applies the result.
+/// Each replica gives one vector for its share: its gradients, the changes to its weights that are
+/// not trained, its loss and its hits, all as means. The vectors are averaged by the shares' true
+/// sizes, and every replica applies the result. A share's size is its number of rows or, under a
+/// mask, of steps that are not padding.
 final class KerasEngine implements Engine {
-  /// The number is the version of the signatures.
-  static final String GRADIENTS = "millrace_gradients_v1";
-
-  private static final String EVALUATE = "millrace_evaluate";
   private static final String STATE = "millrace_state";
 
   private final List<LoadedModel> replicas = new ArrayList<>();
   private final Path copy;
   private final byte[] graph;
-  private final String trainedLabel;
+  private final Labelling trainedOn;
   private final long seed;
   private final Peers peers;
-  private final int length;
-  private final boolean accuracy;
+  private final KerasSignatures signatures;
 
-  KerasEngine(DataFile folder, String label, long seed, Placement placement) {
-    this.trainedLabel = label;
+  KerasEngine(DataFile folder, Labelling labelling, long seed, Placement placement) {
+    this.trainedOn = labelling;
     this.seed = seed;
     this.peers = placement.peers();
     this.copy = SavedModelFolder.download(folder);
@@ -66,17 +69,9 @@ final class KerasEngine implements Engine {
     try {
       for (String device : placement.devices()) {
         DataFile.of(copy.resolve(SavedModelFolder.GRAPH)).write(placed(device, folder));
-        replicas.add(LoadedModel.load(copy, folder.path(), placement.devices()));
+        replicas.add(LoadedModel.load(copy, folder.path(), placement.devices(), false));
       }
-      this.length =
-          (int)
-              first()
-                  .signature(GRADIENTS)
-                  .getOutputsOrThrow("vector")
-                  .getTensorShape()
-                  .getDim(0)
-                  .getSize();
-      this.accuracy = first().signature(EVALUATE).containsOutputs("accuracy");
+      this.signatures = KerasSignatures.of(first());
     } catch (RuntimeException e) {
       close();
       throw e;
@@ -102,84 +97,154 @@ final class KerasEngine implements Engine {
   }
 
   @Override
-  public StagedShare stage(Share<Row> share, String label, Map<Integer, Double> classWeights) {
-    List<Share<Row>> parts =
-        share.split(replicas.size()).stream().filter(part -> !part.batch().isEmpty()).toList();
-    return new StagedShare() {
-      // Which signature is fed is known only now, so these batches are not copied ahead.
-      private SortedMap<String, Tensor> run(String name, int replica, long key) {
-        LoadedModel model = replicas.get(replica);
-        Batch<Row> batch = parts.get(replica).batch();
-        SignatureDef signature = model.signature(name);
-        var labelInput = signature.getInputsOrThrow("millrace_label");
-        Tensor labels =
-            LoadedModel.fitted(batch.get(label), labelInput, "the label from '" + label + "'");
-        try (SessionRun run = model.newRun()) {
-          model.feed(name, run, batch, label);
-          run.add(labelInput.getName(), labels);
-          if (name.equals(GRADIENTS)) {
-            run.add(
-                signature.getInputsOrThrow("millrace_weight").getName(),
-                ClassWeights.of(labels.toFloats(), classWeights));
-            run.add(
-                signature.getInputsOrThrow("millrace_seed").getName(),
-                LongTensor.scalar(key >>> 34));
-          }
-          return model.run(name, run);
+  public StagedShare stage(Share<Row> share, Labelling labelling) {
+    return new Staged(
+        share.split(replicas.size()).stream().filter(part -> !part.batch().isEmpty()).toList(),
+        labelling);
+  }
+
+  /// Which signature is fed is known only when it runs, so these batches are not copied ahead.
+  private final class Staged implements StagedShare {
+    private final List<Share<Row>> parts;
+    private final Labelling labelling;
+
+    Staged(List<Share<Row>> parts, Labelling labelling) {
+      this.parts = parts;
+      this.labelling = labelling;
+    }
+
+    /// Runs a signature on each replica that has rows, and adds their metrics' variables to `sums`.
+    private List<SortedMap<String, Tensor>> runAll(String name, IntToLongFunction keys, Sums sums) {
+      List<SortedMap<String, Tensor>> results =
+          parts.isEmpty()
+              ? List.of()
+              : ReplicaThreads.run(parts.size(), r -> run(name, r, keys.applyAsLong(r)));
+      for (SortedMap<String, Tensor> result : results) {
+        double[] own =
+            result.getOrDefault(KerasSignatures.SUMS, FloatTensor.of()).toDoubles().toArray();
+        for (int i = 0; i < own.length; i++) {
+          sums.add(i, own[i]);
         }
       }
+      return results;
+    }
 
-      @Override
-      public ScoreSums train(long step, long rows, long shift) {
-        List<Tensor> vectors =
-            parts.isEmpty()
-                ? List.of()
-                : ReplicaThreads.run(
-                    parts.size(),
-                    r ->
-                        requireNonNull(
-                            run(GRADIENTS, r, Keys.of(seed, step, parts.get(r).places()[0] + shift))
-                                .get("vector")));
-        var mean = new float[length];
-        for (int r = 0; r < vectors.size(); r++) {
-          float[] vector = (float[]) Raw.data(vectors.get(r));
-          float share = (float) parts.get(r).batch().size() / rows;
-          for (int i = 0; i < length; i++) {
-            mean[i] += vector[i] * share;
-          }
+    private SortedMap<String, Tensor> run(String name, int replica, long key) {
+      LoadedModel model = replicas.get(replica);
+      Batch<Row> batch = parts.get(replica).batch();
+      SignatureDef signature = model.signature(name);
+      var labelInput = signature.getInputsOrThrow("millrace_label");
+      Tensor labels =
+          LoadedModel.fitted(
+              batch.get(labelling.label()),
+              labelInput,
+              "the label from '" + labelling.label() + "'");
+      try (SessionRun run = model.newRun()) {
+        model.feed(name, run, batch, labelling::uses);
+        run.add(labelInput.getName(), labels);
+        if (signature.containsInputs("millrace_weight")) {
+          boolean oneHot =
+              labels.shape().rank() == 2
+                  && (outputs() == ModelNotes.Outputs.PROBABILITIES
+                      || outputs() == ModelNotes.Outputs.LOGITS);
+          run.add(
+              signature.getInputsOrThrow("millrace_weight").getName(),
+              labelling.weights(batch, labels.toFloats(), oneHot));
         }
-        peers.allReduce(mean);
-        var result = new StepVector(mean);
-        result.requireFinite();
-        onAll("millrace_apply", Map.of("millrace_vector", FloatTensor.wrap(mean)));
-        return new ScoreSums(
-            rows,
-            (double) result.loss() * rows,
-            Math.rint((double) result.accuracy() * rows * 1024) / 1024,
-            accuracy);
+        if (signature.containsInputs("millrace_seed")) {
+          run.add(
+              signature.getInputsOrThrow("millrace_seed").getName(), LongTensor.scalar(key >>> 34));
+        }
+        return model.run(name, run);
       }
+    }
 
-      @Override
-      public ScoreSums evaluate() {
-        return parts.isEmpty()
-            ? new ScoreSums(0, 0, 0, accuracy)
-            : ReplicaThreads.run(
-                    parts.size(),
-                    r -> {
-                      SortedMap<String, Tensor> sums = run(EVALUATE, r, 0);
-                      return new ScoreSums(
-                          parts.get(r).batch().size(),
-                          requireNonNull(sums.get("loss")).toFloats().get(),
-                          sums.getOrDefault("accuracy", FloatTensor.scalar(0)).toFloats().get(),
-                          accuracy);
-                    })
-                .stream()
-                .reduce(ScoreSums.NONE, ScoreSums::plus);
+    @Override
+    public ScoreSums train(long step, long rows, long shift, Sums sums) {
+      List<SortedMap<String, Tensor>> results =
+          runAll(
+              signatures.gradients(),
+              r -> Keys.of(seed, step, parts.get(r).places()[0] + shift),
+              sums);
+      double[] sizes =
+          IntStream.range(0, parts.size())
+              .mapToDouble(r ->
+                  results
+                      .get(r)
+                      .getOrDefault("size", FloatTensor.scalar(parts.get(r).batch().size()))
+                      .toFloats()
+                      .get())
+              .toArray();
+      var total =
+          (float)
+              Math.max(
+                  1,
+                  signatures.isFirstVersion() ? rows : peers.sum(DoubleStream.of(sizes).sum())[0]);
+      var mean = new float[signatures.length()];
+      for (int r = 0; r < results.size(); r++) {
+        float[] vector = (float[]) Raw.data(requireNonNull(results.get(r).get("vector")));
+        float share = (float) sizes[r] / total;
+        for (int i = 0; i < mean.length; i++) {
+          mean[i] += vector[i] * share;
+        }
       }
+      peers.allReduce(mean);
+      var result = new StepVector(mean);
+      result.requireFinite();
+      onAll("millrace_apply", Map.of("millrace_vector", FloatTensor.wrap(mean)));
+      return new ScoreSums(
+          rows,
+          (double) result.loss() * rows,
+          Math.rint((double) result.accuracy() * rows * 1024) / 1024,
+          signatures.hasAccuracy());
+    }
 
-      @Override
-      public void close() {}
-    };
+    @Override
+    public ScoreSums evaluate(Sums sums) {
+      List<SortedMap<String, Tensor>> results = runAll(KerasSignatures.EVALUATE, _ -> 0, sums);
+      return IntStream.range(0, parts.size())
+          .mapToObj(r ->
+              new ScoreSums(
+                  parts.get(r).batch().size(),
+                  requireNonNull(results.get(r).get("loss")).toFloats().get(),
+                  results.get(r).getOrDefault("accuracy", FloatTensor.scalar(0)).toFloats().get(),
+                  signatures.hasAccuracy()))
+          .reduce(new ScoreSums(0, 0, 0, signatures.hasAccuracy()), ScoreSums::plus);
+    }
+
+    @Override
+    public void close() {}
+  }
+
+  @Override
+  public Map<String, Double> results(Sums sums, long examples) {
+    var results = new LinkedHashMap<String, Double>();
+    if (signatures.metricSums() > 0) {
+      first()
+          .call(
+              "millrace_metrics",
+              Map.of(
+                  "millrace_vector",
+                  DoubleTensor.wrap(
+                      IntStream.range(0, signatures.metricSums())
+                          .mapToDouble(sums::get)
+                          .toArray())))
+          .forEach((name, value) -> results.put(name, value.toDoubles().get()));
+    }
+    results.values().removeIf(value -> !Double.isFinite(value));
+    return results;
+  }
+
+  @Override
+  public void finish() {
+    if (!signatures.isFirstVersion()) {
+      onAll("millrace_finish", Map.of());
+    }
+  }
+
+  @Override
+  public ModelNotes.Outputs outputs() {
+    return signatures.outputs();
   }
 
   /// What the gradient signature gives: the gradients and the untrained weights, then the loss,
@@ -224,7 +289,7 @@ final class KerasEngine implements Engine {
 
   @Override
   public FloatTensor predict(Batch<Row> batch) {
-    return first().predict(batch, trainedLabel);
+    return first().predict(batch, trainedOn::uses);
   }
 
   @Override

@@ -9,6 +9,7 @@ import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Row;
 import dev.millrace.train.cluster.Placement;
 import dev.millrace.train.engine.Engine;
+import dev.millrace.train.engine.Labelling;
 import dev.millrace.train.engine.ModelDefinition;
 import dev.millrace.train.storage.SavedModelFolder;
 import java.util.List;
@@ -20,7 +21,7 @@ import java.util.List;
 public record KerasModel(DataFile folder, String id) implements ModelDefinition {
   public static KerasModel of(DataFile folder) {
     byte[] graph = folder.resolve(SavedModelFolder.GRAPH).read();
-    if (!new String(graph, ISO_8859_1).contains(KerasEngine.GRADIENTS)) {
+    if (!new String(graph, ISO_8859_1).contains(KerasSignatures.GRADIENTS)) {
       throw new StorageException(
           folder.path(),
           "this SavedModel cannot be trained; export the Keras model with millrace_keras.export",
@@ -35,8 +36,13 @@ public record KerasModel(DataFile folder, String id) implements ModelDefinition 
   }
 
   @Override
-  public Engine start(Batch<Row> sample, String label, long seed, Placement placement) {
-    return new KerasEngine(folder, label, seed, placement);
+  public Engine start(Batch<Row> sample, Labelling labelling, long seed, Placement placement) {
+    return new KerasEngine(folder, labelling, seed, placement);
+  }
+
+  @Override
+  public boolean takesAnyLength(String feature) {
+    return true;
   }
 
   @Override

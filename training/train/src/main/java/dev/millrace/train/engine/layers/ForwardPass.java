@@ -15,6 +15,7 @@ import org.tensorflow.op.Ops;
 import org.tensorflow.op.core.Placeholder;
 import org.tensorflow.op.core.Variable;
 import org.tensorflow.types.TFloat32;
+import org.tensorflow.types.TInt32;
 import org.tensorflow.types.TInt64;
 
 /// One replica's forward pass while the layers add their ops to it. It collects what the rest of
@@ -54,6 +55,15 @@ public final class ForwardPass {
   private final List<ManualGradient> manualGradients = new ArrayList<>();
   private final List<Function<Ops, Op>> updates = new ArrayList<>();
 
+  /// What embeddings add to the model's outputs.
+  @Nullable Operand<TFloat32> direct;
+
+  /// The length of this batch's sequences, from the input to the pooling, if that may vary.
+  @Nullable Operand<TInt32> steps;
+
+  /// For each example and step, 0 if that is padding and else 1.
+  @Nullable Operand<TFloat32> stepMask;
+
   private int used;
   private int randomLayers;
 
@@ -63,6 +73,16 @@ public final class ForwardPass {
     this.tf = tf;
     this.training = training;
     this.weights = new ArrayList<>(weights);
+  }
+
+  /// Says what comes with the first layer's `input`.
+  ///
+  /// @param anySteps whether the length of its sequences may vary
+  public ForwardPass from(
+      LayerValues input, @Nullable Operand<TFloat32> directToOutputs, boolean anySteps) {
+    direct = directToOutputs;
+    steps = anySteps ? tf.gather(tf.shape(input.raw()), tf.constant(1), tf.constant(0)) : null;
+    return this;
   }
 
   Operand<TFloat32> weight(Shape shape, double bound) {
@@ -110,6 +130,14 @@ public final class ForwardPass {
 
   /// Returns `values` as any number of examples of `shape`.
   Operand<TFloat32> batched(Operand<TFloat32> values, Shape shape) {
+    if (steps != null) {
+      return tf.reshape(
+          values,
+          tf.concat(
+              List.of(
+                  tf.stack(List.of(tf.constant(-1), steps)), tf.constant(shape.tail().toArray())),
+              tf.constant(0)));
+    }
     return tf.reshape(
         values,
         tf.constant(IntStream.concat(IntStream.of(-1), IntStream.of(shape.toArray())).toArray()));

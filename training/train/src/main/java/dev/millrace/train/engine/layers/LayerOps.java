@@ -1,11 +1,15 @@
 package dev.millrace.train.engine.layers;
 
 import dev.millrace.tensor.Shape;
+import dev.millrace.train.engine.layers.LayerDefinition.Steps;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.tensorflow.Operand;
 import org.tensorflow.Output;
 import org.tensorflow.op.Ops;
+import org.tensorflow.op.core.Max;
+import org.tensorflow.op.core.Sum;
 import org.tensorflow.types.TFloat32;
 import org.tensorflow.types.TInt32;
 
@@ -32,7 +36,8 @@ public final class LayerOps {
             out = forward.batched(out, Shape.of(dims));
           }
           return new LayerValues(out, Shape.of(dims), activation);
-        });
+        },
+        Steps.EACH_VECTOR);
   }
 
   public static LayerDefinition conv2D(
@@ -130,10 +135,55 @@ public final class LayerOps {
           if (in.shape().rank() != 2) {
             throw new IllegalArgumentException("it needs steps x channels");
           }
+          Ops tf = forward.tf();
+          Operand<TInt32> along = tf.constant(1);
+          Operand<TFloat32> mask = forward.stepMask;
+          forward.steps = null;
+          forward.stepMask = null;
           return LayerValues.of(
-              forward.tf().math.mean(in.values(forward.tf()), forward.tf().constant(1)),
+              mask == null
+                  ? tf.math.mean(in.values(tf), along)
+                  : tf.sum(
+                      tf.math.mul(
+                          in.values(tf),
+                          tf.stopGradient(
+                              tf.math.div(
+                                  mask,
+                                  tf.math.maximum(
+                                      tf.sum(mask, along, Sum.keepDims(true)), tf.constant(1f))))),
+                      along),
               in.shape().tail());
-        });
+        },
+        Steps.POOLS);
+  }
+
+  public static LayerDefinition masking() {
+    return new LayerDefinition(
+        "masking",
+        (forward, in) -> {
+          Ops tf = forward.tf();
+          if (in.shape().rank() > 2) {
+            throw new IllegalArgumentException("it needs steps, or steps x channels");
+          }
+          Operand<TFloat32> values =
+              in.shape().rank() == 1 ? tf.expandDims(in.values(tf), tf.constant(2)) : in.values(tf);
+          forward.stepMask =
+              tf.math.sign(tf.max(tf.math.abs(values), tf.constant(2), Max.keepDims(true)));
+          return in;
+        },
+        Steps.MASKS);
+  }
+
+  /// Returns the layer that adds what the embeddings give straight to the outputs, before the
+  /// activation.
+  public static LayerDefinition addDirect() {
+    return new LayerDefinition(
+        "addDirect",
+        (forward, in) ->
+            new LayerValues(
+                forward.tf().math.add(in.raw(), Objects.requireNonNull(forward.direct)),
+                in.shape(),
+                in.pending()));
   }
 
   public static LayerDefinition batchNormalization() {
@@ -146,7 +196,8 @@ public final class LayerOps {
   public static LayerDefinition activation(ActivationOp activation) {
     return new LayerDefinition(
         "activation(" + activation + ")",
-        (forward, in) -> new LayerValues(in.values(forward.tf()), in.shape(), activation));
+        (forward, in) -> new LayerValues(in.values(forward.tf()), in.shape(), activation),
+        Steps.EACH);
   }
 
   public static LayerDefinition embedding(int vocabularySize, int width) {
@@ -171,7 +222,8 @@ public final class LayerOps {
                       .toArray());
           return LayerValues.of(
               forward.batched(tf.gather(table, ids, tf.constant(0)), shape), shape);
-        });
+        },
+        Steps.EMBEDS);
   }
 
   public static LayerDefinition flatten() {
@@ -202,7 +254,8 @@ public final class LayerOps {
                   tf.math.mul(in.values(tf), tf.constant((float) scale)),
                   tf.constant((float) offset)),
               in.shape());
-        });
+        },
+        Steps.EACH);
   }
 
   private static Shape image(Shape shape) {

@@ -10,9 +10,9 @@ import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.train.cluster.Peers;
 import dev.millrace.train.cluster.Placement;
+import dev.millrace.train.engine.Labelling;
 import dev.millrace.train.engine.layers.ActivationOp;
 import dev.millrace.train.engine.layers.LayerOps;
-import dev.millrace.train.engine.layers.ModelInputs;
 import dev.millrace.train.tensorflow.TensorCopies;
 import dev.millrace.train.tensorflow.TensorFlowRuntime;
 import java.util.ArrayDeque;
@@ -49,11 +49,12 @@ class StepGraphTest {
           List.of(),
           new UpdateRule(true, "0.01", _ -> 0.01, 0, 0, 0, 0),
           LossFunction.SPARSE_CATEGORICAL_CROSSENTROPY,
-          true);
+          List.of("accuracy"));
 
   private static Map<String, NodeDef> nodes(List<String> devices) {
     TensorFlowRuntime.prepare();
-    return new StepGraph(MODEL, ModelInputs.of(List.of(), SAMPLE, "label"), devices, false)
+    return new StepGraph(
+            MODEL, MODEL.inputsFor(SAMPLE, Labelling.unweighted("label")), devices, false)
         .definition.getNodeList().stream()
             .collect(Collectors.toMap(NodeDef::getName, node -> node));
   }
@@ -112,7 +113,9 @@ class StepGraphTest {
   @Test
   void tensorFlowRunsEachReplicasWorkOnItsDevice() {
     TensorFlowRuntime.prepare();
-    try (var engine = new GraphEngine(MODEL, SAMPLE, "label", 0, Placement.of(CPUS, Peers.ALONE))) {
+    try (var engine =
+        new GraphEngine(
+            MODEL, SAMPLE, Labelling.unweighted("label"), 0, Placement.of(CPUS, Peers.ALONE))) {
       Session.Runner runner =
           engine
               .session
@@ -123,7 +126,7 @@ class StepGraphTest {
                       .build());
       for (ReplicaGraph.Names names : engine.step.replicas) {
         runner
-            .feed(names.inputs().getFirst(), TensorCopies.copyOf(SAMPLE.get("x")))
+            .feed(names.inputs(), TensorCopies.copyOf(SAMPLE.get("x")))
             .feed(names.labels(), TensorCopies.copyOf(FloatTensor.of(0).reshape(1, 1)))
             .feed(names.weights(), TFloat32.vectorOf(1))
             .feed(names.presence(), TFloat32.scalarOf(1));

@@ -1,11 +1,18 @@
-package dev.millrace.train.engine.layers;
+package dev.millrace.train.engine.inputs;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.columns.Raw;
+import dev.millrace.tensor.DType;
 import dev.millrace.tensor.DoubleTensor;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
+import dev.millrace.train.engine.layers.LayerValues;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Operand;
@@ -26,12 +33,13 @@ public record FeatureEncoding(
     List<String> vocabulary,
     @Nullable Tensor mean,
     @Nullable FloatTensor deviation,
-    boolean flagsMissing) {
+    boolean flagsMissing)
+    implements DenseEncoding {
   public static FeatureEncoding numeric(String feature) {
     return new FeatureEncoding(feature, List.of(), null, null, false);
   }
 
-  /// Returns all that decides what the model reads, as elements that can be hashed.
+  @Override
   public List<Object> identity() {
     return List.of(
         feature,
@@ -45,11 +53,82 @@ public record FeatureEncoding(
     return mean != null;
   }
 
+  @Override
+  public DType type() {
+    return isText() ? DType.BYTES : mean instanceof DoubleTensor ? DType.FLOAT64 : DType.FLOAT32;
+  }
+
+  @Override
+  public boolean takesNaN() {
+    return isStandardized();
+  }
+
+  @Override
+  public Shape output(Shape shape) {
+    if (mean != null && deviation != null) {
+      var _ = List.of(dims(mean, shape), dims(deviation, shape));
+    }
+    return isText()
+        ? Shape.of(Math.multiplyExact(shape.size(), vocabulary.size()))
+        : flagsMissing ? Shape.of(2 * shape.size()) : shape.rank() == 0 ? Shape.of(1) : shape;
+  }
+
+  @Override
+  public void write(FeatureValues values, float[] out, int offset, int stride) {
+    if (isText()) {
+      writeOneHot(values, out, offset, stride);
+      return;
+    }
+    int size = values.start(1);
+    double[] centres = mean == null ? new double[] {0} : (double[]) Raw.data(mean.toDoubles());
+    float[] scales = deviation == null ? new float[] {1} : (float[]) Raw.data(deviation);
+    for (int row = 0; row < values.rows(); row++) {
+      for (int i = 0, at = offset + row * stride; i < size; i++, at++) {
+        double value = values.number(row * size + i);
+        if (mean == null || !Double.isNaN(value)) {
+          out[at] =
+              (float) (value - centres[centres.length > 1 ? i : 0])
+                  / scales[scales.length > 1 ? i : 0];
+        } else if (flagsMissing) {
+          out[at + size] = 1;
+        }
+      }
+    }
+  }
+
+  private void writeOneHot(FeatureValues values, float[] out, int offset, int stride) {
+    // A batch has fewer words than a vocabulary, so they are what is looked up.
+    var cells = new HashMap<ByteBuffer, List<Integer>>();
+    int size = values.start(1);
+    for (int i = 0; i < values.rows() * size; i++) {
+      cells
+          .computeIfAbsent(
+              ByteBuffer.wrap(values.bytes(i), values.from(i), values.to(i) - values.from(i)),
+              _ -> new ArrayList<>())
+          .add(offset + i / size * stride + i % size * vocabulary.size());
+    }
+    for (int word = 0; word < vocabulary.size(); word++) {
+      for (int cell :
+          cells.getOrDefault(ByteBuffer.wrap(vocabulary.get(word).getBytes(UTF_8)), List.of())) {
+        out[cell + word] = 1;
+      }
+    }
+  }
+
+  @Override
+  public LayerValues ops(Ops tf, Operand<?> raw, Shape shape) {
+    return isText()
+        ? ofText(tf, RawOperands.text(raw), shape)
+        : mean instanceof DoubleTensor
+            ? ofWideNumbers(tf, RawOperands.doubles(tf, raw), shape)
+            : ofNumbers(tf, RawOperands.floats(raw), shape);
+  }
+
   boolean isText() {
     return !vocabulary.isEmpty();
   }
 
-  LayerValues ofText(Ops tf, Operand<TString> raw, Shape shape) {
+  private LayerValues ofText(Ops tf, Operand<TString> raw, Shape shape) {
     // A comparison, unlike a lookup table, needs no initialising when the model is loaded.
     Operand<TString> words =
         tf.constant(NdArrays.vectorOfObjects(vocabulary.toArray(String[]::new)));
@@ -59,11 +138,7 @@ public record FeatureEncoding(
     return LayerValues.of(tf.reshape(hot, tf.array(-1, width)), Shape.of(width));
   }
 
-  boolean isWide() {
-    return mean instanceof DoubleTensor;
-  }
-
-  LayerValues ofWideNumbers(Ops tf, Operand<TFloat64> raw, Shape shape) {
+  private LayerValues ofWideNumbers(Ops tf, Operand<TFloat64> raw, Shape shape) {
     DoubleTensor centre = requireNonNull(mean).toDoubles();
     Operand<TFloat64> centred =
         tf.math.sub(
@@ -72,7 +147,7 @@ public record FeatureEncoding(
         .ofNumbers(tf, tf.dtypes.cast(centred, TFloat32.class), shape);
   }
 
-  LayerValues ofNumbers(Ops tf, Operand<TFloat32> raw, Shape shape) {
+  private LayerValues ofNumbers(Ops tf, Operand<TFloat32> raw, Shape shape) {
     LayerValues plain =
         shape.rank() == 0 ? LayerValues.of(raw, shape).flat(tf) : LayerValues.of(raw, shape);
     if (mean == null || deviation == null) {

@@ -1,0 +1,153 @@
+package dev.millrace.auto.infer;
+
+import dev.millrace.columns.Columns;
+import dev.millrace.columns.FeatureWriter;
+import dev.millrace.columns.Gaps;
+import dev.millrace.columns.PackedRow;
+import dev.millrace.columns.Raw;
+import dev.millrace.error.DataException;
+import dev.millrace.operator.FeatureStep;
+import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.DType;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.FloatTensor;
+import dev.millrace.tensor.Row;
+import dev.millrace.tensor.Tensor;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.SequencedMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// Brings rows into the types and shapes that a model takes, with NaN or empty text where a value
+/// is missing.
+public final class RowEncoder extends FeatureStep<Row> {
+  /// Where each feature lies in rows with certain keys, or -1.
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  private record Places(Feature<?>[] keys, int[] indexes) {}
+
+  private final List<Function<Row, FloatTensor>> computed;
+  private volatile Places places = new Places(new Feature<?>[0], new int[0]);
+
+  /// Makes an encoder of `inputs`.
+  ///
+  /// @param computed the functions that give the label and the weight, by name
+  public RowEncoder(
+      List<Feature<?>> inputs, SequencedMap<String, Function<Row, FloatTensor>> computed) {
+    super(
+        Stream.concat(
+                computed.keySet().stream().<Feature<?>>map(Feature::floats),
+                inputs.stream().map(RowEncoder::withDefault))
+            .toList(),
+        Gaps.REFUSED);
+    this.computed = List.copyOf(computed.values());
+  }
+
+  private static Feature<?> withDefault(Feature<?> input) {
+    return input.isVariableLength()
+        ? input.orEmpty()
+        : input.dtype() == DType.BYTES ? input.withDefault("") : input.withDefault(Double.NaN);
+  }
+
+  /// Stacks rows that one encoder has made.
+  public static Batch<Row> stack(List<Row> rows) {
+    var columns = new Columns(Columns.schemaOf(rows.getFirst()), rows.size());
+    for (int row = 0; row < rows.size(); row++) {
+      columns.put(row, rows.get(row));
+    }
+    return columns.toBatch();
+  }
+
+  @Override
+  public String id() {
+    return "encode for the model";
+  }
+
+  @Override
+  protected @Nullable BitSet parse(Row input, Columns columns, int row) {
+    for (int c = 0; c < computed.size(); c++) {
+      ((float[]) columns.array(c))[columns.rowIn(c, row)] = computed.get(c).apply(input).get();
+    }
+    int[] indexes = indexesIn(Raw.keys(input));
+    Tensor[] made = Raw.madeValues(input);
+    PackedRow packed = Raw.lazyValues(input);
+    for (int c = computed.size(); c < writers.length; c++) {
+      int at = indexes[c];
+      if (at < 0
+          || made[at] != null
+          || packed == null
+          || !packed.writeScalar(at, writers[c], columns.array(c), columns.rowIn(c, row))) {
+        write(
+            writers[c],
+            at < 0 ? null : made[at] != null || packed == null ? made[at] : packed.get(at),
+            columns.array(c),
+            columns.rowIn(c, row));
+      }
+    }
+    return null;
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Rows of one parser share their keys.
+  private int[] indexesIn(Feature<?>[] keys) {
+    Places known = places;
+    if (known.keys != keys) {
+      var byName = new HashMap<String, Integer>();
+      for (int i = 0; i < keys.length; i++) {
+        byName.put(keys[i].name(), i);
+      }
+      known =
+          new Places(
+              keys,
+              Stream.of(writers)
+                  .mapToInt(writer -> byName.getOrDefault(writer.key.name(), -1))
+                  .toArray());
+      places = known;
+    }
+    return known.indexes;
+  }
+
+  private static void write(FeatureWriter writer, @Nullable Tensor value, Object array, int row) {
+    Feature<?> key = writer.key;
+    if (value == null || value.size() == 0) {
+      var _ = writer.writeMissing(array, row);
+      return;
+    }
+    if (!key.isVariableLength() && value.size() != key.shape().size()) {
+      throw new DataException(
+          "'"
+              + key.name()
+              + "' has "
+              + value.size()
+              + " values here, and "
+              + key.shape().size()
+              + " in the training data");
+    }
+    if ((value.dtype() == DType.BYTES) != (key.dtype() == DType.BYTES)) {
+      throw new DataException(
+          "'"
+              + key.name()
+              + "' is "
+              + value.dtype()
+              + " here, but the model reads it as "
+              + (key.dtype() == DType.BYTES ? "text" : "numbers"));
+    }
+    if (value.dtype() == DType.BYTES) {
+      writer.write(Raw.storage(value), 0, value.size(), array, row);
+      return;
+    }
+    float[] floats = (float[]) Raw.data(value.toFloats());
+    for (float number : floats) {
+      if (Float.isInfinite(number)) {
+        throw new DataException("'" + key.name() + "' is infinite, or too large for float32");
+      }
+    }
+    writer.write(
+        key.dtype() == DType.FLOAT32 ? floats : Raw.data(value.toDoubles()),
+        0,
+        floats.length,
+        array,
+        row);
+  }
+}

@@ -1,0 +1,54 @@
+package dev.millrace.auto.run;
+
+import dev.millrace.auto.infer.RowEncoder;
+import dev.millrace.columns.Raw;
+import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.Row;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Random;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Gatherers;
+
+/// How much a model relies on some features: the rise of its loss when their values are shuffled
+/// among the examples.
+///
+/// @param features one feature or, in a wide table, several neighbours
+public record Importance(List<String> features, double lossRise) {
+  private static final int MOST_GROUPS = 100;
+  private static final int MOST_ROWS = 2000;
+  private static final int FEWEST_ROWS = 100;
+
+  /// Bounds the work, in values that the model reads.
+  private static final long ALL_VALUES = 4_000_000;
+
+  /// Returns how many examples to measure on.
+  static int rowsFor(int features) {
+    return Math.clamp(
+        ALL_VALUES / features / Math.min(features, MOST_GROUPS), FEWEST_ROWS, MOST_ROWS);
+  }
+
+  /// Returns the importance of all `features`, the greatest first.
+  static List<Importance> of(
+      List<String> features, Batch<Row> batch, ToDoubleFunction<Batch<Row>> loss) {
+    double whole = loss.applyAsDouble(batch);
+    var rows = new ArrayList<>(batch);
+    Collections.shuffle(rows, new Random(0));
+    Object[] shuffled = Raw.columns(RowEncoder.stack(rows));
+    Feature<?>[] keys = Raw.keys(batch);
+    return features.stream()
+        .gather(Gatherers.windowFixed(Math.ceilDiv(features.size(), MOST_GROUPS)))
+        .map(group -> {
+          Object[] columns = Raw.columns(batch).clone();
+          Arrays.setAll(columns, c -> group.contains(keys[c].name()) ? shuffled[c] : columns[c]);
+          return new Importance(
+              group, loss.applyAsDouble(Raw.batch(batch.size(), keys, columns)) - whole);
+        })
+        .sorted(Comparator.comparingDouble(Importance::lossRise).reversed())
+        .toList();
+  }
+}

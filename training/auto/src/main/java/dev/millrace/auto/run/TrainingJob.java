@@ -1,0 +1,160 @@
+package dev.millrace.auto.run;
+
+import dev.millrace.Dataset;
+import dev.millrace.auto.infer.Architecture;
+import dev.millrace.auto.infer.Encoder;
+import dev.millrace.auto.infer.InferredProblem;
+import dev.millrace.auto.infer.RowChoice;
+import dev.millrace.format.DataReader;
+import dev.millrace.format.ShuffleKind;
+import dev.millrace.format.UsageException;
+import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.Row;
+import dev.millrace.train.Epoch;
+import dev.millrace.train.Fit;
+import dev.millrace.train.Model;
+import dev.millrace.train.Trainer;
+import dev.millrace.train.metric.Scorer;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// A problem with its model, its plan and its batches: all that `fit` needs.
+public final class TrainingJob {
+
+  private final TrainingRequest request;
+  private final InferredProblem problem;
+  private final TrainingPlan plan;
+  private final Model model;
+  private final ShuffleKind shuffle;
+  private final @Nullable Dataset<Batch<Row>> validation;
+  private final long heldOutExamples;
+
+  /// Surveys the data.
+  ///
+  /// @param begunOpen whether the run began with its length left open
+  public TrainingJob(
+      TrainingRequest request, ShuffleKind shuffle, boolean begunOpen, Runnable onRecord) {
+    this.request = request;
+    this.shuffle = shuffle;
+    Encoder encoder = request.model().encoder(request.data());
+    problem =
+        InferredProblem.of(
+            request.data(),
+            ModelChoice.complete(request.choices(), encoder),
+            encoder,
+            request.badRecords(),
+            onRecord);
+    check(request, problem);
+    plan = TrainingPlan.of(request, problem, begunOpen);
+    model = request.model().build(problem, request);
+    if (plan.heldOut() > 0) {
+      Dataset<Batch<Row>> held =
+          batches(
+              request.data(),
+              new RowChoice(ShuffleKind.NONE, plan.heldOut(), request.seed(), true, false));
+      heldOutExamples = held.reduce(0L, (count, batch) -> count + batch.size());
+      if (heldOutExamples == 0 || heldOutExamples >= problem.examples()) {
+        throw request
+            .data()
+            .failure(
+                "holding out "
+                    + plan.heldOut()
+                    + " of "
+                    + problem.examples()
+                    + " examples leaves none to "
+                    + (heldOutExamples == 0 ? "validate" : "train")
+                    + " on; change --validation-split");
+      }
+      validation = held;
+    } else {
+      heldOutExamples = 0;
+      validation = request.heldOut().map(this::validationOn).orElse(null);
+    }
+  }
+
+  private static void check(TrainingRequest request, InferredProblem problem) {
+    if (request.tuning().augments() && problem.image().isEmpty()) {
+      throw new UsageException("--augment needs images");
+    }
+    String monitor = request.tuning().monitor();
+    List<String> metrics =
+        Stream.concat(Stream.of(Scorer.LOSS), Architecture.metricsFor(problem.target()).stream())
+            .toList();
+    if (monitor != null && !request.model().isKeras() && !metrics.contains(monitor)) {
+      throw new UsageException(
+          "for this label, --monitor takes one of "
+              + String.join(", ", metrics)
+              + ", not '"
+              + monitor
+              + "'");
+    }
+  }
+
+  private Dataset<Batch<Row>> validationOn(DataReader data) {
+    Dataset<Batch<Row>> batches = batches(data, RowChoice.all(ShuffleKind.NONE));
+    if (batches.take(1).count() == 0) {
+      throw data.failure("there are no records");
+    }
+    return batches;
+  }
+
+  private Dataset<Batch<Row>> batches(DataReader data, RowChoice choice) {
+    return request
+        .badRecords()
+        .handle(problem.rows().apply(data, choice))
+        .batch(plan.batchSize())
+        .prefetch();
+  }
+
+  public InferredProblem problem() {
+    return problem;
+  }
+
+  public TrainingPlan plan() {
+    return plan;
+  }
+
+  public Model model() {
+    return model;
+  }
+
+  public ShuffleKind shuffle() {
+    return shuffle;
+  }
+
+  public long heldOutExamples() {
+    return heldOutExamples;
+  }
+
+  public long trainingExamples() {
+    return problem.examples() - heldOutExamples;
+  }
+
+  Optional<Dataset<Batch<Row>>> validation() {
+    return Optional.ofNullable(validation);
+  }
+
+  /// Returns the first `examples` of an epoch, with no augmentation.
+  Dataset<Batch<Row>> trainingSample(long examples) {
+    return batches(request.data(), RowChoice.all(shuffle))
+        .take(Math.ceilDiv(examples, plan.batchSize()));
+  }
+
+  /// Trains, with any further settings that `completion` adds.
+  public List<Epoch> fit(Trainer trainer, UnaryOperator<Fit> completion) {
+    Fit fit = plan.fit(request.steps()).classWeights(request.tuning().weightsOf(problem.target()));
+    String weight = request.choices().weight();
+    fit = weight == null ? fit : fit.exampleWeights(Feature.floats(weight));
+    fit = validation == null ? fit : fit.validation(validation);
+    var choice =
+        new RowChoice(shuffle, plan.heldOut(), request.seed(), false, request.tuning().augments());
+    return trainer.fit(
+        batches(request.data(), choice).withSeed(request.seed()),
+        Feature.floats(problem.target().name()),
+        completion.apply(fit));
+  }
+}
