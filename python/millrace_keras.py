@@ -8,6 +8,8 @@
 It needs the TensorFlow backend. The model has one output, and any layers, loss, metrics and optimizer.
 """
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -15,6 +17,24 @@ import numpy as np
 import tensorflow as tf
 
 
+def _without_cudnn(function: Callable[..., None]) -> Callable[..., None]:
+    """Beside a GPU, Keras would build recurrent layers from cuDNN's ops, which run nowhere else."""
+
+    @functools.wraps(function)
+    def wrapped(model: Any, *arguments: Any, **options: Any) -> None:
+        recurrent = [(layer, layer.use_cudnn) for layer in model._flatten_layers() if hasattr(layer, "use_cudnn")]
+        try:
+            for layer, _ in recurrent:
+                layer.use_cudnn = False
+            function(model, *arguments, **options)
+        finally:
+            for layer, setting in recurrent:
+                layer.use_cudnn = setting
+
+    return wrapped
+
+
+@_without_cudnn
 def export(model, folder, inputs=None, label_shape=None):
     """Writes a compiled model, with its present weights and optimizer, as a SavedModel.
 
@@ -82,6 +102,10 @@ def export(model, folder, inputs=None, label_shape=None):
     def per_step(weight, predicted):
         return tf.reshape(weight, [-1] + [1] * max(0, len(predicted.shape) - 2))
 
+    def size_of(y, predicted):
+        mask = getattr(predicted, "_keras_mask", None)
+        return tf.cast(tf.shape(y)[0] if mask is None else tf.math.count_nonzero(mask), tf.float32)
+
     def gradients(y, weight, seed, *values):
         for index, variable in enumerate(seeds):
             variable.assign(tf.cast(tf.stack([seed + index, 0]), variable.dtype))
@@ -93,10 +117,9 @@ def export(model, folder, inputs=None, label_shape=None):
         changes = [v.value - old for v, old in zip(averaged, before)]
         assign(averaged, before)
         sums = metrics.sums(x, y, predicted, per_step(weight, predicted))
-        mask = getattr(predicted, "_keras_mask", None)
         vector = flatten([*map(tf.convert_to_tensor, found + changes), loss, metrics.accuracy()])
         return {"vector": tf.ensure_shape(vector, vector_spec(trained + averaged, 2).shape), "metric_sums": sums,
-                "size": tf.cast(tf.shape(y)[0] if mask is None else tf.math.count_nonzero(mask), tf.float32)}
+                "size": size_of(y, predicted)}
 
     def apply(vector):
         parts = unflatten(vector[:-2], trained + averaged)
@@ -107,7 +130,8 @@ def export(model, folder, inputs=None, label_shape=None):
         x, predicted = forward(values, False)
         rows = tf.cast(tf.shape(y)[0], tf.float32)
         loss = model.compute_loss(x, y, predicted, per_step(weight, predicted), training=False)
-        sums = {"loss": tf.cast(loss, tf.float32) * rows, "metric_sums": metrics.sums(x, y, predicted, per_step(weight, predicted))}
+        sums = {"loss": tf.cast(loss, tf.float32) * rows, "size": size_of(y, predicted),
+                "metric_sums": metrics.sums(x, y, predicted, per_step(weight, predicted))}
         return sums | ({"accuracy": metrics.accuracy() * rows} if hits else {})
 
     def finish():
@@ -139,16 +163,8 @@ def export(model, folder, inputs=None, label_shape=None):
         "millrace_state": (lambda: {"state": tf.stack([tf.io.serialize_tensor(v.value) for v in state])}, []),
         "millrace_set_state": (set_state, [tf.TensorSpec([len(state)], tf.string, "millrace_state")]),
     }
-    # Beside a GPU, Keras would build these layers from cuDNN's ops, which run nowhere else.
-    recurrent = [(layer, layer.use_cudnn) for layer in model._flatten_layers() if hasattr(layer, "use_cudnn")]
-    try:
-        for layer, _ in recurrent:
-            layer.use_cudnn = False
-        signatures = {name: tf.function(function).get_concrete_function(*arguments)
-                      for name, (function, arguments) in functions.items()}
-    finally:
-        for layer, setting in recurrent:
-            layer.use_cudnn = setting
+    signatures = {name: tf.function(function).get_concrete_function(*arguments)
+                  for name, (function, arguments) in functions.items()}
     module = tf.Module()
     module.kept = [v.value for v in state] + [v for f in signatures.values() for v in f.variables]
     module.tables = [layer.lookup_table for layer in model._flatten_layers() if hasattr(layer, "lookup_table")]

@@ -25,6 +25,8 @@ class BrowserTest {
         title: document.title, text: document.body.innerText,
         foreign: document.querySelectorAll('img, b, [src], [href], [onclick]').length,
         drawn: [...document.querySelectorAll('polyline, .bar')].filter(each => each.getBoundingClientRect().width > 0).length,
+        ticks: [...document.querySelectorAll('.tick')].map(tick => tick.textContent).join(' '),
+        clipped: [...document.querySelectorAll('svg text')].filter(text => { const own = text.getBoundingClientRect(), all = text.closest('svg').getBoundingClientRect(); return own.width > 0 && (own.left < all.left - 1 || own.right > all.right + 1 || own.bottom > all.bottom + 1) }).length,
         cells: [...document.querySelectorAll('.matrix td')].reduce((sum, cell) => sum + Number(cell.innerText), 0),
       }))))</script>
       """;
@@ -64,7 +66,10 @@ class BrowserTest {
     Path csv =
         Files.writeString(
             folder.resolve(FEATURE + ".csv"),
-            FEATURE + ",label\n" + ("1," + CLASS + "\n2,plain\n").repeat(50));
+            "A private title\n\n"
+                + FEATURE
+                + ",label\n"
+                + ("1," + CLASS + "\n2,plain\n").repeat(50));
     Run.of(
             "train",
             csv,
@@ -78,10 +83,21 @@ class BrowserTest {
     JsonNode report = open(folder.resolve("run/report.html"));
     assertThat(report.get("title").asText()).isEqualTo("Millrace training report");
     assertThat(report.get("text").asText())
-        .contains(FEATURE + "  int64", CLASS + "\tplain", "waited for input", "bottleneck");
-    assertThat(List.of("foreign", "drawn", "cells"))
+        .contains(
+            FEATURE + "  int64",
+            CLASS + "\tplain",
+            "waited for input",
+            "bottleneck",
+            "baseline",
+            "Scores for each class")
+        .doesNotContain("A private title");
+    assertThat(report.get("ticks").asText().split(" ", -1))
+        .contains("0.2", "1")
+        .allMatch(tick -> tick.replaceAll("^[-0.]+|\\.", "").length() <= 3);
+    assertThat(List.of("foreign", "clipped", "cells"))
         .map(key -> report.get(key).asInt())
-        .containsExactly(0, 4, 100);
+        .containsExactly(0, 0, 100);
+    assertThat(report.get("drawn").asInt()).isGreaterThanOrEqualTo(9);
 
     Run.of("profile", csv, "--seconds", 0.2, "--html", folder + "/profile.html").ok();
     JsonNode profile = open(folder.resolve("profile.html"));

@@ -94,7 +94,7 @@ class PredictTest {
                 .out()
                 .lines()
                 .limit(3)
-                .map(line -> line.replaceAll(",0\\.\\d+", ",p")))
+                .map(line -> line.replaceAll(",\\d\\.[-\\dE]+", ",p")))
         .containsExactly(
             "\"id\",\"x\",\"prediction\",\"probability @no\",\"probability yes\"",
             "\"'=1+\"\"a\"\",\",-1,\"'@no\",p,p",

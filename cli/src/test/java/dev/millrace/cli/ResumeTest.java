@@ -58,7 +58,10 @@ class ResumeTest {
     assertThat(resumed.get("resumed_from_step").asInt()).isEqualTo(3);
     assertThat(resumed.get("loss").asDouble())
         .isCloseTo(
-            train(csv, "whole", "--exclude", "price", "--epochs", 2).json().get("loss").asDouble(),
+            train(csv, "whole", "--model", "mlp", "--exclude", "price", "--epochs", 2)
+                .json()
+                .get("loss")
+                .asDouble(),
             within(1e-5));
 
     Path note = folder.resolve("run/run.json");

@@ -227,4 +227,12 @@ public final class FeatureWriter {
                 ? ""
                 : ". Its type was inferred from other records; declare it, or use --type"));
   }
+
+  /// Returns a text or a float with the default that stands for a missing value, so that its rows
+  /// can be parsed straight into batches.
+  public static Feature<?> orMissing(Feature<?> key) {
+    return key.isVariableLength()
+        ? key.orEmpty()
+        : key.dtype() == DType.BYTES ? key.withDefault("") : key.withDefault(Double.NaN);
+  }
 }

@@ -24,7 +24,10 @@ final class Fetcher<T> implements AutoCloseable {
   private final String stage;
   private final Map<DataFile, RandomReader> open = new ConcurrentHashMap<>();
 
+  private final KeptFiles kept;
+
   Fetcher(Context context, String stage) {
+    this.kept = new KeptFiles(context.holding(stage, "Stream the files"));
     this.context = context;
     this.stage = stage;
   }
@@ -61,12 +64,16 @@ final class Fetcher<T> implements AutoCloseable {
           int end = endOfRun(references, i);
           long start = references.offset(i);
           long length = bytes(references, i, end);
+          byte[] whole = kept.bytesOf(index.file(), length, readerOf(index.file()));
+          long base = whole != null ? 0 : start;
           byte[] bytes =
-              length > index.splitter().limit().bytes() + ChunkSizer.CHUNK_BYTES
-                  ? null
-                  : read(index.file(), start, (int) length);
+              whole != null
+                  ? whole
+                  : length > index.splitter().limit().bytes() + ChunkSizer.CHUNK_BYTES
+                      ? null
+                      : read(index.file(), start, (int) length);
           for (; i < end; i++) {
-            values[i] = cut(references, i, bytes, (int) (references.offset(i) - start));
+            values[i] = cut(references, i, bytes, (int) (references.offset(i) - base));
           }
         } catch (IOException e) {
           throw StorageException.of(index.file().path(), "read", e);
@@ -92,10 +99,14 @@ final class Fetcher<T> implements AutoCloseable {
     return out;
   }
 
+  private RandomReader readerOf(DataFile file) {
+    RandomReader reader = open.get(file);
+    return reader != null ? reader : open.computeIfAbsent(file, DataFile::openRandom);
+  }
+
   private byte[] read(DataFile file, long offset, int length) throws IOException {
     var bytes = new byte[length];
-    RandomReader reader = open.get(file);
-    reader = reader != null ? reader : open.computeIfAbsent(file, DataFile::openRandom);
+    RandomReader reader = readerOf(file);
     if (reader instanceof WatchedReader watched) {
       watched.readUnchecked(offset, bytes);
     } else {
@@ -173,6 +184,7 @@ final class Fetcher<T> implements AutoCloseable {
 
   @Override
   public void close() {
+    kept.close();
     open.forEach((file, reader) -> {
       try {
         reader.close();

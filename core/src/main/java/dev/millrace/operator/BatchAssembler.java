@@ -32,6 +32,10 @@ final class BatchAssembler<A, T> {
   private final MapBatchPlan<A, T> plan;
   private final FunctionChain chain;
   private final @Nullable RowStep<Object> direct;
+
+  /// The step after `direct`, if that is a parser whose whole batches it takes.
+  private final @Nullable BatchStep after;
+
   private final Chunk<A> inputs;
   private final int size;
   private final boolean keepRemainder;
@@ -66,9 +70,14 @@ final class BatchAssembler<A, T> {
         inputs.size() > 0
             && inputs.raw(0) instanceof FunctionChain.Partial(Object _, int functions)
             && functions == chain.length();
-    this.direct = partial ? null : plan.rowStep();
+    RowStep<Object> parser =
+        inputs.size() > 0 && inputs.raw(0) instanceof FunctionChain.Partial
+            ? null
+            : plan.parserBeforeBatchStep();
+    this.after = parser == null ? null : (BatchStep) plan.rowStep();
+    this.direct = partial ? null : parser != null ? parser : plan.rowStep();
     int chunk = context.stage().chunkSizer().size();
-    int assumed = chain.length() == 1 ? Math.max(chunk, PARSED_IN_A_CHUNK) : chunk;
+    int assumed = chain.length() == 1 || after != null ? Math.max(chunk, PARSED_IN_A_CHUNK) : chunk;
     boolean whole =
         direct != null && direct.hasOneSchema() && size <= (long) MOST_CHUNKS_IN_A_TASK * assumed;
     this.perTask = whole || inputs.size() > size ? Math.max(1, inputs.size()) : chunk;
@@ -107,7 +116,7 @@ final class BatchAssembler<A, T> {
   /// Returns false if the step cannot say the shape of its result beforehand.
   private boolean writeInPlace(RowStep<Object> step, int from, int count) {
     long began = context.settings().clock().nanoTime();
-    int before = chain.length() - 1;
+    int before = after != null ? 0 : chain.length() - 1;
     boolean parses = before == 0 && step.hasOneSchema();
     int end = from + count;
     int i = from;
@@ -184,7 +193,10 @@ final class BatchAssembler<A, T> {
       if (keepRemainder || inputs.size() - batch * size >= size) {
         Batch<Row> made;
         try {
-          made = finish(columns.get(batch));
+          made =
+              after != null
+                  ? after.applyToAll(columns.get(batch).toBatch())
+                  : finish(columns.get(batch));
         } catch (RuntimeException _) {
           return stack(chain.apply(inputs)); // That meets the failure again, and says where it is.
         }

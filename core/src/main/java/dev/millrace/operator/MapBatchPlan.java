@@ -19,6 +19,7 @@ import dev.millrace.engine.traits.Sharding;
 import dev.millrace.engine.traits.Traits;
 import dev.millrace.engine.tuning.ChunkSizer;
 import dev.millrace.tensor.Batch;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -184,5 +185,18 @@ record MapBatchPlan<A, T>(MapPlan<A, T> map, BatchPlan<T> batch, @Nullable MapPl
     public void close() {
       in.close();
     }
+  }
+
+  /// Returns the parser, if the map is just that and a [BatchStep].
+  @SuppressWarnings("unchecked") // It is given only this stage's inputs.
+  @Nullable RowStep<Object> parserBeforeBatchStep() {
+    List<MapFunction> functions = map.functions();
+    return padding == null
+            && functions.size() == 2
+            && rowStep() instanceof BatchStep
+            && functions.getFirst().step() instanceof RowStep<?> parser
+            && parser.hasOneSchema()
+        ? (RowStep<Object>) parser
+        : null;
   }
 }

@@ -316,7 +316,7 @@ class ExamplesTest {
                     "survived",
                     Files.writeString(folder.resolve("b.csv"), table))
                 .getLast())
-        .endsWith("accuracy 1.0000");
+        .contains("accuracy 1.0000, auc 1.0000");
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.millrace.format.csv;
 
 import dev.millrace.Dataset;
 import dev.millrace.Pure;
+import dev.millrace.columns.FeatureWriter;
 import dev.millrace.csv.CsvReader;
 import dev.millrace.format.DataReader;
 import dev.millrace.format.FileSet;
@@ -96,7 +97,11 @@ final class CsvData extends DataReader {
       // An input that is whole in the training data may have fractions in other data.
       boolean keepsType =
           feature.dtype() == DType.BYTES || feature.role() == WantedFeature.Role.LABEL;
-      reader = reader.type(feature.name(), keepsType ? feature.dtype() : DType.FLOAT64);
+      Feature<?> key = Feature.of(feature.name(), keepsType ? feature.dtype() : DType.FLOAT64);
+      reader =
+          feature.role() == WantedFeature.Role.LABEL || settings().asInRelease010()
+              ? reader.type(key.name(), key.dtype())
+              : reader.declare(FeatureWriter.orMissing(key));
     }
     return ordering.of(files(), reader::read);
   }

@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.train.Fit;
 import dev.millrace.train.Score;
 import dev.millrace.train.Strategy;
 import dev.millrace.train.Trainer;
@@ -37,9 +36,10 @@ class ProblemTest {
     Problem problem = Problem.infer(table("a.csv", 400), "kind");
     assertThat(List.of(problem.examples(), problem.classes(), problem.features()))
         .containsExactly(400L, List.of("big", "small"), List.of("colour", "size"));
-    assertThat(problem.toString()).contains("colour: one-hot over 2 values", "size: standardised");
+    assertThat(problem.toString()).contains("colour: categories", "size: standardised");
     try (Trainer trainer = Strategy.oneDevice().trainer(problem.model())) {
-      trainer.fit(problem.rows().batch(16), problem.label(), Fit.epochs(2));
+      assertThat(problem.fit(trainer).getLast().validation().orElseThrow().examples())
+          .isBetween(50L, 110L);
       Score score =
           trainer.evaluate(problem.validationRows(table("b.csv", 50)).batch(16), problem.label());
       assertThat(List.of(score.examples(), score.accuracy().orElseThrow()))

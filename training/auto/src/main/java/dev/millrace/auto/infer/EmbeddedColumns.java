@@ -126,11 +126,8 @@ record EmbeddedColumns(DataReader data, Survey survey, Choices choices, Target t
 
   private Column words(FeatureSummary summary) {
     int buckets =
-        (int)
-            Math.clamp(
-                Math.min(summary.bytes() / 4, mostRows(WORD_WIDTH)),
-                FEWEST_BUCKETS,
-                MOST_WORD_BUCKETS);
+        Math.clamp(
+            Math.min(summary.bytes() / 4, mostRows(WORD_WIDTH)), FEWEST_BUCKETS, MOST_WORD_BUCKETS);
     return Column.encoded(
         summary,
         List.of(

@@ -312,7 +312,7 @@ record RecordProblem(DataReader data, Choices choices, Encoder encoder, Survey s
           step.apply(row).with(name, raw.isPresent() ? raw.get().pixels(row) : row.get(name)));
     }
     // The checkpoints of release 0.1.0 know this stage as a plain function.
-    return data.settings().asInRelease010() ? Pure.of(step::apply) : step;
+    return data.settings().asInRelease010() ? Pure.of(row -> step.apply(row)) : step;
   }
 
   private static FloatTensor weightOf(Row row, String name) {

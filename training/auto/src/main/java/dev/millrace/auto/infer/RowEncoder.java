@@ -6,11 +6,13 @@ import dev.millrace.columns.Gaps;
 import dev.millrace.columns.PackedRow;
 import dev.millrace.columns.Raw;
 import dev.millrace.error.DataException;
+import dev.millrace.operator.BatchStep;
 import dev.millrace.operator.FeatureStep;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.FloatTensor;
+import dev.millrace.tensor.Ragged;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
 import java.util.BitSet;
@@ -23,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /// Brings rows into the types and shapes that a model takes, with NaN or empty text where a value
 /// is missing.
-public final class RowEncoder extends FeatureStep<Row> {
+public final class RowEncoder extends FeatureStep<Row> implements BatchStep {
   /// Where each feature lies in rows with certain keys, or -1.
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Places(Feature<?>[] keys, int[] indexes) {}
@@ -39,16 +41,10 @@ public final class RowEncoder extends FeatureStep<Row> {
     super(
         Stream.concat(
                 computed.keySet().stream().<Feature<?>>map(Feature::floats),
-                inputs.stream().map(RowEncoder::withDefault))
+                inputs.stream().map(FeatureWriter::orMissing))
             .toList(),
         Gaps.REFUSED);
     this.computed = List.copyOf(computed.values());
-  }
-
-  private static Feature<?> withDefault(Feature<?> input) {
-    return input.isVariableLength()
-        ? input.orEmpty()
-        : input.dtype() == DType.BYTES ? input.withDefault("") : input.withDefault(Double.NaN);
   }
 
   /// Stacks rows that one encoder has made.
@@ -124,30 +120,84 @@ public final class RowEncoder extends FeatureStep<Row> {
               + key.shape().size()
               + " in the training data");
     }
-    if ((value.dtype() == DType.BYTES) != (key.dtype() == DType.BYTES)) {
+    writer.write(Raw.storage(converted(value, key)), 0, value.size(), array, row);
+  }
+
+  /// Returns `values` in the type of `key`.
+  private static Tensor converted(Tensor values, Feature<?> key) {
+    if ((values.dtype() == DType.BYTES) != (key.dtype() == DType.BYTES)) {
       throw new DataException(
           "'"
               + key.name()
               + "' is "
-              + value.dtype()
+              + values.dtype()
               + " here, but the model reads it as "
               + (key.dtype() == DType.BYTES ? "text" : "numbers"));
     }
-    if (value.dtype() == DType.BYTES) {
-      writer.write(Raw.storage(value), 0, value.size(), array, row);
-      return;
+    if (values.dtype() == DType.BYTES) {
+      return values;
     }
-    float[] floats = (float[]) Raw.data(value.toFloats());
-    for (float number : floats) {
+    FloatTensor floats = values.toFloats();
+    for (float number : (float[]) Raw.data(floats)) {
       if (Float.isInfinite(number)) {
         throw new DataException("'" + key.name() + "' is infinite, or too large for float32");
       }
     }
-    writer.write(
-        key.dtype() == DType.FLOAT32 ? floats : Raw.data(value.toDoubles()),
-        0,
-        floats.length,
-        array,
-        row);
+    return key.dtype() == DType.FLOAT32 ? floats : values.toDoubles();
+  }
+
+  @Override
+  public Batch<Row> applyToAll(Batch<Row> rows) {
+    Feature<?>[] given = Raw.keys(rows);
+    int[] indexes = indexesIn(given);
+    var columns = new Object[writers.length];
+    for (int c = 0; c < columns.length; c++) {
+      Feature<?> key = writers[c].key;
+      Object column = Raw.columns(rows)[indexes[c]];
+      if (c < computed.size()) {
+        var values = new float[rows.size()];
+        Feature<?>[] only = {given[indexes[c]]};
+        for (int row = 0; row < values.length; row++) {
+          values[row] =
+              computed
+                  .get(c)
+                  .apply(
+                      Raw.row(
+                          only,
+                          new Tensor[] {
+                            column instanceof Ragged<?> lists
+                                ? lists.get(row)
+                                : ((Tensor) column).slice(row)
+                          }))
+                  .get();
+        }
+        columns[c] = FloatTensor.wrap(values);
+      } else if (column instanceof Ragged<?> lists) {
+        var own = new Ragged<>(converted(lists.values(), key), lists.rowSplits());
+        columns[c] = key.isVariableLength() ? own : stacked(own, writers[c]);
+      } else if (key.isVariableLength()) {
+        throw FeatureWriter.cannotBatch();
+      } else {
+        columns[c] =
+            converted((Tensor) column, key).reshape(key.shape().prepend(rows.size()).toArray());
+      }
+    }
+    return Raw.batch(rows.size(), schema(Row.empty()), columns);
+  }
+
+  /// Returns lists that are each empty or of the feature's length, stacked.
+  private static Tensor stacked(Ragged<?> lists, FeatureWriter writer) {
+    var column = Columns.packingStrings(new Feature<?>[] {writer.key}, lists.size());
+    long[] splits = (long[]) Raw.data(lists.rowSplits());
+    Object values = Raw.storage(lists.values());
+    for (int row = 0; row < lists.size(); row++) {
+      if (splits[row] == splits[row + 1]) {
+        var _ = writer.writeMissing(column.array(0), row);
+      } else {
+        writer.write(
+            values, (int) splits[row], (int) (splits[row + 1] - splits[row]), column.array(0), row);
+      }
+    }
+    return column.toBatch().get(writer.key.name());
   }
 }

@@ -27,6 +27,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -177,7 +178,10 @@ public final class FeatureSummary {
       binary++;
     } else if (value.length > LONGEST_COUNTED) {
       binary++;
-      longTexts++;
+      longTexts +=
+          IntStream.range(0, LONGEST_COUNTED).anyMatch(i -> value[i] >= 0 && value[i] < '\t')
+              ? 0
+              : 1;
     } else {
       var text = new String(value, UTF_8);
       count(text);

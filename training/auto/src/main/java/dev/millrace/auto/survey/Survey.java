@@ -1,6 +1,7 @@
 package dev.millrace.auto.survey;
 
 import dev.millrace.Dataset;
+import dev.millrace.columns.PackedRow;
 import dev.millrace.columns.Raw;
 import dev.millrace.engine.chunk.SizeEstimator;
 import dev.millrace.engine.threads.CpuPool;
@@ -11,11 +12,15 @@ import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
+import java.util.stream.Gatherers;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /// What one pass over the data finds.
 public final class Survey {
@@ -26,6 +31,8 @@ public final class Survey {
   /// then stay in that core's cache.
   private static final long BLOCK_BYTES = 2 << 20;
 
+  private static final int TASKS = 4 * Runtime.getRuntime().availableProcessors();
+
   /// The features of a wide table share so many counters, down to [#FEWEST_COUNTED] each.
   private static final int ALL_COUNTERS = 2_000_000;
 
@@ -35,6 +42,13 @@ public final class Survey {
 
   /// The values of the rows since the last block, by feature.
   private final Map<FeatureSummary, List<Tensor>> waiting = new LinkedHashMap<>();
+
+  /// The rows since the last block whose parser has made no tensors. The threads that summarise
+  /// them make those.
+  private final List<PackedRow> packed = new ArrayList<>();
+
+  private Feature<?>[] packedKeys = {};
+  private FeatureSummary[] ofPacked = {};
 
   private long waitingBytes;
   private long records;
@@ -84,23 +98,29 @@ public final class Survey {
       return;
     }
     Feature<?>[] keys = Raw.keys(row);
-    Tensor[] values = Raw.values(row);
-    for (int c = 0; c < keys.length; c++) {
-      FeatureSummary summary =
-          features.computeIfAbsent(
-              keys[c].name(),
-              name ->
-                  new FeatureSummary(
-                      name,
-                      mayBeLabel.test(name)
-                          ? FeatureSummary.MOST_COUNTED
-                          : Math.clamp(
-                              ALL_COUNTERS / keys.length,
-                              FEWEST_COUNTED,
-                              FeatureSummary.MOST_COUNTED)));
-      if (values[c] != null) {
-        waiting.computeIfAbsent(summary, _ -> new ArrayList<>()).add(values[c]);
-        waitingBytes += SizeEstimator.bytes(values[c]);
+    PackedRow lazy = Raw.lazyValues(row);
+    boolean isPacked = lazy != null && allNull(Raw.madeValues(row));
+    if (isPacked ? !waiting.isEmpty() || keys != packedKeys : !packed.isEmpty()) {
+      summariseWaiting();
+    }
+    if (lazy != null && isPacked) {
+      if (keys != packedKeys) {
+        packedKeys = keys;
+        ofPacked =
+            Arrays.stream(keys)
+                .map(key -> summaryOf(key, keys.length))
+                .toArray(FeatureSummary[]::new);
+      }
+      packed.add(lazy);
+      waitingBytes += SizeEstimator.bytes(row);
+    } else {
+      Tensor[] values = Raw.values(row);
+      for (int c = 0; c < keys.length; c++) {
+        FeatureSummary summary = summaryOf(keys[c], keys.length);
+        if (values[c] != null) {
+          waiting.computeIfAbsent(summary, _ -> new ArrayList<>()).add(values[c]);
+          waitingBytes += SizeEstimator.bytes(values[c]);
+        }
       }
     }
     if (waitingBytes >= BLOCK_BYTES) {
@@ -112,15 +132,50 @@ public final class Survey {
     }
   }
 
+  private static boolean allNull(Tensor[] values) {
+    for (Tensor value : values) {
+      if (value != null) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private FeatureSummary summaryOf(Feature<?> key, int width) {
+    return features.computeIfAbsent(
+        key.name(),
+        name ->
+            new FeatureSummary(
+                name,
+                mayBeLabel.test(name)
+                    ? FeatureSummary.MOST_COUNTED
+                    : Math.clamp(
+                        ALL_COUNTERS / width, FEWEST_COUNTED, FeatureSummary.MOST_COUNTED)));
+  }
+
   private void summariseWaiting() {
-    waiting.entrySet().stream()
-        .map(feature ->
-            CompletableFuture.runAsync(
-                () -> feature.getValue().forEach(feature.getKey()::add), CpuPool.SHARED))
+    Stream<Runnable> work =
+        packed.isEmpty()
+            ? waiting.entrySet().stream()
+                .map(feature -> () -> feature.getValue().forEach(feature.getKey()::add))
+            : IntStream.range(0, ofPacked.length).mapToObj(c -> () -> summarisePacked(c));
+    // Neighbouring features share a task, since they share cache lines.
+    work.gather(Gatherers.windowFixed(Math.max(1, features.size() / TASKS)))
+        .map(some -> CompletableFuture.runAsync(() -> some.forEach(Runnable::run), CpuPool.SHARED))
         .toList()
         .forEach(done -> Futures.await(done, "surveying"));
     waiting.clear();
+    packed.clear();
     waitingBytes = 0;
+  }
+
+  private void summarisePacked(int column) {
+    for (PackedRow row : packed) {
+      Tensor value = row.get(column);
+      if (value != null) {
+        ofPacked[column].add(value);
+      }
+    }
   }
 
   public long records() {

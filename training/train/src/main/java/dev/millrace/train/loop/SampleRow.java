@@ -4,10 +4,12 @@ import dev.millrace.Share;
 import dev.millrace.columns.Raw;
 import dev.millrace.stored.ElementCodec;
 import dev.millrace.tensor.Batch;
+import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
 import dev.millrace.train.cluster.Peers;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +20,8 @@ final class SampleRow {
 
   /// Features that cannot be stacked are left out, since no model reads them.
   static Batch<Row> of(Batch<Row> batch, Predicate<String> takesAnyLength) {
-    Row zeros = Row.empty();
+    var keys = new ArrayList<Feature<?>>();
+    var zeros = new ArrayList<Tensor>();
     for (String name : batch.names()) {
       try {
         Tensor stacked = batch.get(name);
@@ -27,7 +30,8 @@ final class SampleRow {
         if (values instanceof byte[][] strings) {
           Arrays.fill(strings, new byte[0]);
         }
-        zeros = zeros.with(name, Raw.wrap(stacked.dtype(), values, shape));
+        keys.add(Feature.of(name, stacked.dtype()));
+        zeros.add(Raw.wrap(stacked.dtype(), values, shape));
       } catch (IllegalStateException | IllegalArgumentException e) {
         if (takesAnyLength.test(name)) {
           continue;
@@ -38,7 +42,7 @@ final class SampleRow {
                 "the model cannot read '" + name + "': " + e.getMessage());
       }
     }
-    return Batch.ofSlices(zeros);
+    return Raw.batch(1, keys.toArray(Feature<?>[]::new), zeros.toArray());
   }
 
   /// Returns the sample of the first worker that has any rows, or null if none has. Every worker

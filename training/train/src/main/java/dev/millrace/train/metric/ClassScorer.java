@@ -140,7 +140,7 @@ public record ClassScorer(int classes, boolean binary, boolean logits, boolean r
   private int firstBin(int of) {
     return FIRST_CLASS
         + SUMS_OF_CLASS * classes
-        + (of - firstScored()) * (4 * OCTAVES << binBits());
+        + (of - firstScored()) * ((4 * OCTAVES) << binBits());
   }
 
   /// Returns a number that rises as the probability falls.

@@ -19,6 +19,7 @@ import org.tensorflow.Session;
 import org.tensorflow.SessionFunction;
 import org.tensorflow.Signature;
 import org.tensorflow.op.Ops;
+import org.tensorflow.proto.ConfigProto;
 import org.tensorflow.types.TFloat32;
 
 /// Writes a SavedModel that holds the encodings and the forward pass alone.
@@ -54,7 +55,7 @@ final class GraphExport {
                   forward.weights().stream().map(ForwardPass.Weight::variable),
                   encoded.tables().stream())
               .toList();
-      try (var session = new Session(graph, TensorFlowRuntime.config(List.of()));
+      try (var session = new Session(graph, unoptimised());
           var run = new SessionRun(session)) {
         var assigns = new ArrayList<String>();
         for (FloatTensor weight : weights) {
@@ -68,5 +69,17 @@ final class GraphExport {
             .export();
       }
     }
+  }
+
+  /// The session only assigns and saves. Optimising a wide model's graph for that would take most
+  /// of the export's time.
+  private static ConfigProto unoptimised() {
+    ConfigProto.Builder config = TensorFlowRuntime.config(List.of()).toBuilder();
+    config
+        .getGraphOptionsBuilder()
+        .setPlacePrunedGraph(true)
+        .getRewriteOptionsBuilder()
+        .setDisableMetaOptimizer(true);
+    return config.build();
   }
 }

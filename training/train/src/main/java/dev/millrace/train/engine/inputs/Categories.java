@@ -51,7 +51,7 @@ public final class Categories implements TokenSource {
   }
 
   private int slotOf(long key) {
-    int slot = (int) ((key ^ (key >>> 32)) * SPREAD >>> 32) & (slots.length - 1);
+    int slot = (int) (((key ^ (key >>> 32)) * SPREAD) >>> 32) & (slots.length - 1);
     while (slots[slot] != 0 && keys[slots[slot] - 1] != key) {
       slot = (slot + 1) & (slots.length - 1);
     }

@@ -200,6 +200,9 @@ final class EmbeddingTable {
   }
 
   private void move(int at, int from, int length, int part, float scale, float rate, float pull) {
+    if (length == 0) {
+      return;
+    }
     float sum = 0;
     for (int c = 0; c < length; c++) {
       sum += gradients[from + c] * gradients[from + c];

@@ -181,7 +181,7 @@ public final class ModelInputs {
   /// A batch of empty sequences gets one step of padding, since TensorFlow cannot reshape nothing.
   private FloatTensor withSteps(FloatTensor sequences) {
     if (!hasSteps) {
-      return sequences;
+      return sequences.reshape(output.prepend(sequences.shape().dim(0)).toArray());
     }
     if (sequences.shape().dim(1) != output.dim(0)) {
       lengthsVaried = true;

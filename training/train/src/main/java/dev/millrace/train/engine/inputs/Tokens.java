@@ -62,7 +62,7 @@ final class Tokens implements IntConsumer {
     int shift = Integer.numberOfLeadingZeros(slots.length) + 1;
     for (int t = 0; t < count; t++) {
       int token = places[t];
-      int slot = token * SPREAD >>> shift;
+      int slot = (token * SPREAD) >>> shift;
       while (slots[slot] != 0 && different[slots[slot] - 1] != token) {
         slot = (slot + 1) & (slots.length - 1);
       }

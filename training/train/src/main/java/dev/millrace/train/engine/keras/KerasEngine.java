@@ -38,6 +38,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.function.IntToLongFunction;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import org.tensorflow.proto.SaverDef;
@@ -166,15 +167,7 @@ final class KerasEngine implements Engine {
               signatures.gradients(),
               r -> Keys.of(seed, step, parts.get(r).places()[0] + shift),
               sums);
-      double[] sizes =
-          IntStream.range(0, parts.size())
-              .mapToDouble(r ->
-                  results
-                      .get(r)
-                      .getOrDefault("size", FloatTensor.scalar(parts.get(r).batch().size()))
-                      .toFloats()
-                      .get())
-              .toArray();
+      double[] sizes = sizesOf(results);
       var total =
           (float)
               Math.max(
@@ -202,14 +195,30 @@ final class KerasEngine implements Engine {
     @Override
     public ScoreSums evaluate(Sums sums) {
       List<SortedMap<String, Tensor>> results = runAll(KerasSignatures.EVALUATE, _ -> 0, sums);
+      double[] sizes = sizesOf(results);
+      int rows = parts.stream().mapToInt(part -> part.batch().size()).sum();
+      double total = Math.max(1, DoubleStream.of(sizes).sum());
+      // Each replica gives its mean times its rows.
+      ToDoubleFunction<String> sum =
+          name ->
+              IntStream.range(0, parts.size())
+                  .mapToDouble(r ->
+                      results.get(r).getOrDefault(name, FloatTensor.scalar(0)).toFloats().get()
+                          * (sizes[r] * rows / (total * parts.get(r).batch().size())))
+                  .sum();
+      return new ScoreSums(
+          rows, sum.applyAsDouble("loss"), sum.applyAsDouble("accuracy"), signatures.hasAccuracy());
+    }
+
+    private double[] sizesOf(List<SortedMap<String, Tensor>> results) {
       return IntStream.range(0, parts.size())
-          .mapToObj(r ->
-              new ScoreSums(
-                  parts.get(r).batch().size(),
-                  requireNonNull(results.get(r).get("loss")).toFloats().get(),
-                  results.get(r).getOrDefault("accuracy", FloatTensor.scalar(0)).toFloats().get(),
-                  signatures.hasAccuracy()))
-          .reduce(new ScoreSums(0, 0, 0, signatures.hasAccuracy()), ScoreSums::plus);
+          .mapToDouble(r ->
+              results
+                  .get(r)
+                  .getOrDefault("size", FloatTensor.scalar(parts.get(r).batch().size()))
+                  .toFloats()
+                  .get())
+          .toArray();
     }
 
     @Override
