@@ -7,9 +7,11 @@
 clicks, clicks-gzip, clicks-csv   a click log: 13 numbers, 26 strings, a tenth missing
 tokens                            16 to 511 token ids, padded to the longest of 64
 augment                           random resized crop, flip and normalization of photographs
+clicks-train                      Keras' fit on clicks-csv: hashed embeddings of 16, then Dense(128)
 """
 
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -116,10 +118,32 @@ PIPELINES: dict[str, Callable[[Path], Any]] = {
     "augment": augment,
 }
 
+def keras_rate(root: Path) -> float:
+    """Returns the rate of the second epoch of Keras' fit."""
+    keras, buckets = tf.keras, 2048
+
+    def encode(label: Any, *cells: Any) -> Any:
+        ids = [tf.strings.to_hash_bucket_fast(c, buckets) + n * buckets for n, c in enumerate(cells[13:])]
+        return (tf.stack(cells[:13], 1) / 30, tf.stack(ids, 1)), label
+
+    numbers, ids = keras.Input((13,)), keras.Input((26,), dtype="int64")
+    words = keras.layers.Flatten()(keras.layers.Embedding(26 * buckets, 16)(ids))
+    hidden = keras.layers.Dense(128, "relu")(keras.layers.Concatenate()([numbers, words]))
+    model = keras.Model((numbers, ids), keras.layers.Dense(2, "softmax")(hidden))
+    model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
+    batches = clicks_csv(root).map(encode).prefetch(AUTO)
+    model.fit(batches, verbose=0)
+    start = time.perf_counter()
+    model.fit(batches, verbose=0)
+    return SHARDS * ROWS / (time.perf_counter() - start)
+
+
 if __name__ == "__main__":
     match sys.argv[1:]:
         case ["make", folder]:
             make(Path(folder))
+        case ["run", folder, "clicks-train"]:
+            print(round(keras_rate(Path(folder))))
         case ["run", folder, workload] if workload in PIPELINES:
             print(round(rate(PIPELINES[workload](Path(folder)), 3)))
         case _:
