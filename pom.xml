@@ -32,6 +32,7 @@
     <module>ecosystems/djl</module>
     <module>cli</module>
     <module>cli-spark</module>
+    <module>ecosystems/python</module>
     <module>examples</module>
     <module>benchmarks</module>
   </modules>

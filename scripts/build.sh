@@ -36,6 +36,6 @@ build() {
       printf '%s\n' "$root${MILLRACE_GPU:+ gpu}" >"$root/$module/target/built"
     ) || exit 1
   fi
-  local jars=("$root/$module"/target/millrace-"$module"-*[0-9].jar)
+  local jars=("$root/$module"/target/millrace-"${module##*/}"-*[0-9].jar)
   class_path=${jars[0]}:$(cat "$root/$module/target/class-path")
 }

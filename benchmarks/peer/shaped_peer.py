@@ -118,6 +118,7 @@ PIPELINES: dict[str, Callable[[Path], Any]] = {
     "augment": augment,
 }
 
+
 def keras_rate(root: Path) -> float:
     """Returns the rate of the second epoch of Keras' fit."""
     keras, buckets = tf.keras, 2048

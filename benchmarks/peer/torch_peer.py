@@ -95,7 +95,7 @@ def streaming(files: list[Path], batch: int) -> int:
     return sum(len(b["label"]) for b in rows.with_format("numpy").iter(batch))
 
 
-def loader(root: Path, form: str) -> Callable[[], int]:
+def data_loader(root: Path, form: str, batch: int, **options: bool) -> Any:
     import torch
     import torchvision
     import webdataset
@@ -118,7 +118,12 @@ def loader(root: Path, form: str) -> Callable[[], int]:
         data = torchvision.datasets.ImageFolder(root / "files", steps, loader=torchvision.io.decode_image)
     else:
         data = webdataset.WebDataset(list(map(str, (root / "tar").iterdir())), shardshuffle=8).shuffle(1000).map(decode)
-    batches = torch.utils.data.DataLoader(data, 32, form == "folder", num_workers=CORES, persistent_workers=True)
+    options |= {"shuffle": form == "folder", "persistent_workers": True}
+    return torch.utils.data.DataLoader(data, batch, num_workers=CORES, **options)
+
+
+def loader(root: Path, form: str) -> Callable[[], int]:
+    batches = data_loader(root, form, 32)
     return lambda: sum(len(labels) for _, labels in batches)
 
 

@@ -3,6 +3,7 @@ package dev.millrace;
 import dev.millrace.tensor.Batch;
 import java.util.Arrays;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
 /// Some rows of one global batch, perhaps none: a worker's or a replica's.
@@ -11,15 +12,18 @@ import java.util.stream.IntStream;
 public final class Share<T> {
   private final Batch<T> batch;
   private final int[] places;
+  private final OptionalInt globalSize;
 
-  Share(Batch<T> batch, int[] places) {
+  Share(Batch<T> batch, int[] places, OptionalInt globalSize) {
+    this.globalSize = globalSize;
     this.batch = batch;
     this.places = places;
   }
 
   /// Returns the share that is all of `batch`.
   public static <T> Share<T> of(Batch<T> batch) {
-    return new Share<>(batch, IntStream.range(0, batch.size()).toArray());
+    return new Share<>(
+        batch, IntStream.range(0, batch.size()).toArray(), OptionalInt.of(batch.size()));
   }
 
   /// Returns the rows.
@@ -33,6 +37,12 @@ public final class Share<T> {
     return places.clone();
   }
 
+  /// Returns the number of rows in the whole global batch. A worker that reads only its own files
+  /// or shards does not know it.
+  public OptionalInt globalSize() {
+    return globalSize;
+  }
+
   /// Divides the rows as TensorFlow does: each part takes `ceil(rows / parts)` until none is left,
   /// so 5 over 4 is 2, 2, 1 and 0.
   public List<Share<T>> split(int parts) {
@@ -42,7 +52,8 @@ public final class Share<T> {
         .mapToObj(part -> {
           int from = (int) Math.min(places.length, part * each);
           int to = (int) Math.min(places.length, from + each);
-          return new Share<>(batch.slice(from, to), Arrays.copyOfRange(places, from, to));
+          return new Share<>(
+              batch.slice(from, to), Arrays.copyOfRange(places, from, to), globalSize);
         })
         .toList();
   }

@@ -61,7 +61,10 @@ public final class Bench {
     all.put("augment-tar", data -> pass(ShapedWorkloads.augmentFromTar(data)));
     all.put(
         "records-parquet",
-        data -> pass(ShapedWorkloads.recordsInParquet(data + "/records-parquet")));
+        data -> pass(ShapedWorkloads.recordsInParquet(data + "/records-parquet", 64)));
+    all.put(
+        "records-parquet-1024",
+        data -> pass(ShapedWorkloads.recordsInParquet(data + "/records-parquet", 1024)));
     all.put(
         "clicks-parquet", data -> pass(ShapedWorkloads.clicksInParquet(data + "/clicks-parquet")));
     all.put(

@@ -118,10 +118,10 @@ final class ShapedWorkloads {
         .prefetch();
   }
 
-  static Dataset<Batch<Row>> recordsInParquet(String folder) {
+  static Dataset<Batch<Row>> recordsInParquet(String folder, int batchSize) {
     return Parquet.read(folder, Workloads.FEATURES, Workloads.LABEL)
         .shuffle(10_000)
-        .batch(64)
+        .batch(batchSize)
         .prefetch();
   }
 

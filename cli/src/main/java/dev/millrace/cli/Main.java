@@ -27,7 +27,8 @@ import picocli.CommandLine.ParameterException;
 /// The `millrace` command.
 @Command(
     name = "millrace",
-    description = "Streams TFRecord, CSV and image files, and trains models on them.",
+    description =
+        "Streams TFRecord, Parquet, CSV, JSON Lines, WebDataset and image files, and trains models on them.",
     mixinStandardHelpOptions = true,
     scope = CommandLine.ScopeType.INHERIT,
     sortOptions = false,
@@ -207,6 +208,9 @@ public sealed class Main {
                   PeerException _,
                   CancellationException _ ->
                   failure.getMessage();
+              case NoClassDefFoundError e
+                  when String.valueOf(e.getMessage()).startsWith("org/tensorflow/") ->
+                  "this installation has no TensorFlow, which train, evaluate and predict need; use the full archive, or a checkout";
               case UncheckedIOException e -> "cannot write the output: " + e.getMessage();
               default -> failure + (debug ? "" : " (--debug shows where)");
             });

@@ -228,11 +228,18 @@ public final class FeatureWriter {
                 : ". Its type was inferred from other records; declare it, or use --type"));
   }
 
-  /// Returns a text or a float with the default that stands for a missing value, so that its rows
-  /// can be parsed straight into batches.
+  /// Returns a feature with the default that stands for a missing value, so that its rows can be
+  /// parsed straight into batches.
   public static Feature<?> orMissing(Feature<?> key) {
     return key.isVariableLength()
         ? key.orEmpty()
-        : key.dtype() == DType.BYTES ? key.withDefault("") : key.withDefault(Double.NaN);
+        : key.dtype() == DType.BYTES
+            ? key.withDefault("")
+            : switch (key.dtype()) {
+              case FLOAT32, FLOAT64 -> key.withDefault(Double.NaN);
+              case INT64 -> key.withDefault(Long.MIN_VALUE);
+              case INT32 -> key.withDefault(Integer.MIN_VALUE);
+              default -> key;
+            };
   }
 }

@@ -11,6 +11,9 @@ public record WantedFeature(
   public enum Role {
     ENCODED_IMAGE,
     INPUT,
-    LABEL
+    LABEL,
+    /// It is wanted in its own type. Where it is missing, a reader may give NaN, empty text, an
+    // empty list or the least integer.
+    AS_STORED
   }
 }

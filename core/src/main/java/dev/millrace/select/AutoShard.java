@@ -10,7 +10,7 @@ import dev.millrace.operator.MapPlan;
 import dev.millrace.operator.Step;
 import dev.millrace.tensor.Batch;
 import java.util.List;
-import java.util.function.BiFunction;
+import java.util.OptionalInt;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -18,14 +18,19 @@ import java.util.stream.IntStream;
 /// Makes the plan of one worker's rows of each global batch. There is one method for each
 /// `ShardPolicy`.
 ///
-/// @param make makes a share from the rows and their places in the global batch
 /// @param policy one of [#auto], [#file], [#data] and [#off]
 public record AutoShard<T, S>(
     Plan<Batch<T>> batches,
     int worker,
     int workers,
-    BiFunction<Batch<T>, int[], S> make,
+    Maker<T, S> make,
     Function<AutoShard<T, S>, Plan<S>> policy) {
+  /// Makes a share of some rows.
+  public interface Maker<T, S> {
+    /// Takes the rows' places in the global batch, and its size if that is known.
+    S apply(Batch<T> rows, int[] places, OptionalInt globalSize);
+  }
+
   public Plan<S> plan() {
     return policy.apply(this);
   }
@@ -35,8 +40,9 @@ public record AutoShard<T, S>(
     return (int) Math.ceilDiv((long) rows * ofWorker, workers);
   }
 
-  S share(Batch<T> rows, int first) {
-    return make.apply(rows, IntStream.range(first, first + rows.size()).toArray());
+  S share(Batch<T> rows, int first, int globalSize) {
+    return make.apply(
+        rows, IntStream.range(first, first + rows.size()).toArray(), OptionalInt.of(globalSize));
   }
 
   /// Picks rows by number if the data is indexed. Otherwise it divides the input into logical
@@ -83,12 +89,12 @@ public record AutoShard<T, S>(
     }
     return mapped(batch -> {
       int first = firstRow(batch.size(), worker);
-      return share(batch.slice(first, firstRow(batch.size(), worker + 1)), first);
+      return share(batch.slice(first, firstRow(batch.size(), worker + 1)), first, batch.size());
     });
   }
 
   public Plan<S> off() {
-    return mapped(batch -> share(batch, 0));
+    return mapped(batch -> share(batch, 0, batch.size()));
   }
 
   private Plan<S> mapped(Function<Batch<T>, S> function) {

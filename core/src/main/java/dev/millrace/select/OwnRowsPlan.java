@@ -42,7 +42,7 @@ record OwnRowsPlan<T, S>(AutoShard<T, S> sharing, Batching batch, DeferredWork d
   public Cursor<S> open(Context context, Position from) {
     int first = sharing.firstRow(batch.size(), sharing.worker());
     int end = sharing.firstRow(batch.size(), sharing.worker() + 1);
-    var starts = new ConcurrentLinkedQueue<Position>();
+    var starts = new ConcurrentLinkedQueue<GlobalBatch>();
     var pick =
         new Pick<>(
             deferred.selection(),
@@ -59,29 +59,36 @@ record OwnRowsPlan<T, S>(AutoShard<T, S> sharing, Batching batch, DeferredWork d
       @Override
       protected @Nullable Chunk<S> pull() {
         boolean more = in.advance();
-        Position start = starts.peek();
+        GlobalBatch start = starts.peek();
         if (start == null) {
           return null;
         }
-        var out = new Chunk<S>(1).startAt(Position.of(start));
+        var out = new Chunk<S>(1).startAt(Position.of(start.position));
         if (!more) {
           // The last batch ended before this worker's rows.
-          starts.remove();
-          out.add(sharing.share(Batch.of(List.of()), first), Source.MEMORY, 0, 0, 0);
+          out.add(
+              sharing.share(Batch.of(List.of()), first, starts.remove().size),
+              Source.MEMORY,
+              0,
+              0,
+              0);
         }
         while (in.available() > 0) {
           int index = in.consume(1);
-          starts.remove();
-          out.addFor(sharing.share(in.chunk().get(index), first), in.chunk(), index);
+          out.addFor(
+              sharing.share(in.chunk().get(index), first, starts.remove().size), in.chunk(), index);
         }
         return out;
       }
     };
   }
 
+  /// Where a global batch starts, and how many rows it has.
+  private record GlobalBatch(Position position, int size) {}
+
   /// Gives rows `first` to `end` of each global batch, after noting where that batch starts.
   private record Pick<E>(
-      Plan<E> input, Position from, Batching batch, int first, int end, Queue<Position> starts)
+      Plan<E> input, Position from, Batching batch, int first, int end, Queue<GlobalBatch> starts)
       implements UnaryPlan<E, E> {
     @Override
     public String id() {
@@ -133,7 +140,7 @@ record OwnRowsPlan<T, S>(AutoShard<T, S> sharing, Batching batch, DeferredWork d
         }
 
         private void emit(Chunk<E> out) {
-          starts.add(start);
+          starts.add(new GlobalBatch(start, row));
           out.addAll(own, 0, own.size());
           own = new Chunk<>(0);
           start = in.position();

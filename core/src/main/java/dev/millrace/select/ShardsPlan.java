@@ -24,6 +24,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -140,7 +141,9 @@ public record ShardsPlan<T, S>(
             sharing
                 .make()
                 .apply(
-                    context.run().withOrigins(batch, rows, 0), Arrays.copyOf(places, rows.size())),
+                    context.run().withOrigins(batch, rows, 0),
+                    Arrays.copyOf(places, rows.size()),
+                    OptionalInt.empty()),
             Source.MEMORY,
             step,
             0,

@@ -96,7 +96,9 @@ final class CsvData extends DataReader {
     for (WantedFeature feature : features) {
       // An input that is whole in the training data may have fractions in other data.
       boolean keepsType =
-          feature.dtype() == DType.BYTES || feature.role() == WantedFeature.Role.LABEL;
+          feature.dtype() == DType.BYTES
+              || feature.role() == WantedFeature.Role.LABEL
+              || feature.role() == WantedFeature.Role.AS_STORED;
       Feature<?> key = Feature.of(feature.name(), keepsType ? feature.dtype() : DType.FLOAT64);
       reader =
           feature.role() == WantedFeature.Role.LABEL || settings().asInRelease010()

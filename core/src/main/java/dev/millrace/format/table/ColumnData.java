@@ -119,7 +119,10 @@ public abstract class ColumnData extends DataReader {
             .<Feature<?>>map(wanted ->
                 wanted.role() == WantedFeature.Role.LABEL
                     ? as(wanted.dtype(), column(schema(), wanted.name()))
-                    : FeatureWriter.orMissing(input(wanted.name(), wanted.dtype())))
+                    : FeatureWriter.orMissing(
+                        wanted.role() == WantedFeature.Role.AS_STORED
+                            ? as(wanted.dtype(), column(schema(), wanted.name()))
+                            : input(wanted.name(), wanted.dtype())))
             .toList();
     return ordered(ordering, columns);
   }

@@ -1,0 +1,88 @@
+package dev.millrace.python;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.millrace.error.DataException;
+import dev.millrace.error.Origin;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.logging.Handler;
+import java.util.logging.LogRecord;
+
+/// Sends JSON lines to Python, from any thread.
+final class Replies {
+  /// Writes the fields of a reply.
+  interface Body {
+    void write(JsonGenerator json) throws IOException;
+  }
+
+  private final OutputStream pipe;
+
+  Replies(OutputStream pipe) {
+    this.pipe = pipe;
+  }
+
+  /// Sends a reply to the request with the number `to`.
+  void send(String kind, long to, Body body) {
+    var line = new ByteArrayOutputStream();
+    try {
+      try (JsonGenerator json = Message.JSON.createGenerator(line)) {
+        json.writeStartObject();
+        json.writeStringField("kind", kind);
+        json.writeNumberField("to", to);
+        body.write(json);
+        json.writeEndObject();
+      }
+      line.write('\n');
+      synchronized (this) {
+        line.writeTo(pipe);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  void fail(long to, Throwable failure) {
+    send(
+        "error",
+        to,
+        json -> {
+          boolean known =
+              failure instanceof DataException || failure instanceof IllegalArgumentException;
+          json.writeStringField(
+              "type", failure instanceof DataException ? "data" : known ? "value" : "engine");
+          json.writeStringField(
+              "message",
+              known
+                  ? failure.getMessage()
+                  : failure instanceof OutOfMemoryError
+                      ? "out of memory; raise the heap, as with jvm_options=[\"-Xmx8g\"]"
+                      : failure.toString());
+          if (failure instanceof DataException data && data.origin().isPresent()) {
+            Origin origin = data.origin().get();
+            json.writeStringField("file", origin.file().orElse(null));
+            json.writeObjectField(
+                "record", origin.record().isPresent() ? origin.record().getAsLong() : null);
+            json.writeObjectField(
+                "line", origin.line().isPresent() ? origin.line().getAsLong() : null);
+          }
+        });
+  }
+
+  /// Returns the handler that passes the library's warnings on to Python's logging.
+  Handler logHandler() {
+    return new Handler() {
+      @Override
+      public void publish(LogRecord record) {
+        send("log", 0, json -> json.writeStringField("message", record.getMessage()));
+      }
+
+      @Override
+      public void flush() {}
+
+      @Override
+      public void close() {}
+    };
+  }
+}

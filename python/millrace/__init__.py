@@ -1,0 +1,25 @@
+"""Streams training data into NumPy, PyTorch and JAX. A child process runs the pipeline.
+
+loader = millrace.load("gs://bucket/train", batch_size=256)
+for batch in loader:
+    ...
+"""
+
+from millrace._arrays import Batch
+from millrace._errors import DataError, EngineError
+from millrace._load import from_java, load
+from millrace._loader import Loader, Statistics
+from millrace._steps import Image, Packing, Tokenizer
+
+__all__ = [
+    "Batch",
+    "DataError",
+    "EngineError",
+    "Image",
+    "Loader",
+    "Packing",
+    "Statistics",
+    "Tokenizer",
+    "from_java",
+    "load",
+]

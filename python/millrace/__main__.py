@@ -1,0 +1,15 @@
+"""The `millrace` command, with all that needs no TensorFlow."""
+
+import os
+import sys
+
+from millrace import _java
+
+
+def main() -> None:
+    command = [*_java.command("dev.millrace.cli.Main"), *sys.argv[1:]]
+    os.execve(command[0], command, _java.environment())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+"""Makes NumPy arrays of what `BatchWriter` has put into shared memory."""
+
+import itertools
+import mmap
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Batch(dict[str, Any]):
+    """This rank's rows of one global batch: an array for each column."""
+
+    global_rows: int = 0
+    """The number of rows that all ranks together have in this step."""
+
+    lengths: Mapping[str, Any] = {}
+    """For each column that was padded, the length of each row before that."""
+
+
+def read(memory: mmap.mmap | bytes, described: list[Any], copy: bool) -> Array:
+    kind = described[0]
+    if kind == "lists":
+        values = read(memory, described[1], copy)
+        splits = read(memory, described[2], False).tolist()
+        return _objects([values[start:end] for start, end in itertools.pairwise(splits)])
+    dtype, shape, offset = described[1:4]
+    if kind == "strings":
+        ends = read(memory, described[4], False).tolist()
+        return _objects([memory[offset + start : offset + end] for start, end in itertools.pairwise(ends)]).reshape(
+            shape
+        )
+    array: Array = np.ndarray(shape, dtype, memory, offset) if all(shape) else np.empty(shape, dtype)
+    if copy:
+        array = array.copy()
+    return np.ma.MaskedArray(array, array == np.iinfo(dtype).min, fill_value=-1) if kind == "masked" else array
+
+
+def _objects(items: list[Any]) -> Array:
+    return np.fromiter(items, object, len(items))
+
+
+def pad(batch: Batch, fills: Mapping[str, Any]) -> None:
+    """Pads the named lists to the longest of the batch, and notes their lengths."""
+    lengths = {}
+    for name, fill in fills.items():
+        if name not in batch:
+            raise ValueError(f"there is no column {name!r} to pad; there are {list(batch)}")
+        lists = batch[name]
+        if lists.ndim > 1:
+            lengths[name] = np.full(len(lists), lists.shape[1], np.int64)
+            continue
+        if not isinstance(lists[0] if len(lists) else None, np.ndarray):
+            raise ValueError(f"the column {name!r} is no list, so it cannot be padded")
+        lengths[name] = np.fromiter(map(len, lists), np.int64, len(lists))
+        values = np.concatenate(lists)
+        shape = (len(lists), lengths[name].max(), *values.shape[1:])
+        batch[name] = np.full(shape, fill, object if values.dtype.kind == "S" else values.dtype)
+        batch[name][np.arange(shape[1]) < lengths[name][:, None]] = values
+    batch.lengths = lengths

@@ -1,0 +1,53 @@
+"""Starts the Java runtime that is in the wheel."""
+
+import contextlib
+import locale
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from millrace._errors import EngineError
+
+RUNTIME = Path(__file__).with_name("runtime")
+
+# Cloud clients ask a metadata address for credentials. Each switch stays off unless the firmware names its cloud.
+_SWITCHES = {"NO_GCE_CHECK": "Google", "AWS_EC2_METADATA_DISABLED": "Amazon"}
+
+
+def command(main_class: str, options: Sequence[str] = (), class_path: Sequence[str] = ()) -> list[str]:
+    java = RUNTIME / "java" / "bin" / "java"
+    if not java.exists():
+        raise EngineError("this copy of millrace has no Java runtime; install the wheel that ./dev wheel builds")
+    jars = os.pathsep.join([str(RUNTIME / "lib" / "*"), *class_path])
+    own = os.environ.get("MILLRACE_OPTS", "").split()
+    return [str(java), f"@{RUNTIME / 'jvm.options'}", *options, *own, "-cp", jars, main_class]
+
+
+def environment() -> dict[str, str]:
+    variables = dict(os.environ, OPT_OUT_TRACKING="true", DJL_OFFLINE="true")
+    vendor = ""
+    with contextlib.suppress(OSError):
+        vendor = Path("/sys/class/dmi/id/sys_vendor").read_text()
+    for switch, cloud in _SWITCHES.items():
+        if not vendor.startswith(cloud):
+            variables.setdefault(switch, "true")
+    # With no locale set, as in Docker and cron, the JVM would take file names for ASCII.
+    if locale.nl_langinfo(locale.CODESET) in ("ANSI_X3.4-1968", "US-ASCII", "ASCII"):
+        variables["LC_ALL"] = "C.UTF-8"
+    paths = [str(RUNTIME / "native"), *filter(None, [variables.get("LD_LIBRARY_PATH")])]
+    variables["LD_LIBRARY_PATH"] = os.pathsep.join(paths)
+    return variables
+
+
+def share_of_machine(ranks: int) -> list[str]:
+    """Returns the options that give a JVM its share of a machine on which so many ranks run."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # The JVM knows a container's quota better than we do, so a lone rank leaves the count to it.
+    with contextlib.suppress(OSError, ValueError):
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        cores = min(cores, -(-int(quota) // int(period)))
+    return (
+        []
+        if ranks == 1
+        else [f"-XX:ActiveProcessorCount={-(-cores // ranks)}", f"-XX:MaxRAMPercentage={25 / ranks:.3f}"]
+    )

@@ -1,0 +1,127 @@
+"""The two ways to make a loader."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, Literal
+
+from millrace import _ranks
+from millrace._loader import Loader, Settings
+from millrace._steps import Image, Packing, Tokenizer
+
+PathName = str | os.PathLike[str]
+
+
+def load(
+    source: PathName | Sequence[PathName] | Mapping[PathName, float],
+    batch_size: int,
+    *,
+    shuffle: bool = True,
+    seed: int = 0,
+    columns: Sequence[str] | None = None,
+    rank: int | None = None,
+    world_size: int | None = None,
+    image: Image | None = None,
+    tokenizer: Tokenizer | None = None,
+    pack: Packing | None = None,
+    pad: Mapping[str, Any] | None = None,
+    validation_split: float = 0.0,
+    split: Literal["train", "validation"] = "train",
+    skip_errors: int = 0,
+    drop_last: bool = False,
+    stop_at_first: bool = False,
+    defaults: Mapping[str, int | float | str] | None = None,
+    types: Mapping[str, str] | None = None,
+    lists: Sequence[str] = (),
+    format: str | None = None,
+    csv: Mapping[str, Any] | None = None,
+    sample_rows: int | None = None,
+    copy: bool = True,
+    jvm_options: Sequence[str] = (),
+) -> Loader:
+    """Returns a loader of TFRecord, Parquet, CSV, JSON Lines, WebDataset or image files, on a disk or in a bucket.
+
+    Args:
+        source: a file, a folder or a glob; a list of them, which are read as one; or a weight for each, to mix them.
+        batch_size: the size of the global batch, which the ranks divide among themselves.
+        shuffle: whether to use the best shuffle that the data allows, or else the stored order.
+        columns: those to read. By default, all.
+        rank, world_size: by default those of torch.distributed or torchrun.
+        pad: for each list column that is to be padded to the batch's longest, the value to pad with.
+        validation_split, split: the share of the rows that is held out, and which side this loader reads.
+        skip_errors: how many bad records an epoch may pass over. Each is logged.
+        stop_at_first: whether a mix ends when one source does, so that its weights hold to the end.
+        defaults: for some columns, the value that stands in for a missing one.
+        types: for some columns of a table, their type, such as "float32", "int64" or "bytes".
+        lists: TFRecord features that are lists, although the first records have one value.
+        format, csv, sample_rows: how to read the files, where that is not found by itself.
+        copy: if False, arrays are views that are valid only until the next batch is asked for.
+    """
+    if split not in ("train", "validation") or not 0 <= validation_split < 1:
+        raise ValueError("split must be 'train' or 'validation', and validation_split from 0 to below 1")
+    if split == "validation" and validation_split == 0:
+        raise ValueError("split='validation' needs a validation_split")
+    if skip_errors < 0 or isinstance(skip_errors, bool):
+        raise ValueError("skip_errors is the number of bad records that may be skipped")
+    options = {
+        "sources": _sources(source),
+        "batch_size": int(batch_size),
+        "shuffle": bool(shuffle),
+        "seed": int(seed),
+        "columns": None if columns is None else _texts(columns),
+        "image": image and asdict(image),
+        "tokenizer": tokenizer and asdict(tokenizer) | {"path": _absolute(tokenizer.path)},
+        "pack": pack and asdict(pack),
+        "validation_split": float(validation_split),
+        "validation": split == "validation",
+        "skip_errors": int(skip_errors),
+        "drop_last": bool(drop_last),
+        "stop_at_first": bool(stop_at_first),
+        "defaults": dict(defaults or {}),
+        "types": dict(types or {}),
+        "lists": _texts(lists),
+        "format": format,
+        "csv": dict(csv or {}),
+        "sample_rows": sample_rows,
+    }
+    return Loader(Settings(options, *_ranks.find(rank, world_size), dict(pad or {}), copy, _texts(jvm_options)))
+
+
+def from_java(
+    class_name: str,
+    class_path: Sequence[PathName] = (),
+    args: Sequence[str] = (),
+    *,
+    rank: int | None = None,
+    world_size: int | None = None,
+    pad: Mapping[str, Any] | None = None,
+    copy: bool = True,
+    jvm_options: Sequence[str] = (),
+) -> Loader:
+    """Returns a loader of a pipeline that is written in Java.
+
+    The class has one public static method that returns the global batches, a `Dataset<Batch<Row>>`. It takes `args`
+    as a `String[]`, or takes nothing. Millrace's own jars are on the class path already.
+    """
+    options = {"class": class_name, "args": _texts(args)}
+    place = _ranks.find(rank, world_size)
+    jars = list(map(_absolute, _texts(class_path)))
+    return Loader(Settings(options, *place, dict(pad or {}), copy, _texts(jvm_options), jars))
+
+
+def _texts(items: Any) -> list[str]:
+    return [os.fspath(items)] if isinstance(items, str | os.PathLike) else list(map(str, items))
+
+
+def _absolute(path: PathName) -> str:
+    """A later child process may start in another folder."""
+    text = os.path.expanduser(path)
+    return text if "://" in text or not text else os.path.join(os.getcwd(), text)
+
+
+def _sources(source: PathName | Sequence[PathName] | Mapping[PathName, float]) -> list[dict[str, Any]]:
+    if not source:
+        raise ValueError("there is no path to read")
+    if isinstance(source, Mapping):
+        return [{"paths": [_absolute(path)], "weight": float(weight)} for path, weight in source.items()]
+    return [{"paths": list(map(_absolute, _texts(source))), "weight": 1.0}]

@@ -1,0 +1,111 @@
+"""Descriptions of the steps that `load` can add to a pipeline."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Image:
+    """Decodes a column of images, and changes them. Each method returns a new one with one more step.
+
+    With no steps an image is uint8, height x width x 3. `column` is needed only if several hold images.
+    """
+
+    column: str | None = None
+    steps: tuple[dict[str, Any], ...] = ()
+
+    def _then(self, step: str, **arguments: Any) -> "Image":
+        return Image(self.column, (*self.steps, {"step": step, **arguments}))
+
+    def channels(self, count: int) -> "Image":
+        """Decodes to 1 channel, or to 3."""
+        return self._then("channels", count=count)
+
+    def exif_rotation(self) -> "Image":
+        """Turns photographs upright."""
+        return self._then("exif_rotation")
+
+    def scaled_decoding(self) -> "Image":
+        """Decodes a large JPEG at a fraction of its size. That is faster, and changes the pixels a little."""
+        return self._then("scaled_decoding")
+
+    def resize(self, height: int, width: int, antialias: bool = False) -> "Image":
+        """Resizes bilinearly, to float32 from 0 to 255."""
+        return self._then("resize", height=height, width=width, antialias=antialias)
+
+    def resize_shorter_side(self, length: int) -> "Image":
+        return self._then("resize_shorter_side", length=length)
+
+    def center_crop(self, height: int, width: int) -> "Image":
+        return self._then("center_crop", height=height, width=width)
+
+    def pad_to(self, height: int, width: int) -> "Image":
+        return self._then("pad_to", height=height, width=width)
+
+    def random_crop(self, height: int, width: int) -> "Image":
+        return self._then("random_crop", height=height, width=width)
+
+    def random_resized_crop(self, height: int, width: int, min_area: float = 0.08, max_area: float = 1.0) -> "Image":
+        """Takes a random part of the image, with that share of its area, and resizes it."""
+        return self._then("random_resized_crop", height=height, width=width, min_area=min_area, max_area=max_area)
+
+    def random_flip(self) -> "Image":
+        """Mirrors half of the images, left to right."""
+        return self._then("random_flip")
+
+    def random_flip_vertically(self) -> "Image":
+        return self._then("random_flip_vertically")
+
+    def color_jitter(
+        self, brightness: float = 0, contrast: float = 0, saturation: float = 0, hue: float = 0
+    ) -> "Image":
+        return self._then("color_jitter", brightness=brightness, contrast=contrast, saturation=saturation, hue=hue)
+
+    def rescale(self, scale: float, offset: float = 0) -> "Image":
+        """Multiplies by `scale`, and then adds `offset`."""
+        return self._then("rescale", scale=scale, offset=offset)
+
+    def normalize(self, mean: Sequence[float], deviation: Sequence[float]) -> "Image":
+        """Subtracts each channel's mean, and divides by its deviation.
+
+        Pixels are from 0 to 255. For torchvision's figures, which are from 0 to 1, call rescale(1 / 255) first.
+        """
+        return self._then("normalize", mean=list(map(float, mean)), deviation=list(map(float, deviation)))
+
+    def to_uint8(self) -> "Image":
+        return self._then("to_uint8")
+
+    def channels_first(self) -> "Image":
+        """Gives channels x height x width, as PyTorch takes them."""
+        return self._then("channels_first")
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """Replaces the text in `column` by its token ids in `output`, with a Hugging Face tokenizer.json.
+
+    It cuts a text only if `truncate` gives a length.
+    """
+
+    path: str | os.PathLike[str]
+    _: KW_ONLY
+    column: str = "text"
+    output: str = "tokens"
+    special_tokens: bool = True
+    truncate: int | None = None
+
+
+@dataclass(frozen=True)
+class Packing:
+    """Lays documents end to end in rows of `length` tokens, which also have `segment_ids` and `positions`.
+
+    Each document ends with `separator`, if there is one. With a Tokenizer, `column` is that one's output.
+    """
+
+    length: int
+    _: KW_ONLY
+    column: str = "tokens"
+    separator: int | None = None
+    padding: int = 0

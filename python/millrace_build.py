@@ -1,0 +1,122 @@
+"""Builds the wheel, for pip and for `./dev wheel`: the package, a small Java runtime, the jars and libjpeg-turbo.
+
+It needs JDK 25 and Maven, which it finds as the launcher does.
+"""
+
+import base64
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+MODULES = (
+    "java.se,jdk.charsets,jdk.httpserver,jdk.incubator.vector,jdk.jfr,jdk.management,jdk.net,jdk.unsupported,jdk.zipfs"
+)
+JLINK = ["--strip-debug", "--no-header-files", "--no-man-pages", "--generate-cds-archive"]
+METADATA = """Metadata-Version: 2.1
+Name: millrace
+Version: {version}
+Summary: Streams training data into NumPy, PyTorch and JAX: fast, reproducible, and exactly resumable.
+License: Apache-2.0, with other licences for the parts that THIRD-PARTY-NOTICES.txt lists
+Requires-Python: >=3.10
+Requires-Dist: numpy>=1.23
+"""
+JPEG_NOTICE = """
+The Java runtime in runtime/java is OpenJDK, under the licences in runtime/java/legal.
+
+libjpeg-turbo, if it is in runtime/native, is under the licences beside it. This software is based in part on the work
+of the Independent JPEG Group.
+"""
+
+
+def _output(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def _build_jars() -> tuple[Path, list[Path]]:
+    """Returns the JDK, and the jars with our own first."""
+    script = 'root=$0; . "$root/scripts/build.sh"; build ecosystems/python; echo "$JAVA_HOME"; echo "$class_path"'
+    jdk, class_path = _output("bash", "-c", script, ROOT).splitlines()[-2:]
+    return Path(jdk), list(map(Path, class_path.split(":")))
+
+
+def _turbojpeg() -> Path | None:
+    """Returns the prefix of a libjpeg-turbo: the user's, conda-forge's version 3, or the system's."""
+    if "MILLRACE_TURBOJPEG" in os.environ:
+        return Path(os.environ["MILLRACE_TURBOJPEG"])
+    cached = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "millrace", "libjpeg-turbo-3")
+    if not cached.exists() and shutil.which("micromamba"):
+        subprocess.run(["micromamba", "create", "-yq", "-p", cached, "-c", "conda-forge", "libjpeg-turbo>=3,<4"])
+    return next((prefix for prefix in (cached, Path("/usr")) if _library_in(prefix)), None)
+
+
+def _library_in(prefix: Path) -> list[Path]:
+    return [*prefix.glob("lib*/libturbojpeg.so.0"), *prefix.glob("lib/*/libturbojpeg.so.0")]
+
+
+def _add_turbojpeg(native: Path) -> None:
+    native.mkdir()
+    prefix = _turbojpeg()
+    patterns = ("libjpeg-turbo/LICENSE.md", "libjpeg-turbo/README.ijg", "libturbojpeg0/copyright")
+    licences = [path for pattern in patterns for path in (prefix.glob(f"share/doc/{pattern}") if prefix else [])]
+    if prefix is None or not licences:
+        print("millrace: no libjpeg-turbo with its licence was found, so JPEG will be slower", file=sys.stderr)
+        return
+    for file in (_library_in(prefix)[0], *licences):
+        shutil.copy(file, native / file.name)
+
+
+def _stage(stage: Path, jdk: Path, jars: list[Path], info: Path) -> None:
+    shutil.copytree(ROOT / "python" / "millrace", stage / "millrace", ignore=shutil.ignore_patterns("__pycache__"))
+    runtime = stage / "millrace" / "runtime"
+    (runtime / "lib").mkdir(parents=True)
+    for jar in jars:
+        shutil.copy(jar, runtime / "lib")
+    shutil.copy(ROOT / "scripts" / "jvm.options", runtime)
+    _output(jdk / "bin" / "jlink", "--add-modules", MODULES, *JLINK, "--output", runtime / "java")
+    _add_turbojpeg(runtime / "native")
+    info.mkdir()
+    shutil.copy(ROOT / "LICENSE", info)
+    notices = _output(jdk / "bin" / "java", ROOT / "scripts" / "Notices.java", *jars)
+    (info / "THIRD-PARTY-NOTICES.txt").write_text(notices + JPEG_NOTICE)
+    (info / "entry_points.txt").write_text("[console_scripts]\nmillrace = millrace.__main__:main\n")
+
+
+def _zip(stage: Path, info: Path, wheel: Path) -> None:
+    record = [f"{info.name}/RECORD,,\n"]
+    with zipfile.ZipFile(wheel, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for file in sorted(path for path in stage.rglob("*") if path.is_file()):
+            name, content = file.relative_to(stage).as_posix(), file.read_bytes()
+            digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()
+            record.append(f"{name},sha256={digest},{len(content)}\n")
+            archive.write(file, name, zipfile.ZIP_STORED if file.suffix == ".jar" else None)
+        archive.writestr(f"{info.name}/RECORD", "".join(record))
+
+
+def build_wheel(
+    wheel_directory: str, config_settings: Mapping[str, str] | None = None, metadata_directory: str | None = None
+) -> str:
+    """Writes the wheel into a folder, and returns its name. pip calls this."""
+    jdk, jars = _build_jars()
+    version = jars[0].stem.removeprefix("millrace-python-")
+    tag = "py3-none-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
+    wheel = Path(wheel_directory, f"millrace-{version}-{tag}.whl")
+    wheel.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        info = Path(scratch, f"millrace-{version}.dist-info")
+        _stage(Path(scratch), jdk, jars, info)
+        (info / "METADATA").write_text(METADATA.format(version=version))
+        (info / "WHEEL").write_text(f"Wheel-Version: 1.0\nGenerator: millrace\nRoot-Is-Purelib: false\nTag: {tag}\n")
+        _zip(Path(scratch), info, wheel)
+    return wheel.name
+
+
+if __name__ == "__main__":
+    print("dist/" + build_wheel(str(ROOT / "dist")))
