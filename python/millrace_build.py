@@ -5,6 +5,8 @@ It needs JDK 25 and Maven, which it finds as the launcher does.
 
 import base64
 import hashlib
+import importlib.util
+import json
 import os
 import shutil
 import subprocess
@@ -12,14 +14,14 @@ import sys
 import sysconfig
 import tempfile
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 MODULES = (
     "java.se,jdk.charsets,jdk.httpserver,jdk.incubator.vector,jdk.jfr,jdk.management,jdk.net,jdk.unsupported,jdk.zipfs"
 )
-JLINK = ["--strip-debug", "--no-header-files", "--no-man-pages", "--generate-cds-archive"]
+JLINK = ["--strip-debug", "--no-header-files", "--no-man-pages"]
 METADATA = """Metadata-Version: 2.1
 Name: millrace
 Version: {version}
@@ -73,6 +75,52 @@ def _add_turbojpeg(native: Path) -> None:
         shutil.copy(file, native / file.name)
 
 
+def _add_start_cache(runtime: Path, scratch: Path) -> None:
+    """Runs some pipelines while the JVM notes its classes and hot methods, so that a loader starts faster."""
+    spec = importlib.util.spec_from_file_location("start_cache", ROOT / "python" / "millrace" / "_start_cache.py")
+    assert spec and spec.loader
+    start_cache = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(start_cache)
+    (scratch / "a.csv").write_text("a,b,c\n" + "1,2.5,x\n" * 5000)
+    (scratch / "a.jsonl").write_text('{"a": 1, "b": "x", "c": [2.5]}\n' * 5000)
+    steps = [{"step": "random_resized_crop", "height": 64, "width": 64, "min_area": 0.5, "max_area": 1}]
+    pipelines = [
+        (scratch / "a.csv", None),
+        (scratch / "a.jsonl", None),
+        (ROOT / "formats/parquet/src/test/resources/layouts", None),
+        (ROOT / "data/fashion-mnist/test-*", {"steps": [*steps, {"step": "random_flip"}, {"step": "channels_first"}]}),
+    ]
+    replies, their_replies = os.pipe()
+    (scratch / "slot").touch()
+    java = [runtime / "java/bin/java", f"@{runtime}/jvm.options", *start_cache.FLAGS, f"-Dmillrace.indexDir={scratch}"]
+    java += [f"-XX:AOTCacheOutput={runtime / start_cache.NAME}", "-cp", os.pathsep.join(start_cache.jars_in(runtime))]
+    java += ["dev.millrace.python.Server", f"/dev/fd/{their_replies}", scratch / "slot"]
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(java, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, pass_fds=[their_replies]) as server:
+        os.close(their_replies)
+        with open(replies) as lines:
+            for path, image in pipelines:
+                _rehearse(server, lines, path, image)
+
+
+def _rehearse(server: "subprocess.Popen[bytes]", replies: Iterable[str], path: Path, image: object) -> None:
+    def send(kind: str, **fields: object) -> None:
+        assert server.stdin
+        os.write(server.stdin.fileno(), json.dumps({"kind": kind, "id": 1, **fields}).encode() + b"\n")
+
+    options = {"sources": [{"paths": [str(path)]}], "batch_size": 32, "shuffle": True, "image": image}
+    send("open", options=options | {"seed": 0, "validation_split": 0, "skip_errors": 0}, rank=0, world_size=1)
+    send("start", epoch=0, skip=0)
+    for reply in map(json.loads, replies):
+        if reply["kind"] == "error":
+            raise RuntimeError(f"the new runtime cannot read {path}: {reply['message']}")
+        if reply["kind"] == "end":
+            return
+        if reply["kind"] == "batches":
+            send("release", slot=reply["slot"])
+    raise RuntimeError("the new runtime has died")
+
+
 def _stage(stage: Path, jdk: Path, jars: list[Path], info: Path) -> None:
     shutil.copytree(ROOT / "python" / "millrace", stage / "millrace", ignore=shutil.ignore_patterns("__pycache__"))
     runtime = stage / "millrace" / "runtime"
@@ -82,6 +130,8 @@ def _stage(stage: Path, jdk: Path, jars: list[Path], info: Path) -> None:
     shutil.copy(ROOT / "scripts" / "jvm.options", runtime)
     _output(jdk / "bin" / "jlink", "--add-modules", MODULES, *JLINK, "--output", runtime / "java")
     _add_turbojpeg(runtime / "native")
+    with tempfile.TemporaryDirectory() as scratch:
+        _add_start_cache(runtime, Path(scratch))
     info.mkdir()
     shutil.copy(ROOT / "LICENSE", info)
     notices = _output(jdk / "bin" / "java", ROOT / "scripts" / "Notices.java", *jars)

@@ -3,9 +3,11 @@
 import contextlib
 import locale
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from millrace import _start_cache
 from millrace._errors import EngineError
 
 RUNTIME = Path(__file__).with_name("runtime")
@@ -18,9 +20,13 @@ def command(main_class: str, options: Sequence[str] = (), class_path: Sequence[s
     java = RUNTIME / "java" / "bin" / "java"
     if not java.exists():
         raise EngineError("this copy of millrace has no Java runtime; install the wheel that ./dev wheel builds")
-    jars = os.pathsep.join([str(RUNTIME / "lib" / "*"), *class_path])
+    jars = os.pathsep.join([*_start_cache.jars_in(RUNTIME), *class_path])
     own = os.environ.get("MILLRACE_OPTS", "").split()
-    return [str(java), f"@{RUNTIME / 'jvm.options'}", *options, *own, "-cp", jars, main_class]
+    # The JVM refuses to start with both our cache and the user's own.
+    given = " ".join([*options, *own, os.environ.get("JAVA_TOOL_OPTIONS", ""), os.environ.get("JDK_JAVA_OPTIONS", "")])
+    cached = os.environ.get("MILLRACE_START_CACHE") != "0" and not re.search("-Xshare|AOT|Shared|Archive", given)
+    cache = [*_start_cache.FLAGS, f"-XX:AOTCache={RUNTIME / _start_cache.NAME}"] if cached else []
+    return [str(java), f"@{RUNTIME / 'jvm.options'}", *cache, *options, *own, "-cp", jars, main_class]
 
 
 def environment() -> dict[str, str]:

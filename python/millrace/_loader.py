@@ -73,6 +73,7 @@ class Loader:
         self._pass = 0
         self._length: int | None = None
         self._classes: list[str] = []
+        self._flags: list[str] = []
         self._connect()
 
     @property
@@ -104,7 +105,7 @@ class Loader:
             except BaseException:
                 channel.close()
                 raise
-            self._classes, self._channel, self._pass = opened["classes"], channel, 0
+            self._classes, self._flags, self._channel, self._pass = opened["classes"], opened["flags"], channel, 0
         return self._channel
 
     def __iter__(self) -> Iterator[Batch]:
@@ -123,6 +124,9 @@ class Loader:
                 for index, (global_rows, columns) in enumerate(group["batches"], 1):
                     batch = Batch({name: _arrays.read(memory, column, copy) for name, column in columns.items()})
                     batch.global_rows = global_rows
+                    for name in self._flags:
+                        if name in batch:
+                            batch[name] = batch[name].astype(bool)
                     if pad:
                         _arrays.pad(batch, pad)
                     step += 1

@@ -76,7 +76,7 @@ class TorchLoader(torch.utils.data.IterableDataset):  # type: ignore[misc]
 
     def _tensor(self, name: str, array: Any) -> Any:
         if isinstance(array, np.ma.MaskedArray):
-            raise ValueError(f"{name!r} has missing values, which a tensor of integers cannot hold; give it a default")
+            raise ValueError(f"{name!r} has missing values, which its tensor cannot hold; give it a default")
         if array.dtype.kind == "O" and array.size and isinstance(array.flat[0], np.ndarray):
             return [self._tensor(name, row) for row in array]
         if array.dtype.kind in "OS":

@@ -57,6 +57,16 @@ def test_bytes_keep_their_zeros_and_flags_stay_flags(tmp_path):
     assert batch["flag"].dtype == bool
 
 
+@pytest.mark.parametrize("name", ["a.parquet", "a.jsonl"])
+def test_a_missing_flag_is_masked(tmp_path, name):
+    rows = [{"n": 1, "flag": flag} for flag in (True, None, False)]
+    pq.write_table(pa.Table.from_pylist(rows), tmp_path / "a.parquet")
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    flags = only(tmp_path / name)["flag"]
+    assert (flags.dtype, flags.tolist()) == (bool, [True, None, False])
+    assert only(tmp_path / name, defaults={"flag": True})["flag"].tolist() == [True, True, False]
+
+
 def test_batches_are_safe_to_keep(tmp_path):
     values = np.arange(1_000_000)
     pq.write_table(pa.table({"id": values}), tmp_path / "a.parquet")

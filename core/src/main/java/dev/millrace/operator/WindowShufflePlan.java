@@ -20,17 +20,28 @@ import dev.millrace.engine.traits.Sharding;
 import dev.millrace.engine.traits.Traits;
 import dev.millrace.engine.tuning.ChunkSizer;
 
-/// Gives each run of `size` elements in a uniform order. Replayed from the start of the run.
-public record WindowShufflePlan<T>(Plan<T> input, int size, long seed, int stage)
+/// Gives each window of `size` elements in a uniform order. Replayed from the start of the window.
+///
+/// @param together so many neighbours stay together, and move as one
+public record WindowShufflePlan<T>(Plan<T> input, int size, long seed, int stage, int together)
     implements UnaryPlan<T, T> {
+  public WindowShufflePlan(Plan<T> input, int size, long seed, int stage) {
+    this(input, size, seed, stage, 1);
+  }
+
   @Override
   public Plan<T> withInput(Plan<T> other) {
-    return new WindowShufflePlan<>(other, size, seed, stage);
+    return new WindowShufflePlan<>(other, size, seed, stage, together);
   }
 
   @Override
   public String id() {
-    return "shuffle windows(" + size + ", seed " + seed + ")";
+    return "shuffle windows("
+        + size
+        + ", seed "
+        + seed
+        + (together > 1 ? ", " + together + " together" : "")
+        + ")";
   }
 
   @Override
@@ -41,7 +52,7 @@ public record WindowShufflePlan<T>(Plan<T> input, int size, long seed, int stage
   @Override
   public Plan<T> part(Part part) {
     return new WindowShufflePlan<>(
-        input.part(part), Math.ceilDiv(size, part.bufferDivisor()), seed, stage);
+        input.part(part), Math.ceilDiv(size, part.bufferDivisor()), seed, stage, together);
   }
 
   /// The output is not declared as chosen by position, so that the reads below stay in block order.
@@ -62,6 +73,7 @@ public record WindowShufflePlan<T>(Plan<T> input, int size, long seed, int stage
       private long number = from.number(0);
       private Chunk<T> window = new Chunk<>(0);
       private int given;
+      private int groupsGiven;
 
       @Override
       protected Position position() {
@@ -77,20 +89,28 @@ public record WindowShufflePlan<T>(Plan<T> input, int size, long seed, int stage
         if (window.size() == 0) {
           return false;
         }
-        var order =
-            new Permutation(window.size(), Keys.mix(context.randomKey(seed, stage), number));
+        int groups = Math.ceilDiv(window.size(), together);
+        var order = new Permutation(groups, Keys.mix(context.randomKey(seed, stage), number));
         int most =
             Math.clamp(
                 ChunkSizer.CHUNK_BYTES * window.size() / window.bytes(),
                 1,
                 context.settings().maxChunk());
         while (out.size() < most && given < window.size()) {
-          out.add(window, (int) order.at(given++));
+          if (together == 1) {
+            out.add(window, (int) order.at(given++));
+            continue;
+          }
+          int first = together * (int) order.at(groupsGiven++);
+          int count = Math.min(together, window.size() - first);
+          out.addAll(window, first, count);
+          given += count;
         }
         if (given == window.size()) {
           window = new Chunk<>(0);
           start = in.position();
           given = 0;
+          groupsGiven = 0;
           number++;
         }
         return true;

@@ -20,6 +20,7 @@ import dev.millrace.tensor.Row;
 import dev.millrace.text.Packing;
 import dev.millrace.tokenizer.Tokenizer;
 import java.nio.charset.Charset;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -36,6 +37,7 @@ final class LoadedPipeline {
   private final Source first;
   private final List<Feature<?>> columns;
   private final Source.Holdout holdout;
+  private final List<String> flags = new ArrayList<>();
 
   LoadedPipeline(Message options) {
     this.options = options;
@@ -158,13 +160,21 @@ final class LoadedPipeline {
         .map(named)
         .<Feature<?>>map(column ->
             switch (defaults.get(column.name())) {
-              case null -> FeatureWriter.orMissing(column);
+              case null -> withMarkedGaps(column);
               case String text -> column.withDefault(text);
               case Boolean flag -> column.withDefault(flag ? 1 : 0);
               case Double number -> column.withDefault(number.doubleValue());
               case Object number -> column.withDefault(((Number) number).longValue());
             })
         .toList();
+  }
+
+  private Feature<?> withMarkedGaps(Feature<?> column) {
+    if (column.dtype() != DType.BOOL || column.isVariableLength() || column.shape().rank() > 0) {
+      return FeatureWriter.orMissing(column);
+    }
+    flags.add(column.name());
+    return FeatureWriter.orMissing(Feature.of(column.name(), DType.INT32));
   }
 
   private String packedFrom() {
@@ -190,7 +200,8 @@ final class LoadedPipeline {
         batches,
         () -> drops ? countRows(rows) / size : Math.ceilDiv(countRows(rows), size),
         first.data.classes(),
-        true);
+        true,
+        List.copyOf(flags));
   }
 
   private long countRows(Dataset<Row> rows) {

@@ -17,8 +17,13 @@ import java.util.stream.Stream;
 /// @param length counts the batches of an epoch, or gives -1 if they have no known end
 /// @param classes the names of an image folder's classes
 /// @param marksGaps whether the least integer stands for a missing value
+/// @param flags the columns of booleans that travel as integers, so that a gap can be marked
 record Pipeline(
-    Dataset<Batch<Row>> batches, LongSupplier length, List<String> classes, boolean marksGaps) {
+    Dataset<Batch<Row>> batches,
+    LongSupplier length,
+    List<String> classes,
+    boolean marksGaps,
+    List<String> flags) {
   static Pipeline of(Message options) {
     return options.has("class") ? ofJava(options) : new LoadedPipeline(options).build();
   }
@@ -54,7 +59,7 @@ record Pipeline(
                           null,
                           (Object) options.list("args", String.class).toArray(String[]::new)));
       return new Pipeline(
-          batches, () -> batches.cardinality().count().orElse(-1), List.of(), false);
+          batches, () -> batches.cardinality().count().orElse(-1), List.of(), false, List.of());
     } catch (InvocationTargetException e) {
       throw e.getCause() instanceof RuntimeException cause
           ? cause

@@ -104,6 +104,8 @@ public final class Server {
             json -> {
               json.writeFieldName("classes");
               json.writeArray(opened.classes().toArray(String[]::new), 0, opened.classes().size());
+              json.writeFieldName("flags");
+              json.writeArray(opened.flags().toArray(String[]::new), 0, opened.flags().size());
             });
       }
       case "start" -> {

@@ -6,11 +6,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.Dataset;
+import dev.millrace.DatasetIterator;
 import dev.millrace.error.DataException;
+import dev.millrace.format.Formats;
+import dev.millrace.format.Ordering;
+import dev.millrace.format.ReadSettings;
+import dev.millrace.format.ShuffleKind;
+import dev.millrace.format.WantedFeature;
 import dev.millrace.gcs.Gcs;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.BytesTensor;
+import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.IntTensor;
@@ -26,6 +33,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -219,6 +227,32 @@ class ParquetTest {
       assertThat(Parquet.read(List.of(table), floats("c3"), floats("c30")).toList())
           .isEqualTo(Parquet.read(FILES + "wide.parquet", floats("c3"), floats("c30")).toList());
       assertThat(server.downloaded.get()).isBetween(8_000L, wide.length / 5L);
+    }
+  }
+
+  @Test
+  void theOrderForTrainingMixesManyRowsAndResumes() {
+    IntStream.range(0, 40).forEach(i -> copy("layouts/snappy", i + ".parquet"));
+    Supplier<Dataset<Row>> rows =
+        () ->
+            Formats.open(List.of(folder.toString()), ReadSettings.defaults())
+                .trainingRows(
+                    List.of(
+                        new WantedFeature("id", DType.INT64, 1, true, WantedFeature.Role.LABEL)),
+                    new Ordering(ShuffleKind.BLOCKS, 40 * ROWS, 8));
+    List<Long> ids = ids(rows.get());
+    assertThat(ids.stream().sorted())
+        .isEqualTo(ids(Parquet.read(folder.toString(), ID)).stream().sorted().toList());
+    assertThat(IntStream.range(1, ids.size()).filter(i -> ids.get(i) == ids.get(i - 1) + 1).count())
+        .isLessThan(ids.size() / 50);
+    try (DatasetIterator<Row> pass = rows.get().iterator();
+        DatasetIterator<Row> resumed = rows.get().iterator()) {
+      IntStream.range(0, 7001).forEach(_ -> pass.next());
+      resumed.restore(pass.checkpoint());
+      assertThat(resumed)
+          .toIterable()
+          .map(row -> row.get(ID).get())
+          .isEqualTo(ids.subList(7001, ids.size()));
     }
   }
 }

@@ -195,6 +195,16 @@ public sealed interface Geometry extends Operation {
     public void apply(Canvas canvas, RandomGenerator random) {
       Canvas old = canvas.replace(canvas.newArray(canvas.size()), 0, canvas.height, canvas.width);
       for (int y = 0; y < old.height; y++) {
+        if (old.channels == 3 && old.data instanceof float[] pixels) {
+          separate(
+              pixels,
+              old.origin + y * old.stride,
+              (float[]) canvas.data,
+              y * old.width,
+              old.height * old.width,
+              old.width);
+          continue;
+        }
         for (int c = 0; c < old.channels; c++) {
           copyStrided(
               old.data,
@@ -207,6 +217,19 @@ public sealed interface Geometry extends Operation {
         }
       }
       canvas.planar = true;
+    }
+  }
+
+  /// Copies a row of RGB pixels into three planes. Constant steps let the compiler drop the checks
+  /// of each index.
+  private static void separate(
+      float[] pixels, int from, float[] planes, int to, int plane, int width) {
+    for (int c = 0; c < 3; c++) {
+      int source = from + c;
+      int target = to + c * plane;
+      for (int x = 0; x < width; x++) {
+        planes[target + x] = pixels[source + 3 * x];
+      }
     }
   }
 

@@ -5,6 +5,7 @@ import dev.millrace.columns.FeatureWriter;
 import dev.millrace.columns.Gaps;
 import dev.millrace.columns.Raw;
 import dev.millrace.columns.StringColumn;
+import dev.millrace.engine.chunk.SizeEstimator;
 import dev.millrace.error.DataException;
 import dev.millrace.parquet.page.ColumnValues;
 import dev.millrace.tensor.DType;
@@ -35,6 +36,23 @@ final class CellLayout {
   private final int[] firsts;
 
   private final FeatureWriter[] writers;
+
+  /// Lists that may vary in length, but do not in one block. They need no offsets.
+  record EvenLists(Object values, int length) implements SizeEstimator.Weighed {
+    static @Nullable EvenLists of(FeatureWriter writer, ColumnValues source, int rows) {
+      int length = source.offsets() == null ? 1 : source.offsets()[1];
+      return !source.hasNulls()
+              && source.hasRowsOf(length, rows)
+              && writer.isOfOwnType(source.values())
+          ? new EvenLists(source.values(), length)
+          : null;
+    }
+
+    @Override
+    public long bytes() {
+      return SizeEstimator.bytes(values);
+    }
+  }
 
   CellLayout(List<Feature<?>> features) {
     firsts = new int[features.size()];
@@ -70,7 +88,10 @@ final class CellLayout {
           ? strings.bytes()
           : null;
     }
-    Object numbers = writer.key.isVariableLength() ? null : denseNumbers(writer, source, rows);
+    if (writer.key.isVariableLength()) {
+      return EvenLists.of(writer, source, rows);
+    }
+    Object numbers = denseNumbers(writer, source, rows);
     if (numbers == null || first < 0) {
       return numbers;
     }
@@ -205,6 +226,10 @@ final class CellLayout {
           array, row, (byte[]) block.sources[column], start, start + (cells[at] & MOST_LENGTH));
       return true;
     }
+    if (block.sources[column] instanceof EvenLists lists) {
+      writer.write(lists.values, place * lists.length, lists.length, array, row);
+      return true;
+    }
     if (firsts[column] < 0) {
       int size = writer.key.shape().size();
       System.arraycopy(block.sources[column], place * size, array, row * size, size);
@@ -226,6 +251,10 @@ final class CellLayout {
     int[] starts = rows.starts;
     int first = firsts[column];
     int count = rows.count;
+    if (writer.key.isVariableLength()) {
+      rows.fetchLists(column);
+      return false;
+    }
     if (first < 0) {
       int size = writer.key.shape().size();
       if (array instanceof float[] floats) {

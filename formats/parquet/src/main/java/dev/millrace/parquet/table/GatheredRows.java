@@ -86,4 +86,16 @@ final class GatheredRows {
     }
     fetched = (int) sum;
   }
+
+  /// Does the same for [CellLayout.EvenLists].
+  void fetchLists(int column) {
+    float sum = 0;
+    for (int i = 0; i < count; i++) {
+      if (sources[i][column] instanceof CellLayout.EvenLists(float[] floats, int length)
+          && length > 0) {
+        sum += floats[places[i] * length] + floats[places[i] * length + length - 1];
+      }
+    }
+    fetched = (int) sum;
+  }
 }

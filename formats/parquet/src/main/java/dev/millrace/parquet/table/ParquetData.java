@@ -10,6 +10,7 @@ import dev.millrace.format.FileSet;
 import dev.millrace.format.Ordering;
 import dev.millrace.format.ShuffleKind;
 import dev.millrace.format.table.ColumnData;
+import dev.millrace.operator.WindowShufflePlan;
 import dev.millrace.parquet.footer.Leaf;
 import dev.millrace.parquet.page.ColumnValues;
 import dev.millrace.storage.DataFile;
@@ -31,6 +32,9 @@ final class ParquetData extends ColumnData {
 
   private static final int FEWEST_BLOCKS = 4;
   private static final int MOST_BLOCKS = 256;
+  private static final int FEWEST_RUNS = 4096;
+  private static final int LONGEST_RUN = 32;
+  private static final int RUNS_IN_BUFFER = 256;
 
   private final Footers footers = new Footers();
   private @Nullable TableSchema table;
@@ -87,12 +91,25 @@ final class ParquetData extends ColumnData {
   @Override
   protected Dataset<Row> ordered(Ordering ordering, List<Feature<?>> columns) {
     RowsPlan plan = plan(files(), columns, false);
-    Dataset<Row> rows = Datasets.of(plan).map(new RowGatherer(columns, Gaps.ALLOWED));
-    long blockBytes =
-        plan.blockSize(1) * Math.max(1, plan.bytes() / Math.max(1, plan.cardinality()));
-    return ordering.kind() == ShuffleKind.NONE
-        ? rows
-        : rows.blockShuffle(1, Math.clamp(SHUFFLED_BYTES / blockBytes, FEWEST_BLOCKS, MOST_BLOCKS));
+    return (ordering.kind() == ShuffleKind.NONE ? Datasets.of(plan) : shuffled(plan))
+        .map(new RowGatherer(columns, Gaps.ALLOWED));
+  }
+
+  /// Shuffles as `blockShuffle` does, but in two steps if a window has many rows. Short runs of
+  /// neighbours are mixed over the whole window, and their rows then in a small buffer. One step
+  /// would cost several cache misses for each row.
+  private static Dataset<ColumnBlock.Place> shuffled(RowsPlan plan) {
+    long blockRows = plan.blockSize(1);
+    long blockBytes = blockRows * Math.max(1, plan.bytes() / Math.max(1, plan.cardinality()));
+    int window =
+        Math.clamp(
+            blockRows * Math.clamp(SHUFFLED_BYTES / blockBytes, FEWEST_BLOCKS, MOST_BLOCKS),
+            1,
+            Integer.MAX_VALUE - 8);
+    int together = Math.clamp(Math.min(window, plan.cardinality()) / FEWEST_RUNS, 1, LONGEST_RUN);
+    Dataset<ColumnBlock.Place> runs =
+        Datasets.of(new WindowShufflePlan<>(plan.shuffled(1, 0, 0), window, 0, 1, together));
+    return together == 1 ? runs : runs.shuffle(RUNS_IN_BUFFER * together);
   }
 
   @Override
