@@ -83,7 +83,8 @@ def _add_start_cache(runtime: Path, scratch: Path) -> None:
     spec.loader.exec_module(start_cache)
     (scratch / "a.csv").write_text("a,b,c\n" + "1,2.5,x\n" * 5000)
     (scratch / "a.jsonl").write_text('{"a": 1, "b": "x", "c": [2.5]}\n' * 5000)
-    steps = [{"step": "random_resized_crop", "height": 64, "width": 64, "min_area": 0.5, "max_area": 1}]
+    # Nothing is resized. That loads the Vector API, whose classes the cache cannot hold.
+    steps = [{"step": "random_crop", "height": 24, "width": 24}, {"step": "rescale", "scale": 0.5, "offset": 0}]
     pipelines = [
         (scratch / "a.csv", None),
         (scratch / "a.jsonl", None),
@@ -93,14 +94,15 @@ def _add_start_cache(runtime: Path, scratch: Path) -> None:
     replies, their_replies = os.pipe()
     (scratch / "slot").touch()
     java = [runtime / "java/bin/java", f"@{runtime}/jvm.options", *start_cache.FLAGS, f"-Dmillrace.indexDir={scratch}"]
-    java += [f"-XX:AOTCacheOutput={runtime / start_cache.NAME}", "-cp", os.pathsep.join(start_cache.jars_in(runtime))]
-    java += ["dev.millrace.python.Server", f"/dev/fd/{their_replies}", scratch / "slot"]
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(java, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, pass_fds=[their_replies]) as server:
+    java += [f"-XX:AOTConfiguration={scratch}/notes", "-cp", os.pathsep.join(start_cache.jars_in(runtime))]
+    serve = [*java, "-XX:AOTMode=record", "dev.millrace.python.Server", f"/dev/fd/{their_replies}", scratch / "slot"]
+    with subprocess.Popen(serve, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, pass_fds=[their_replies]) as server:
         os.close(their_replies)
         with open(replies) as lines:
             for path, image in pipelines:
                 _rehearse(server, lines, path, image)
+    create = ["-Xlog:aot=error:stderr", "-XX:AOTMode=create", f"-XX:AOTCache={runtime / start_cache.NAME}"]
+    _output(*java, *create)
 
 
 def _rehearse(server: "subprocess.Popen[bytes]", replies: Iterable[str], path: Path, image: object) -> None:

@@ -1,6 +1,7 @@
 """What a batch holds."""
 
 import json
+import lzma
 import os
 import subprocess
 
@@ -65,6 +66,16 @@ def test_a_missing_flag_is_masked(tmp_path, name):
     flags = only(tmp_path / name)["flag"]
     assert (flags.dtype, flags.tolist()) == (bool, [True, None, False])
     assert only(tmp_path / name, defaults={"flag": True})["flag"].tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("codec", ["zstd", "lz4", "bz2", "xz"])
+def test_the_wheel_decompresses(tmp_path, codec):
+    line = b'{"n": 7}\n'
+    (tmp_path / "a").write_bytes(lzma.compress(line) if codec == "xz" else b"")
+    if codec != "xz":
+        with pa.CompressedOutputStream(str(tmp_path / "a"), codec) as out:
+            out.write(line)
+    assert only(tmp_path / "a")["n"].tolist() == [7]
 
 
 def test_batches_are_safe_to_keep(tmp_path):

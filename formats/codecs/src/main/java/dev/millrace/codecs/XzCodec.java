@@ -1,6 +1,7 @@
 package dev.millrace.codecs;
 
 import dev.millrace.codec.Codec;
+import java.io.IOException;
 import java.io.InputStream;
 import java.util.regex.Pattern;
 import org.tukaani.xz.XZInputStream;
@@ -19,9 +20,14 @@ public final class XzCodec implements Codec {
 
   @Override
   public InputStream decompress(InputStream compressed) {
-    return new LibraryStream(
-        "xz",
-        compressed,
-        in -> new XZInputStream(in, (int) (Runtime.getRuntime().maxMemory() / 2 / 1024)));
+    return new LibraryStream("xz", compressed, Library::open);
+  }
+
+  /// Keeps the library out of the wheel's start cache. Its packages are sealed, and the JVM does
+  /// not start once such a cache has moved.
+  private static final class Library {
+    static InputStream open(InputStream compressed) throws IOException {
+      return new XZInputStream(compressed, (int) (Runtime.getRuntime().maxMemory() / 2 / 1024));
+    }
   }
 }
