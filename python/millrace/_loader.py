@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 _STATE_VERSION = 1
 # These options decide which rows are in which batch. The engine checks the files by itself.
 _ORDERING = ("batch_size", "shuffle", "seed", "drop_last", "validation_split", "validation", "class")
+# The rows in a shuffle's window outlive many collections, each of which would copy them.
+_FOR_TABLES = ["-XX:MaxTenuringThreshold=1"]
 
 
 class Position(NamedTuple):
@@ -99,7 +101,8 @@ class Loader:
         if self._channel is None or not self._channel.is_open:
             settings = self._settings
             share = _java.share_of_machine(_ranks.on_this_machine(settings.world_size))
-            channel = Channel([*share, *settings.jvm_options], settings.class_path)
+            tuning = [] if settings.options.get("image") else _FOR_TABLES
+            channel = Channel([*share, *tuning, *settings.jvm_options], settings.class_path)
             try:
                 opened = channel.ask("open", options=settings.options, rank=self.rank, world_size=self.world_size)
             except BaseException:
