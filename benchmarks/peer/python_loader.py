@@ -35,11 +35,11 @@ class Result(NamedTuple):
     peak_mb: float
 
 
-def own_rate(path: Path, copy: bool) -> None:
+def own_rate(path: Path) -> None:
     """Prints the median rate of three passes after a warm-up, and the time to the first batch."""
     began = time.perf_counter()
     images = "parquet" not in path.name
-    loader = millrace.load(path, 32 if images else 1024, image=AUGMENT if images else None, copy=copy)
+    loader = millrace.load(path, 32 if images else 1024, image=AUGMENT if images else None)
     next(iter(loader))
     first = time.perf_counter() - began
     rates: list[float] = []
@@ -83,7 +83,6 @@ def on_cpu(data: Path) -> None:
         "`augment` from tar | WebDataset": ([*own, "tar"], [*PEER, data, "augment", "tar"]),
         "`records-parquet` | Java": ([*own, "records-parquet"], [ROOT / "dev", "bench", "records-parquet-1024", data]),
         "`clicks-parquet` | Java": ([*own, "clicks-parquet"], [ROOT / "dev", "bench", "clicks-parquet", data]),
-        "`augment` with `copy=False` | with the copy": ([*own, "files", "views"], [*own, "files"]),
     }
     print("| workload | beside | its rate | the loader | ratio | its MB | the loader's | first batch, s |")
     print("| --- " * 8 + "|")
@@ -142,8 +141,8 @@ if __name__ == "__main__":
             on_cpu(Path(folder).resolve())
         case [folder, "gpu"]:
             on_gpu(Path(folder).resolve())
-        case [folder, "own", name, *views]:
-            own_rate(Path(folder, name), not views)
+        case [folder, "own", name]:
+            own_rate(Path(folder, name))
         case [folder, "resnet", side]:
             train_resnet(Path(folder), side)
         case _:

@@ -21,21 +21,19 @@ class Batch(dict[str, Any]):
     """For each column that was padded, the length of each row before that."""
 
 
-def read(memory: mmap.mmap | bytes, described: list[Any], copy: bool) -> Array:
+def read(memory: mmap.mmap | bytes, described: list[Any]) -> Array:
     kind = described[0]
     if kind == "lists":
-        values = read(memory, described[1], copy)
-        splits = read(memory, described[2], False).tolist()
+        values = read(memory, described[1])
+        splits = read(memory, described[2]).tolist()
         return _objects([values[start:end] for start, end in itertools.pairwise(splits)])
     dtype, shape, offset = described[1:4]
     if kind == "strings":
-        ends = read(memory, described[4], False).tolist()
+        ends = read(memory, described[4]).tolist()
         return _objects([memory[offset + start : offset + end] for start, end in itertools.pairwise(ends)]).reshape(
             shape
         )
-    array: Array = np.ndarray(shape, dtype, memory, offset) if all(shape) else np.empty(shape, dtype)
-    if copy:
-        array = array.copy()
+    array: Array = np.ndarray(shape, dtype, memory, offset).copy() if all(shape) else np.empty(shape, dtype)
     return np.ma.MaskedArray(array, array == np.iinfo(dtype).min, fill_value=-1) if kind == "masked" else array
 
 

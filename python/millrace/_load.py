@@ -36,7 +36,6 @@ def load(
     format: str | None = None,
     csv: Mapping[str, Any] | None = None,
     sample_rows: int | None = None,
-    copy: bool = True,
     jvm_options: Sequence[str] = (),
 ) -> Loader:
     """Returns a loader of TFRecord, Parquet, CSV, JSON Lines, WebDataset or image files, on a disk or in a bucket.
@@ -55,7 +54,6 @@ def load(
         types: for some columns of a table, their type, such as "float32", "int64" or "bytes".
         lists: TFRecord features that are lists, although the first records have one value.
         format, csv, sample_rows: how to read the files, where that is not found by itself.
-        copy: if False, arrays are views that are valid only until the next batch is asked for.
     """
     if split not in ("train", "validation") or not 0 <= validation_split < 1:
         raise ValueError("split must be 'train' or 'validation', and validation_split from 0 to below 1")
@@ -84,7 +82,7 @@ def load(
         "csv": dict(csv or {}),
         "sample_rows": sample_rows,
     }
-    return Loader(Settings(options, *_ranks.find(rank, world_size), dict(pad or {}), copy, _texts(jvm_options)))
+    return Loader(Settings(options, *_ranks.find(rank, world_size), dict(pad or {}), _texts(jvm_options)))
 
 
 def from_java(
@@ -95,7 +93,6 @@ def from_java(
     rank: int | None = None,
     world_size: int | None = None,
     pad: Mapping[str, Any] | None = None,
-    copy: bool = True,
     jvm_options: Sequence[str] = (),
 ) -> Loader:
     """Returns a loader of a pipeline that is written in Java.
@@ -106,7 +103,7 @@ def from_java(
     options = {"class": class_name, "args": _texts(args)}
     place = _ranks.find(rank, world_size)
     jars = list(map(_absolute, _texts(class_path)))
-    return Loader(Settings(options, *place, dict(pad or {}), copy, _texts(jvm_options), jars))
+    return Loader(Settings(options, *place, dict(pad or {}), _texts(jvm_options), jars))
 
 
 def _texts(items: Any) -> list[str]:

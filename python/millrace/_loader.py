@@ -18,6 +18,8 @@ _STATE_VERSION = 1
 _ORDERING = ("batch_size", "shuffle", "seed", "drop_last", "validation_split", "validation", "class")
 # The rows in a shuffle's window outlive many collections, each of which would copy them.
 _FOR_TABLES = ["-XX:MaxTenuringThreshold=1"]
+# Batches of images are too large for the young heap, which so holds little.
+_FOR_IMAGES = ["-XX:NewSize=64m", "-XX:MaxNewSize=64m"]
 
 
 class Position(NamedTuple):
@@ -56,7 +58,6 @@ class Settings:
     rank: int
     world_size: int
     pad: Mapping[str, Any]
-    copy: bool
     jvm_options: Sequence[str]
     class_path: Sequence[str] = ()
 
@@ -101,7 +102,7 @@ class Loader:
         if self._channel is None or not self._channel.is_open:
             settings = self._settings
             share = _java.share_of_machine(_ranks.on_this_machine(settings.world_size))
-            tuning = [] if settings.options.get("image") else _FOR_TABLES
+            tuning = _FOR_IMAGES if settings.options.get("image") else _FOR_TABLES
             channel = Channel([*share, *tuning, *settings.jvm_options], settings.class_path)
             try:
                 opened = channel.ask("open", options=settings.options, rank=self.rank, world_size=self.world_size)
@@ -120,12 +121,12 @@ class Loader:
         self._position, self._next = start, Position(start.epoch + 1)
         channel.forget_replies()
         own = self._pass = channel.send("start", epoch=start.epoch, checkpoint=start.checkpoint, skip=start.skip)
-        step, copy, pad, ended = start.step, self._settings.copy, self._settings.pad, False
+        step, pad, ended = start.step, self._settings.pad, False
         try:
             while (group := channel.receive(own))["kind"] == "batches":
                 memory, checkpoint = channel.memory(group["slot"], group["bytes"]), group["checkpoint"]
                 for index, (global_rows, columns) in enumerate(group["batches"], 1):
-                    batch = Batch({name: _arrays.read(memory, column, copy) for name, column in columns.items()})
+                    batch = Batch({name: _arrays.read(memory, column) for name, column in columns.items()})
                     batch.global_rows = global_rows
                     for name in self._flags:
                         if name in batch:

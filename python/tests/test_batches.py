@@ -84,8 +84,6 @@ def test_batches_are_safe_to_keep(tmp_path):
     with millrace.load(tmp_path, 1000, shuffle=False) as loader:
         kept = list(loader)
     np.testing.assert_equal(np.concatenate([batch["id"] for batch in kept]), values)
-    views = millrace.load(tmp_path, 1000, copy=False)
-    assert sum(int(batch["id"].sum()) for batch in views) == values.sum()
 
 
 def test_images_are_decoded_from_folders_and_from_shards(data, caplog):
