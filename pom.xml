@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>dev.millrace</groupId>
   <artifactId>millrace-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Millrace</name>
   <description>Streaming input pipelines and training for the JVM.</description>
@@ -26,6 +26,7 @@
     <module>formats/webdataset</module>
     <module>storage/gcs</module>
     <module>storage/s3</module>
+    <module>storage/hadoop</module>
     <module>training/train</module>
     <module>training/auto</module>
     <module>ecosystems/spark</module>
@@ -332,10 +333,24 @@
       <activation>
         <os>
           <family>mac</family>
+          <arch>aarch64</arch>
         </os>
       </activation>
       <properties>
         <tensorflow.platform>macosx-arm64</tensorflow.platform>
+      </properties>
+    </profile>
+    <profile>
+      <!-- TensorFlow has no library for an Intel Mac. The jar with no classifier holds none. -->
+      <id>macosx-x86_64</id>
+      <activation>
+        <os>
+          <family>mac</family>
+          <arch>!aarch64</arch>
+        </os>
+      </activation>
+      <properties>
+        <tensorflow.platform/>
       </properties>
     </profile>
     <profile>

@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.millrace</groupId>
     <artifactId>millrace-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>millrace-bom</artifactId>
   <packaging>pom</packaging>
@@ -30,6 +30,11 @@
       <dependency>
         <groupId>dev.millrace</groupId>
         <artifactId>millrace-s3</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-hadoop</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.millrace</groupId>
     <artifactId>millrace-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>millrace-examples</artifactId>
   <description>Short programs that use the public API.</description>

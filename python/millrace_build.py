@@ -129,7 +129,8 @@ def _stage(stage: Path, jdk: Path, jars: list[Path], info: Path) -> None:
     (runtime / "lib").mkdir(parents=True)
     for jar in jars:
         shutil.copy(jar, runtime / "lib")
-    shutil.copy(ROOT / "scripts" / "jvm.options", runtime)
+    for name in ("jvm.options", "clouds.txt"):
+        shutil.copy(ROOT / "scripts" / name, runtime)
     _output(jdk / "bin" / "jlink", "--add-modules", MODULES, *JLINK, "--output", runtime / "java")
     _add_turbojpeg(runtime / "native")
     with tempfile.TemporaryDirectory() as scratch:

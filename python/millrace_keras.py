@@ -34,7 +34,35 @@ def _without_cudnn(function: Callable[..., None]) -> Callable[..., None]:
     return wrapped
 
 
+def _checking_indices(function: Callable[..., None]) -> Callable[..., None]:
+    """On a GPU, an embedding gives zeros for an index out of range, and does not fail."""
+
+    def checked(call: Any, size: int) -> Callable[[Any], Any]:
+        def call_within_range(inputs: Any) -> Any:
+            ids = tf.cast(inputs, tf.int64)
+            fits = tf.reduce_all((ids >= -size) & (ids < size))
+            check = tf.Assert(fits, ["an index up to", tf.reduce_max(ids), f"is not in [0, {size})"])
+            with tf.control_dependencies([check]):
+                return call(tf.identity(inputs))
+
+        return call_within_range
+
+    @functools.wraps(function)
+    def wrapped(model: Any, *arguments: Any, **options: Any) -> None:
+        embeddings = [(layer, layer.call) for layer in model._flatten_layers() if type(layer) is keras.layers.Embedding]
+        try:
+            for layer, call in embeddings:
+                layer.call = checked(call, layer.input_dim)
+            function(model, *arguments, **options)
+        finally:
+            for layer, call in embeddings:
+                layer.call = call
+
+    return wrapped
+
+
 @_without_cudnn
+@_checking_indices
 def export(model, folder, inputs=None, label_shape=None):
     """Writes a compiled model, with its present weights and optimizer, as a SavedModel.
 

@@ -12,7 +12,7 @@ maven() (
 )
 
 # The folders of the modules that are published as libraries.
-libraries=(core formats/{image,codecs,json,parquet,tokenizer,webdataset} storage/gcs storage/s3 training/train training/auto ecosystems/spark ecosystems/djl)
+libraries=(core formats/{image,codecs,json,parquet,tokenizer,webdataset} storage/{gcs,hadoop,s3} training/train training/auto ecosystems/spark ecosystems/djl)
 
 is_built() {
   local stamp=$root/$1/target/built
@@ -36,6 +36,24 @@ build() {
       printf '%s\n' "$root${MILLRACE_GPU:+ gpu}" >"$root/$module/target/built"
     ) || exit 1
   fi
-  local jars=("$root/$module"/target/millrace-"${module##*/}"-*[0-9].jar)
-  class_path=${jars[0]}:$(cat "$root/$module/target/class-path")
+  # The jar of an earlier version may still lie there.
+  local jar newest=
+  for jar in "$root/$module"/target/millrace-"${module##*/}"-*[0-9].jar; do
+    if [ -z "$newest" ] || [ "$jar" -nt "$newest" ]; then newest=$jar; fi
+  done
+  class_path=$newest:$(cat "$root/$module/target/class-path")
+}
+
+# Sets $class_path to the command line's jars, and $spark_path to what Spark adds: first our own jars, and then Spark's.
+# The jars before Spark's are those that are sent to a cluster.
+build_with_spark() {
+  local all jar ours= sparks=
+  build cli-spark
+  IFS=: read -r -a all <<<"$class_path"
+  build cli
+  for jar in "${all[@]}"; do
+    case :$class_path: in *":$jar:"*) continue ;; esac
+    case ${jar##*/} in millrace-*) ours=$ours$jar: ;; *) sparks=$sparks$jar: ;; esac
+  done
+  spark_path=$ours${sparks%:}
 }

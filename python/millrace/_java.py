@@ -12,9 +12,6 @@ from millrace._errors import EngineError
 
 RUNTIME = Path(__file__).with_name("runtime")
 
-# Cloud clients ask a metadata address for credentials. Each switch stays off unless the firmware names its cloud.
-_SWITCHES = {"NO_GCE_CHECK": "Google", "AWS_EC2_METADATA_DISABLED": "Amazon"}
-
 
 def command(main_class: str, options: Sequence[str] = (), class_path: Sequence[str] = ()) -> list[str]:
     java = RUNTIME / "java" / "bin" / "java"
@@ -29,14 +26,20 @@ def command(main_class: str, options: Sequence[str] = (), class_path: Sequence[s
     return [str(java), f"@{RUNTIME / 'jvm.options'}", *cache, *options, *own, "-cp", jars, main_class]
 
 
+def _is_here(sign: str, text: str = "") -> bool:
+    """Says whether a sign of a cloud is found. `clouds.txt` explains them."""
+    try:
+        return text in Path(sign).read_text() if text else bool(os.environ.get(sign))
+    except (OSError, UnicodeError):
+        return False
+
+
 def environment() -> dict[str, str]:
     variables = dict(os.environ, OPT_OUT_TRACKING="true", DJL_OFFLINE="true")
-    vendor = ""
-    with contextlib.suppress(OSError):
-        vendor = Path("/sys/class/dmi/id/sys_vendor").read_text()
-    for switch, cloud in _SWITCHES.items():
-        if not vendor.startswith(cloud):
-            variables.setdefault(switch, "true")
+    signs = [line.split() for line in (RUNTIME / "clouds.txt").read_text().splitlines() if line[:1].isalpha()]
+    found = {switch for switch, *sign in signs if _is_here(*sign)}
+    for switch, *_ in signs:
+        variables.setdefault(switch, str(switch not in found).lower())
     # With no locale set, as in Docker and cron, the JVM would take file names for ASCII.
     if locale.nl_langinfo(locale.CODESET) in ("ANSI_X3.4-1968", "US-ASCII", "ASCII"):
         variables["LC_ALL"] = "C.UTF-8"

@@ -9,7 +9,7 @@
   <dependencyManagement>
     <dependencies>
       <dependency>
-        <groupId>dev.millrace</groupId> <artifactId>millrace-bom</artifactId> <version>0.1.0</version>
+        <groupId>dev.millrace</groupId> <artifactId>millrace-bom</artifactId> <version>0.2.0</version>
         <type>pom</type> <scope>import</scope>
       </dependency>
     </dependencies>
@@ -40,6 +40,12 @@
         <dependency><groupId>dev.millrace</groupId> <artifactId>millrace-s3</artifactId></dependency>
         <!-- The AWS SDK logs through SLF4J, whose provider is the application's to choose. -->
         <dependency><groupId>org.slf4j</groupId> <artifactId>slf4j-nop</artifactId> <version>2.0.17</version></dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>spark-alone</id>
+      <dependencies>
+        <dependency><groupId>org.apache.spark</groupId> <artifactId>spark-sql_2.13</artifactId> <version>4.3.0</version></dependency>
       </dependencies>
     </profile>
   </profiles>

@@ -22,7 +22,16 @@ module dev.millrace.core {
       dev.millrace.tokenizer,
       dev.millrace.train,
       dev.millrace.webdataset;
+  exports dev.millrace.index to
+      dev.millrace.auto,
+      dev.millrace.cli;
+  exports dev.millrace.group to
+      dev.millrace.auto,
+      dev.millrace.cli,
+      dev.millrace.train;
   exports dev.millrace.streams to
+      dev.millrace.hadoop,
+      dev.millrace.train,
       dev.millrace.codecs,
       dev.millrace.gcs,
       dev.millrace.s3;

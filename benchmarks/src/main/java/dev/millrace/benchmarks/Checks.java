@@ -55,27 +55,18 @@ import org.tensorflow.proto.Example;
 /// The benchmarks that compare Millrace with itself or with a Java library. Each prints table rows.
 final class Checks {
   static final Map<String, Consumer<String>> ALL =
-      Map.of(
-          "tuner",
-          _ -> tuner(),
-          "accelerator",
-          Checks::accelerator,
-          "shortcuts",
-          Checks::shortcuts,
-          "libraries",
-          Checks::libraries,
-          "resume",
-          ResumeChecks::run,
-          "remote",
-          RemoteChecks::run,
-          "serial",
-          SerialShare::run,
-          "growth",
-          Growth::run,
-          "soak",
-          Soak::run,
-          "convolution",
-          _ -> convolution());
+      Map.ofEntries(
+          Map.entry("tuner", _ -> tuner()),
+          Map.entry("accelerator", Checks::accelerator),
+          Map.entry("shortcuts", Checks::shortcuts),
+          Map.entry("libraries", Checks::libraries),
+          Map.entry("resume", ResumeChecks::run),
+          Map.entry("remote", RemoteChecks::run),
+          Map.entry("serial", SerialShare::run),
+          Map.entry("growth", Growth::run),
+          Map.entry("soak", Soak::run),
+          Map.entry("tls", _ -> TlsCost.print()),
+          Map.entry("convolution", _ -> convolution()));
 
   private static final int ROUNDS = 3;
 

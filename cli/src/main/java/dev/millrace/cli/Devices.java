@@ -4,11 +4,11 @@ import dev.millrace.ShardPolicy;
 import dev.millrace.cli.process.QuietStart;
 import dev.millrace.format.UsageException;
 import dev.millrace.train.MirroredStrategy;
-import java.time.Duration;
+import dev.millrace.train.Strategy;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/// The options of `train` that say where it runs.
+/// The options of `train` that say on which of a machine's devices it runs.
 final class Devices {
   @Option(
       names = "--replicas",
@@ -18,39 +18,15 @@ final class Devices {
   private @Nullable Integer replicas;
 
   @Option(
-      names = "--workers",
-      paramLabel = "N",
-      description =
-          "Processes to train on, as Spark executors. Default: those in TF_CONFIG, or this one.")
-  @Nullable Integer workers;
-
-  @Option(
-      names = "--master",
-      paramLabel = "URL",
-      description = "The Spark cluster for --workers. Default: spark-submit's, or a local one.")
-  @Nullable String master;
-
-  @Option(
-      names = "--worker-timeout",
-      paramLabel = "SECONDS",
-      description = "How long a worker may be silent before the others fail. Default: 60.")
-  private int timeoutSeconds = 60;
+      names = "--deterministic",
+      description = "Use only kernels that give the same bits on every run. It matters on GPUs.")
+  private boolean deterministic;
 
   void check() {
     UsageException.atLeast(1, replicas, "--replicas");
-    UsageException.atLeast(1, workers, "--workers");
-    UsageException.atLeast(1, timeoutSeconds, "--worker-timeout");
-    if (master != null && workers == null) {
-      throw new UsageException("--master needs --workers");
+    if (deterministic) {
+      Strategy.enableOpDeterminism();
     }
-  }
-
-  boolean needsLauncher() {
-    return workers != null && (workers > 1 || master != null);
-  }
-
-  Duration timeout() {
-    return Duration.ofSeconds(timeoutSeconds);
   }
 
   /// Returns this process's replicas, which form the same batches as any number of workers.

@@ -3,10 +3,13 @@ package dev.millrace.cli;
 import dev.millrace.cli.output.Terminal;
 import dev.millrace.format.DataReader;
 import dev.millrace.format.UsageException;
+import dev.millrace.index.SharedIndexing;
 import dev.millrace.storage.DataFile;
+import dev.millrace.train.cluster.Peers;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /// `millrace index`.
@@ -21,17 +24,38 @@ final class IndexCommand extends DataCommand {
       description = "Also write each TFRecord file's index there as NAME.idx, in DALI's text form.")
   private @Nullable String dali;
 
+  @Mixin private WorkerOptions workers = new WorkerOptions();
+
+  @Override
+  void check() {
+    workers.check();
+    if (dali != null && dali.isEmpty()) {
+      throw new UsageException("--dali needs a folder");
+    }
+    if (workers.needsLaunch(main())
+        && workers.namesCluster()
+        && WorkerOptions.indexFolder().isEmpty()) {
+      throw new UsageException(
+          "the indexes would stay on the executors' own disks; set MILLRACE_INDEX_DIR to a folder that all machines reach");
+    }
+  }
+
   @Override
   int run(DataReader data, Terminal terminal) {
-    if (dali != null) {
-      if (dali.isEmpty()) {
-        throw new UsageException("--dali needs a folder");
-      }
-      data.exportIndexes(DataFile.of(dali));
+    if (workers.needsLaunch(main()) && data.knownCount().isEmpty()) {
+      return workers.launch(main(), null);
     }
-    long count =
-        data.knownCount()
-            .orElseGet(() -> data.records().indexed().cardinality().count().orElseThrow());
+    long count;
+    try (Peers peers = WorkerOptions.join(main())) {
+      count =
+          data.knownCount()
+              .orElseGet(() ->
+                  SharedIndexing.with(
+                      peers, () -> data.records().indexed().cardinality().count().orElseThrow()));
+      if (dali != null && peers.isChief()) {
+        data.exportIndexes(DataFile.of(main().resolve(dali)));
+      }
+    }
     terminal.result(
         String.format(
             Locale.ROOT,

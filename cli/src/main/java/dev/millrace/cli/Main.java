@@ -141,12 +141,12 @@ public sealed class Main {
   }
 
   /// Runs a command inside a launched worker, and throws what it fails with.
-  static void work(Terminal terminal, WorkerTask task, Cluster cluster) {
+  static int work(Terminal terminal, WorkerTask task, Cluster cluster) {
     prepareJvm();
     var main = new Main(terminal, task.args());
     main.cluster = cluster;
     main.directory = task.directory();
-    var _ = main.execute();
+    return main.execute();
   }
 
   private int execute() {
@@ -211,6 +211,8 @@ public sealed class Main {
               case NoClassDefFoundError e
                   when String.valueOf(e.getMessage()).startsWith("org/tensorflow/") ->
                   "this installation has no TensorFlow, which train, evaluate and predict need; use the full archive, or a checkout";
+              case IllegalStateException e when e.getCause() instanceof LinkageError ->
+                  e.getMessage();
               case UncheckedIOException e -> "cannot write the output: " + e.getMessage();
               default -> failure + (debug ? "" : " (--debug shows where)");
             });

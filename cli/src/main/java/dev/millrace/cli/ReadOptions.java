@@ -121,11 +121,11 @@ final class ReadOptions {
   @Option(names = "--exif-rotation", description = "Turn images upright by their EXIF orientation.")
   private boolean exifRotation;
 
-  private boolean asInRelease010;
+  private boolean usesFirstReleaseRules;
 
   /// Reads as release 0.1.0 did from now on, for a run that it began.
   void readAsFirstRelease() {
-    asInRelease010 = true;
+    usesFirstReleaseRules = true;
   }
 
   /// The names that `--format` takes.
@@ -161,7 +161,7 @@ final class ReadOptions {
           maxRecordBytes,
           maxPixels,
           exifRotation,
-          asInRelease010,
+          usesFirstReleaseRules,
           id(named));
     } catch (IllegalArgumentException e) {
       throw new UsageException(String.valueOf(e.getMessage()));
@@ -171,7 +171,7 @@ final class ReadOptions {
   /// Returns a reader with the options that say how cells are found, but not their types.
   private CsvReader csvLayout() {
     CsvReader reader =
-        asInRelease010 ? FirstRelease.when(true, Csv::reader) : Csv.reader().partitions();
+        usesFirstReleaseRules ? FirstRelease.when(true, Csv::reader) : Csv.reader().partitions();
     if ("whitespace".equals(separator)) {
       reader = reader.alignedColumns();
     } else if (separator != null) {

@@ -1,8 +1,5 @@
 package dev.millrace.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.ShardPolicy;
 import dev.millrace.auto.infer.Choices;
 import dev.millrace.auto.infer.LabelTables;
@@ -20,11 +17,9 @@ import dev.millrace.format.UsageException;
 import dev.millrace.storage.DataFile;
 import dev.millrace.train.Cluster;
 import dev.millrace.train.MultiWorkerMirroredStrategy;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.ServiceLoader;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -132,6 +127,7 @@ final class TrainCommand extends DataCommand {
   private @Nullable Long checkpointEvery;
 
   @Mixin private Devices devices = new Devices();
+  @Mixin private WorkerOptions launch = new WorkerOptions();
 
   /// The workers that this process is one of, if there are several.
   private @Nullable MultiWorkerMirroredStrategy workers;
@@ -150,6 +146,7 @@ final class TrainCommand extends DataCommand {
     UsageException.atLeast(1, batchSize, "--batch-size");
     UsageException.atLeast(1, checkpointEvery, "--checkpoint-every");
     devices.check();
+    launch.check();
     if (out.isEmpty()) {
       throw new UsageException("--out needs a folder");
     }
@@ -166,12 +163,12 @@ final class TrainCommand extends DataCommand {
   int openAndRun() {
     Optional<Cluster> cluster =
         Optional.ofNullable(main().cluster)
-            .or(() -> devices.workers == null ? Cluster.fromTfConfig() : Optional.empty());
+            .or(() -> launch.isGiven() ? Optional.empty() : Cluster.fromEnvironment());
     try (var joined =
         cluster
             .map(known ->
                 MultiWorkerMirroredStrategy.join(
-                    known.withTimeout(devices.timeout()), devices.local(), ShardPolicy.AUTO))
+                    known.withTimeout(launch.timeout()), devices.local(), ShardPolicy.AUTO))
             .orElse(null)) {
       workers = joined;
       Supplier<Boolean> begunEarlier = () -> RunFolder.isOfFirstRelease(outFolder());
@@ -199,7 +196,7 @@ final class TrainCommand extends DataCommand {
       data = tables.apply(given, table);
       heldOut = heldOut.map(other -> tables.validation(other, given, table));
     }
-    if (!data.settings().asInRelease010()) {
+    if (!data.settings().usesFirstReleaseRules()) {
       new HeldOutChecks(data, heldOut).run();
     }
     var request =
@@ -218,44 +215,24 @@ final class TrainCommand extends DataCommand {
             options.missingTexts());
     RunFolder folder = RunFolder.of(outFolder(), request);
     try (var display = new TrainingDisplay(request, folder, terminal)) {
-      run(new TrainingRun(request, folder, display), terminal);
+      run(new TrainingRun(request, folder, display));
     }
     skipping.report(terminal);
     return 0;
   }
 
-  private void run(TrainingRun training, Terminal terminal) {
+  private void run(TrainingRun training) {
     if (workers != null) {
       training.run(workers);
     } else if (!training.isFinished()) {
-      if (devices.needsLauncher()) {
+      if (launch.needsLaunch(main())) {
         // The chief takes the lock for good. Taking it once here refuses a second run before it
         // starts any worker.
         training.folder().lock().close();
-        launchWorkers(training.folder().log(), terminal);
+        var _ = launch.launch(main(), training.folder().log());
       } else {
         training.run(devices.local());
       }
     }
-  }
-
-  private void launchWorkers(String log, Terminal terminal) {
-    WorkerLauncher launcher =
-        ServiceLoader.load(WorkerLauncher.class)
-            .findFirst()
-            .orElseThrow(() ->
-                new UsageException(
-                    "--workers needs Spark and millrace-cli-spark on the class path, which the millrace launcher adds"));
-    new WorkerTask(
-            main().args,
-            Path.of("").toAbsolutePath().toString(),
-            log.contains("://") ? log : Path.of(log).toAbsolutePath().toString())
-        .drive(
-            task ->
-                launcher.run(
-                    task, requireNonNull(devices.workers), devices.master, devices.timeout()),
-            terminal)
-        .lines()
-        .forEach(line -> terminal.result(line.getBytes(UTF_8)));
   }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.millrace.Dataset;
 import dev.millrace.cli.output.Meter;
 import dev.millrace.cli.output.Terminal;
@@ -15,11 +17,18 @@ import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
+import dev.millrace.train.cluster.Peers;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 
 /// `millrace verify`.
 @Command(
@@ -27,6 +36,11 @@ import picocli.CommandLine.Command;
     description = "Reads and decodes everything, and names every bad file or record.",
     footer = "%nExample: millrace verify photos/")
 final class VerifyCommand extends DataCommand {
+  /// A worker names so many bad records to the chief, and only counts the rest.
+  private static final int MOST_SENT = 100_000;
+
+  @Mixin private WorkerOptions workers = new WorkerOptions();
+
   private final AtomicLong bad = new AtomicLong();
   private final AtomicLong opaque = new AtomicLong();
 
@@ -36,36 +50,75 @@ final class VerifyCommand extends DataCommand {
   }
 
   @Override
+  void check() {
+    workers.check();
+  }
+
+  @Override
   int run(DataReader data, Terminal terminal) {
-    for (ShardGap gap : data.paths().stream().flatMap(VerifyCommand::missingShards).toList()) {
-      bad.addAndGet(gap.missing());
-      terminal.result(gap.toString());
+    if (workers.needsLaunch(main())) {
+      return workers.launch(main(), null);
     }
-    try (var meter = new Meter(terminal, "records", data.knownCount().orElse(0))) {
-      data.verify(
-          new Printer(
-              terminal, meter, ImageFormat.decoder(data.settings(), "image").ownChannels()));
-      terminal.result(
-          String.format(
-              Locale.ROOT,
-              "%,d sound and %,d bad in %,d %s file(s)%s",
-              meter.count(),
-              bad.get(),
-              data.files().size(),
-              data.format().name(),
-              opaque.get() == 0 ? "" : "; " + opaque + " sound payload(s) are not Examples"));
+    try (Peers peers = WorkerOptions.join(main());
+        var meter = new Meter(terminal, "records", data.knownCount().orElse(0))) {
+      if (peers.isChief()) {
+        for (ShardGap gap : data.paths().stream().flatMap(VerifyCommand::missingShards).toList()) {
+          bad.addAndGet(gap.missing());
+          terminal.result(gap.toString());
+        }
+      }
+      Queue<String> kept = new ConcurrentLinkedQueue<>();
+      Consumer<String> print =
+          peers.isChief()
+              ? terminal::result
+              : line -> {
+                if (bad.get() <= MOST_SENT) {
+                  kept.add(line);
+                }
+              };
+      List<DataFile> own =
+          IntStream.range(0, data.files().size())
+              .filter(i -> i % peers.workers() == peers.worker())
+              .mapToObj(data.files()::get)
+              .toList();
+      var _ =
+          peers.inParallel(() -> {
+            data.verify(
+                own,
+                new Printer(
+                    print, meter, ImageFormat.decoder(data.settings(), "image").ownChannels()));
+            return true;
+          });
+      peers
+          .allGather(String.join("\n", kept).getBytes(UTF_8))
+          .forEach(lines -> new String(lines, UTF_8).lines().forEach(terminal::result));
+      double[] sums = peers.sum((double) meter.count(), (double) bad.get(), (double) opaque.get());
+      return summarise(data, (long) sums[0], (long) sums[1], (long) sums[2], terminal);
     }
-    return bad.get() == 0 ? 0 : 1;
+  }
+
+  private static int summarise(
+      DataReader data, long sound, long bad, long opaque, Terminal terminal) {
+    terminal.result(
+        String.format(
+            Locale.ROOT,
+            "%,d sound and %,d bad in %,d %s file(s)%s",
+            sound,
+            bad,
+            data.files().size(),
+            data.format().name(),
+            opaque == 0 ? "" : "; " + opaque + " sound payload(s) are not Examples"));
+    return bad == 0 ? 0 : 1;
   }
 
   /// Prints and counts what the reader finds.
   private final class Printer implements Verifier {
-    private final Terminal terminal;
+    private final Consumer<String> print;
     private final Meter meter;
     private final ImageStep decoder;
 
-    Printer(Terminal terminal, Meter meter, ImageStep decoder) {
-      this.terminal = terminal;
+    Printer(Consumer<String> print, Meter meter, ImageStep decoder) {
+      this.print = print;
       this.meter = meter;
       this.decoder = decoder;
     }
@@ -78,7 +131,7 @@ final class VerifyCommand extends DataCommand {
     @Override
     public void report(DataException failure) {
       bad.incrementAndGet();
-      terminal.result(Skipping.describe(failure));
+      print.accept(Skipping.describe(failure));
     }
 
     @Override

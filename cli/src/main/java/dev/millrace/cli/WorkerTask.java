@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.cli.output.Terminal;
 import dev.millrace.error.StorageException;
+import dev.millrace.format.UsageException;
 import dev.millrace.storage.DataFile;
 import dev.millrace.train.Cluster;
 import java.io.ByteArrayOutputStream;
@@ -15,36 +16,61 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/// Runs a `train` command as one worker. The chief's messages reach the driver through a file.
-record WorkerTask(List<String> args, String directory, String log) implements WorkerLauncher.Task {
+/// Runs a command as one worker.
+///
+/// @param directory the driver's working folder
+/// @param log the file through which the chief's messages reach the driver meanwhile, if there is
+///   one
+/// @param indexFolder the driver's folder of indexes, or empty
+record WorkerTask(List<String> args, String directory, @Nullable String log, String indexFolder)
+    implements WorkerLauncher.Task {
   private static final long POLL_MILLIS = 1000;
 
   @Override
-  public String run(Cluster cluster) {
+  public WorkerLauncher.Result run(Cluster cluster) {
+    if (!indexFolder.isEmpty()) {
+      System.setProperty("millrace.indexDir", indexFolder);
+    }
+    if (log != null && cluster.worker() == 0 && !DataFile.of(log).isFile()) {
+      throw new UsageException(
+          "the workers do not see the folder of "
+              + log
+              + ", so the model would stay on an executor's own disk; give --out in a bucket, on HDFS or on a shared disk");
+    }
     var out = new ByteArrayOutputStream();
     var messages = new ByteArrayOutputStream();
     var written = new AtomicInteger();
     try (var _ =
         new Repeating(() -> {
           byte[] all = messages.toByteArray();
-          if (cluster.worker() == 0 && all.length > written.getAndSet(all.length)) {
+          if (log != null && cluster.worker() == 0 && all.length > written.getAndSet(all.length)) {
             DataFile.of(log).write(all);
           }
         })) {
-      Main.work(new Terminal(out, new PrintStream(messages, true, UTF_8), false), this, cluster);
+      int status =
+          Main.work(
+              new Terminal(out, new PrintStream(messages, true, UTF_8), false), this, cluster);
+      return new WorkerLauncher.Result(
+          status, out.toString(UTF_8), log == null ? messages.toString(UTF_8) : "");
     }
-    return out.toString(UTF_8);
   }
 
-  /// Runs the workers, and shows the chief's messages meanwhile.
-  String drive(Function<WorkerTask, String> engine, Terminal terminal) {
+  /// Runs the workers, and shows the chief's messages.
+  WorkerLauncher.Result drive(
+      Function<WorkerTask, WorkerLauncher.Result> engine, Terminal terminal) {
+    if (log == null) {
+      WorkerLauncher.Result result = engine.apply(this);
+      result.messages().lines().forEach(terminal::message);
+      return result;
+    }
     DataFile file = DataFile.of(log);
-    file.delete();
+    file.write(new byte[0]);
     var shown = new AtomicReference<>("");
     try (var _ =
         new Repeating(() -> {
-          String all = file.isFile() ? new String(file.read(), UTF_8) : "";
+          String all = new String(file.read(), UTF_8);
           String before = shown.getAndSet(all);
           all.substring(all.startsWith(before) ? before.length() : 0)
               .lines()

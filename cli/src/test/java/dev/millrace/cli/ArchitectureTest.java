@@ -135,6 +135,11 @@ class ArchitectureTest {
   }
 
   @Test
+  void everySessionOfTensorFlowHasSettings() {
+    assertThat(filesWith("new Session\\(\\w+\\)")).isEmpty();
+  }
+
+  @Test
   void theCommandsDoNotReachIntoTheEngine() {
     noClasses()
         .that()

@@ -14,6 +14,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /// The defaults of `train`, its options for a better model, and `evaluate`.
 class GoodModelTest {
@@ -241,8 +243,9 @@ class GoodModelTest {
             train(Path.of(fashion), "plain", "--model", "mlp", "--steps", 3).json().get("loss"));
   }
 
-  @Test
-  void aKerasExportOfTheFirstReleaseStillTrains() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {"version-1-keras", "version-2-keras"})
+  void aKerasExportOfEachReleaseStillTrains(String export) throws IOException {
     Path data =
         Files.write(
             folder.resolve("a.csv"),
@@ -251,7 +254,7 @@ class GoodModelTest {
                     IntStream.range(0, 64).mapToObj(i -> (i % 2 - 0.5) + "," + i % 2))
                 .toList());
     assertThat(
-            train(data, "run", "--model", "src/test/resources/version-1-keras", "--epochs", 20)
+            train(data, "run", "--model", "src/test/resources/" + export, "--epochs", 20)
                 .json()
                 .get("accuracy")
                 .asDouble())

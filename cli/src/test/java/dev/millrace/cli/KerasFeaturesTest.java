@@ -2,6 +2,7 @@ package dev.millrace.cli;
 
 import static dev.millrace.train.Layer.*;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -201,5 +202,19 @@ class KerasFeaturesTest {
         .isCloseTo(1 - first.at("/probabilities/no").asDouble(), within(1e-6));
     assertThat(Run.of("evaluate", folder + "/run", data, "--json").json().get("auc").asDouble())
         .isEqualTo(1);
+  }
+
+  @Test
+  void theExportChecksAnEmbeddingsIndicesItself() {
+    try (Trainer trainer = MirroredStrategy.onCpus(1).trainer(Model.fromKeras(folder + "/cudnn"))) {
+      JsonNode run = keras.get("runs").get("cudnn");
+      var batches =
+          rows(run)
+              .map(row -> row.with("words", row.get("words").toFloats().map(_ -> 20)))
+              .batch(7);
+      assertThatThrownBy(
+              () -> trainer.fit(batches, Feature.floats(run.get("y").asText()), Fit.epochs(1)))
+          .hasMessageContaining("an index up to 20 is not in [0, 20)");
+    }
   }
 }

@@ -89,7 +89,7 @@ final class Detection {
   }
 
   private boolean guessesComments() {
-    return options.comment == null && !options.asInRelease010;
+    return options.comment == null && !options.usesFirstReleaseRules;
   }
 
   private void note(String what) {
@@ -119,14 +119,15 @@ final class Detection {
     boolean rowNames =
         options.rowNames != null
             ? options.rowNames
-            : !options.asInRelease010 && options.names == null && search.hasRowNames();
+            : !options.usesFirstReleaseRules && options.names == null && search.hasRowNames();
     Sample.Line header = options.titleRows != null || rowNames ? top : search.find();
     long firstLine = header.number() + header.typed().lines().count();
     List<Sample.Line> data = rowsFrom(header.number() + 1, sample);
     if (options.header == null && !rowNames) {
       search.failIfHeaderIsNumbers(header, data);
       // If the user has named a column that the first row holds, then that row is a header.
-      if (!options.asInRelease010 && options.namedColumns().noneMatch(header.trimmed()::contains)) {
+      if (!options.usesFirstReleaseRules
+          && options.namedColumns().noneMatch(header.trimmed()::contains)) {
         search.failIfHeaderLooksLikeValues(header, data);
       }
     }
@@ -162,7 +163,7 @@ final class Detection {
   private Layout withoutHeader(Charset charset, Sample sample) {
     List<Sample.Line> rows = sample.nonBlankRows();
     LeadingNotes notes =
-        options.titleRows != null || options.asInRelease010
+        options.titleRows != null || options.usesFirstReleaseRules
             ? LeadingNotes.NONE
             : LeadingNotes.of(rows, options.names != null ? options.names.size() : sample.width());
     List<Sample.Line> data = rows.subList(notes.count(), rows.size());

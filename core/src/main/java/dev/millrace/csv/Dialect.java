@@ -19,7 +19,7 @@ record Dialect(byte separator, boolean spaced, int gap, @Nullable Quoting quotin
         separator,
         spaced,
         0,
-        options.asInRelease010 ? Quoting.DOUBLED : options.quoting,
+        options.usesFirstReleaseRules ? Quoting.DOUBLED : options.quoting,
         options.comment == null ? -1 : options.comment);
   }
 

@@ -28,7 +28,8 @@ final class FileRows extends LineRecords<Binding.Line> {
     this.header = binding.layout.names().size() > 1 ? binding.layout.header() : new byte[0];
     this.dialect = binding.layout.dialect();
     this.separator = dialect.separator();
-    this.doubtsQuotes = separator == '\t' && options.quoting == null && !options.asInRelease010;
+    this.doubtsQuotes =
+        separator == '\t' && options.quoting == null && !options.usesFirstReleaseRules;
     this.firstLine = binding.layout.firstLine();
     this.onDropped = onDropped;
   }

@@ -53,7 +53,7 @@ final class Options {
   boolean partitions;
 
   /// Whether to find the layout as release 0.1.0 did.
-  boolean asInRelease010 = FirstRelease.isAsked();
+  boolean usesFirstReleaseRules = FirstRelease.isAsked();
 
   boolean onlyTyped;
   boolean allText;
@@ -81,7 +81,7 @@ final class Options {
     copy.rowNames = rowNames;
     copy.aligned = aligned;
     copy.partitions = partitions;
-    copy.asInRelease010 = asInRelease010;
+    copy.usesFirstReleaseRules = usesFirstReleaseRules;
     return copy;
   }
 
@@ -93,7 +93,7 @@ final class Options {
     old.rowNames = null;
     old.aligned = false;
     old.partitions = false;
-    old.asInRelease010 = true;
+    old.usesFirstReleaseRules = true;
     return old;
   }
 

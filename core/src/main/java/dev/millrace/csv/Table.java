@@ -89,7 +89,7 @@ final class Table {
 
   /// Returns the table that release 0.1.0 found in these files.
   Table asFirstRelease() {
-    Table old = options.asInRelease010 ? this : inFirstRelease;
+    Table old = options.usesFirstReleaseRules ? this : inFirstRelease;
     if (old == null) {
       old = new Table(options.asFirstRelease(), files);
       inFirstRelease = old;

@@ -47,6 +47,17 @@ public abstract class DataReader {
     return rows(files());
   }
 
+  /// Returns the rows of some of this reader's files, which are typed as in [#rows()].
+  public final Dataset<Row> rowsOf(List<DataFile> some) {
+    return rowsAmong(files(), some);
+  }
+
+  /// Returns the rows that `rows(files)` gives from `some` of those. A format that infers its types
+  /// from the files that it is given must override this.
+  protected Dataset<Row> rowsAmong(List<DataFile> files, List<DataFile> some) {
+    return rows(some);
+  }
+
   public final FileSet fileSet() {
     return fileSet;
   }
@@ -121,7 +132,7 @@ public abstract class DataReader {
   /// store a hash of it.
   public List<Object> idOf(DataFile file) {
     List<Object> nameAndVersion = List.of("", file.name(), file.stat().version());
-    return settings().asInRelease010() || file.partitions().isEmpty()
+    return settings().usesFirstReleaseRules() || file.partitions().isEmpty()
         ? List.of(nameAndVersion)
         : List.of(nameAndVersion, file.partitions());
   }
@@ -166,14 +177,16 @@ public abstract class DataReader {
 
   // Checking and converting.
 
-  /// Reads and decodes everything. A file that stops the reading is reported and left out, and the
-  /// files after it are read again.
-  public void verify(Verifier verifier) {
+  /// Reads and decodes everything in `some` of this reader's files. A file that stops the reading
+  /// is reported and left out, and the files after it are read again.
+  public void verify(List<DataFile> some, Verifier verifier) {
+    Set<DataFile> own = Set.copyOf(some);
     var left = new ArrayList<>(files());
-    while (!left.isEmpty()) {
+    while (left.stream().anyMatch(own::contains)) {
       boolean begun = false;
       try {
-        Dataset<Row> rows = rows(List.copyOf(left));
+        Dataset<Row> rows =
+            rowsAmong(List.copyOf(left), left.stream().filter(own::contains).toList());
         begun = true;
         verifier.drain(
             !mayHoldImages()
@@ -194,7 +207,9 @@ public abstract class DataReader {
         if (at < 0) {
           throw e;
         }
-        verifier.report(e);
+        if (own.contains(left.get(at))) {
+          verifier.report(e);
+        }
         left.subList(begun ? 0 : at, at + 1).clear();
       }
     }

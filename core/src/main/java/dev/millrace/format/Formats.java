@@ -35,7 +35,7 @@ public final class Formats {
   /// Lists files, folders or globs, finds their format unless the settings name it, and opens them.
   public static DataReader open(List<String> paths, ReadSettings settings) {
     return FirstRelease.when(
-        settings.asInRelease010(),
+        settings.usesFirstReleaseRules(),
         () -> {
           FileSet files = list(paths, settings);
           return files.format().open(files);

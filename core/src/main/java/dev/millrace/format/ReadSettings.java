@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 /// @param csvLayout says how a table's cells are found, but not their types
 /// @param statedTypes the types that the user has given to columns
 /// @param sampleRows how many rows to infer types from, or null for the default
-/// @param asInRelease010 whether to choose files and columns as release 0.1.0 did, for a run that
-///   it began
+/// @param usesFirstReleaseRules whether to choose files and columns as release 0.1.0 did, for a run
+///   that it began
 /// @param id identifies the options that change what is read. Run folders store a hash of it.
 public record ReadSettings(
     @Nullable Format format,
@@ -23,7 +23,7 @@ public record ReadSettings(
     @Nullable Integer maxRecordBytes,
     @Nullable Long maxPixels,
     boolean exifRotation,
-    boolean asInRelease010,
+    boolean usesFirstReleaseRules,
     String id) {
   /// Detects everything.
   public static ReadSettings defaults() {
@@ -41,7 +41,7 @@ public record ReadSettings(
         recordBytes,
         maxPixels,
         exifRotation,
-        asInRelease010,
+        usesFirstReleaseRules,
         id);
   }
 }

@@ -33,7 +33,7 @@ final class IndexBundle {
   private static final int USUAL_FILES = 512;
   private static final long MOST_DATA_BYTES = 64 << 20;
 
-  private final DataFile stored;
+  final DataFile stored;
   private final ReentrantLock loading = new ReentrantLock();
   private @Nullable Map<UUID, byte[]> loaded;
 

@@ -51,7 +51,7 @@ record Indexer<T>(
     return hash(PathNames.absolute(file.path()), splitter.identity());
   }
 
-  private DataFile stored() {
+  DataFile stored() {
     return IndexFolder.current().resolve(name() + ".millrace-index");
   }
 
@@ -59,9 +59,13 @@ record Indexer<T>(
     return unit == Source.Unit.RECORD ? DaliIndex.beside(file) : Optional.empty();
   }
 
+  boolean isStored() throws IOException {
+    return find() != null;
+  }
+
   /// Returns whether the index can be had without reading the file.
   boolean isAtHand() throws IOException {
-    return find() != null || dali().isPresent();
+    return isStored() || dali().isPresent();
   }
 
   void refuseCompressed() throws IOException {

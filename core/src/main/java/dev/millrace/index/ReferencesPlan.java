@@ -22,8 +22,10 @@ import dev.millrace.records.RecordSplitter;
 import dev.millrace.storage.DataFile;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executors;
@@ -31,13 +33,14 @@ import java.util.concurrent.Future;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Gatherers;
 import org.jspecify.annotations.Nullable;
 
 /// The records of some files as [Reference]s, which can be reordered and divided before any is
 /// read. The indexes are found or built on first need.
 public final class ReferencesPlan<T> implements NumberedPlan<Reference<T>> {
   /// Enough to keep the cores busy, and to hide a network's latency.
-  private static final int FILES_AT_ONCE = Math.max(8, Runtime.getRuntime().availableProcessors());
+  static final int FILES_AT_ONCE = Math.max(8, Runtime.getRuntime().availableProcessors());
 
   private final List<DataFile> files;
   private final Source.Unit unit;
@@ -85,7 +88,7 @@ public final class ReferencesPlan<T> implements NumberedPlan<Reference<T>> {
 
   /// Does the work on several files at once. If several fail, it throws the failure of the earliest
   /// file.
-  private <R> List<R> each(Work<T, R> work) {
+  private <R> List<R> each(List<DataFile> some, Work<T, R> work) {
     Map<String, IndexBundle> bundles = IndexBundle.of(files);
     var threads =
         Executors.newFixedThreadPool(
@@ -93,7 +96,7 @@ public final class ReferencesPlan<T> implements NumberedPlan<Reference<T>> {
     try {
       var results = new ArrayList<R>();
       for (Future<R> result :
-          files.stream()
+          some.stream()
               .map(file -> threads.submit(() -> apply(file, bundles.get(file.path()), work)))
               .toList()) {
         results.add(Futures.await(result, "indexing"));
@@ -106,11 +109,37 @@ public final class ReferencesPlan<T> implements NumberedPlan<Reference<T>> {
     }
   }
 
+  private List<SharedIndexing.Unit> units() {
+    Map<String, IndexBundle> bundles = IndexBundle.of(files);
+    var byStored = new LinkedHashMap<Object, List<DataFile>>();
+    files.forEach(file ->
+        byStored
+            .computeIfAbsent(
+                Objects.requireNonNullElse(bundles.get(file.path()), file), _ -> new ArrayList<>())
+            .add(file));
+    return byStored.values().stream()
+        .gather(
+            Gatherers.mapConcurrent(
+                FILES_AT_ONCE,
+                some -> {
+                  IndexBundle bundle = bundles.get(some.getFirst().path());
+                  return new SharedIndexing.Unit(
+                      bundle != null
+                          ? bundle.stored
+                          : apply(some.getFirst(), null, Indexer::stored),
+                      some,
+                      () -> some.stream().allMatch(file -> apply(file, bundle, Indexer::isStored)));
+                }))
+        .toList();
+  }
+
   @Override
   public boolean hasCheapIndex() {
-    return !each(indexer ->
-            !Content.isCompressed(indexer.file())
-                && (!indexer.file().isRemote() || indexer.isAtHand()))
+    return !each(
+            files,
+            indexer ->
+                !Content.isCompressed(indexer.file())
+                    && (!indexer.file().isRemote() || indexer.isAtHand()))
         .contains(false);
   }
 
@@ -119,7 +148,8 @@ public final class ReferencesPlan<T> implements NumberedPlan<Reference<T>> {
     building.lock();
     try {
       if (starts.length == 0) {
-        indexes = each(Indexer::index);
+        SharedIndexing.share(this::units, own -> each(own, Indexer::index));
+        indexes = each(files, Indexer::index);
         var sums = new long[indexes.size() + 1];
         for (int i = 0; i < indexes.size(); i++) {
           sums[i + 1] = sums[i] + indexes.get(i).offsets().count;

@@ -12,9 +12,12 @@ import org.jspecify.annotations.Nullable;
 /// again would not help, and any other `IOException` if it might.
 public interface ObjectStore {
   /// One page of a listing, which may be empty, and the token of the next page if there is one.
-  record Page(List<FileInfo> objects, @Nullable String next) {}
+  ///
+  /// @param folders the keys of sub-folders, each with its closing `/`
+  record Page(List<FileInfo> objects, List<String> folders, @Nullable String next) {}
 
-  Page list(Location prefix, @Nullable String token) throws IOException;
+  /// Lists all that starts with `prefix`. With `oneLevel`, a sub-folder stands for what is in it.
+  Page list(Location prefix, boolean oneLevel, @Nullable String token) throws IOException;
 
   Optional<FileInfo> stat(Location object) throws IOException;
 

@@ -9,8 +9,6 @@ import dev.millrace.streams.BulkStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -37,21 +35,7 @@ public final class RemoteStorage implements Storage {
 
   @Override
   public List<FileInfo> list(String prefix, Predicate<String> wanted) throws IOException {
-    Location start = Location.of(prefix);
-    var found = new ArrayList<FileInfo>();
-    var tokens = new HashSet<String>();
-    String token = null;
-    do {
-      String asked = token;
-      ObjectStore.Page page = retries.get(() -> store.list(start, asked));
-      // The clouds' web consoles represent a folder by an object whose name ends in a slash.
-      page.objects().stream().filter(object -> !object.path().endsWith("/")).forEach(found::add);
-      token = page.next();
-      if (token != null && !tokens.add(token)) {
-        throw new IOException("the server gives one page of the listing again and again");
-      }
-    } while (token != null && !token.isEmpty());
-    return found;
+    return new ObjectListing(store, retries, Location.of(prefix), wanted).all();
   }
 
   @Override

@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// A file in any [Storage]. Failures are [StorageException]s that name it.
@@ -62,12 +63,21 @@ public final class DataFile {
     if (scheme.group(1).equals("file")) {
       return of(path.substring(scheme.end()));
     }
-    for (StorageProvider provider : ServiceLoader.load(StorageProvider.class)) {
-      if (provider.scheme().equals(scheme.group(1))) {
-        return of(provider.storage(), path);
-      }
+    Optional<StorageProvider> provider =
+        providers()
+            .filter(each -> each.scheme().equals(scheme.group(1)))
+            .findFirst()
+            .or(() -> providers().filter(each -> each.alsoServes(scheme.group(1))).findFirst());
+    if (provider.isPresent()) {
+      return of(provider.get().storage(), path);
     }
-    String artifact = Map.of("gs", "millrace-gcs", "s3", "millrace-s3").get(scheme.group(1));
+    String artifact =
+        switch (scheme.group(1)) {
+          case "gs" -> "millrace-gcs";
+          case "s3" -> "millrace-s3";
+          case "hdfs", "s3a", "abfs", "abfss" -> "millrace-hadoop and Hadoop's client";
+          default -> null;
+        };
     throw new StorageException(
         path,
         "no storage provider for "
@@ -75,6 +85,15 @@ public final class DataFile {
             + " is installed"
             + (artifact == null ? "" : "; add dev.millrace:" + artifact + " to the class path"),
         null);
+  }
+
+  /// Inside Spark, not every thread has the class loader that holds Millrace.
+  private static Stream<StorageProvider> providers() {
+    return Stream.of(
+            Thread.currentThread().getContextClassLoader(), DataFile.class.getClassLoader())
+        .distinct()
+        .flatMap(loader -> ServiceLoader.load(StorageProvider.class, loader).stream())
+        .map(ServiceLoader.Provider::get);
   }
 
   /// Returns the file at a path of any NIO file system.

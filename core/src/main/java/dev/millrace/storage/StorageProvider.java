@@ -7,4 +7,9 @@ public interface StorageProvider {
 
   /// Returns the storage, whose paths are whole URIs.
   Storage storage();
+
+  /// Returns whether this provider takes a scheme that no provider has for its own.
+  default boolean alsoServes(String scheme) {
+    return false;
+  }
 }

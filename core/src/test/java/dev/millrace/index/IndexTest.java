@@ -175,6 +175,9 @@ class IndexTest {
   void theSampleOfVersionOneOpens() throws IOException {
     Path file = Files.setLastModifiedTime(write("a", 5), FileTime.fromMillis(1_000_000));
     numbers(file).indexed().count();
+    assertThat(index())
+        .as("every release writes the same")
+        .hasSameBinaryContentAs(Path.of("src/test/resources/version-1.millrace-index"));
     Files.copy(
         Path.of("src/test/resources/version-1.millrace-index"),
         index(),

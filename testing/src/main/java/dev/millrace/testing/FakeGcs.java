@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
@@ -39,9 +40,19 @@ public final class FakeGcs extends FakeServer {
 
   public volatile Access access = Access.PUBLIC;
 
+  /// The code with which [Access#NOBODY] refuses.
+  public volatile String reason = "forbidden";
+
+  /// The token server answers so many more requests with an error or with nonsense.
+  public final AtomicInteger tokenFailures = new AtomicInteger();
+
   private record Session(String key, ByteArrayOutputStream bytes) {}
 
   private final Map<String, Session> sessions = new ConcurrentHashMap<>();
+
+  public void dropUploads() {
+    sessions.clear();
+  }
 
   private static String quoted(String text) {
     return "\"" + text.replace("\\", "\\\\").replace("\"", "\\\"") + "\"";
@@ -62,14 +73,17 @@ public final class FakeGcs extends FakeServer {
     call.send(
         status,
         JSON,
-        "{\"error\": {\"code\": %d, \"message\": %s}}"
-            .formatted(status, quoted(reason + " " + call.header("Authorization"))));
+        "{\"error\": {\"code\": %d, \"message\": %s, \"errors\": [{\"reason\": %s}]}}"
+            .formatted(
+                status, quoted(reason + " " + call.header("Authorization")), quoted(reason)));
   }
 
   @Override
   protected void answer(Call call) throws IOException {
     Matcher path = PATH.matcher(call.exchange.getRequestURI().getPath());
-    if (!path.matches()) {
+    if (!path.matches() && tokenFailures.get() > 0) {
+      call.send(tokenFailures.getAndDecrement() % 2 == 0 ? 502 : 200, "text/html", "<html>");
+    } else if (!path.matches()) {
       call.send(
           access == Access.EXPIRED ? 400 : 200,
           JSON,
@@ -80,7 +94,7 @@ public final class FakeGcs extends FakeServer {
         && (access == Access.EXPIRED || !call.header("Authorization").equals("Bearer " + TOKEN))) {
       refuse(call, 401, "Invalid Credentials");
     } else if (access == Access.NOBODY) {
-      refuse(call, 403, "forbidden");
+      refuse(call, 403, reason);
     } else if (access == Access.REQUESTER_PAYS
         && call.query("userProject").isEmpty()
         && call.query("upload_id").isEmpty()) {
@@ -90,12 +104,15 @@ public final class FakeGcs extends FakeServer {
     } else if (path.group(2) != null) {
       object(call, path.group(2));
     } else if (call.exchange.getRequestMethod().equals("GET")) {
-      Page page = page(call.query("prefix"), call.query("pageToken"));
+      Page page = page(call, call.query("pageToken"));
       call.send(
           200,
           JSON,
           "{\"kind\": \"storage#objects\""
               + page.next().map(token -> ", \"nextPageToken\": " + quoted(token)).orElse("")
+              + page.folders().stream()
+                  .map(FakeGcs::quoted)
+                  .collect(joining(", ", ", \"prefixes\": [", "]"))
               + (page.objects().isEmpty()
                   ? ""
                   : page.objects().entrySet().stream()
@@ -137,6 +154,10 @@ public final class FakeGcs extends FakeServer {
     Session session = sessions.get(call.query("upload_id"));
     if (session != null) {
       resume(call, session);
+      return;
+    }
+    if (!call.query("upload_id").isEmpty()) {
+      refuse(call, 404, "notFound");
       return;
     }
     String text = new String(call.body(), ISO_8859_1);

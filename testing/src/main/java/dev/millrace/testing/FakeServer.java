@@ -14,6 +14,8 @@ import java.net.URI;
 import java.net.URLDecoder;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
@@ -59,6 +61,9 @@ public abstract class FakeServer implements AutoCloseable {
 
   /// The bytes of objects that have been sent.
   public final AtomicLong downloaded = new AtomicLong();
+
+  /// The objects that listings have named.
+  public final AtomicLong listed = new AtomicLong();
 
   /// Each request's method, address and range.
   public final Queue<String> requests = new ConcurrentLinkedQueue<>();
@@ -111,19 +116,42 @@ public abstract class FakeServer implements AutoCloseable {
   }
 
   /// One page of a listing. Every other page is empty, as the real services' may be.
-  protected record Page(SortedMap<String, Stored> objects, Optional<String> next) {}
+  protected record Page(
+      SortedMap<String, Stored> objects, List<String> folders, Optional<String> next) {}
 
-  protected Page page(String prefix, String token) {
-    var found = new TreeMap<String, Stored>();
+  protected Page page(Call call, String token) {
     if (!token.startsWith("full")) {
-      return new Page(found, Optional.of("full" + token.replaceFirst("^empty", "")));
+      return new Page(
+          new TreeMap<>(), List.of(), Optional.of("full" + token.replaceFirst("^empty", "")));
     }
-    objects.tailMap(token.substring("full".length()), false).entrySet().stream()
-        .filter(object -> object.getKey().startsWith(prefix))
-        .limit(PAGE)
-        .forEach(object -> found.put(object.getKey(), object.getValue()));
+    String prefix = call.query("prefix");
+    String after = token.substring("full".length());
+    List<String> names =
+        objects.tailMap(after, false).keySet().stream()
+            .filter(key -> key.startsWith(prefix))
+            .map(key ->
+                call.query("delimiter").isEmpty() || key.indexOf('/', prefix.length()) < 0
+                    ? key
+                    : key.substring(0, key.indexOf('/', prefix.length()) + 1))
+            .filter(name -> !name.equals(after))
+            .distinct()
+            .limit(PAGE)
+            .toList();
+    var found = new TreeMap<String, Stored>();
+    var folders = new ArrayList<String>();
+    for (String name : names) {
+      Stored object = objects.get(name);
+      if (!call.query("delimiter").isEmpty() && name.indexOf('/', prefix.length()) >= 0) {
+        folders.add(name);
+      } else if (object != null) {
+        found.put(name, object);
+      }
+    }
+    listed.addAndGet(found.size());
     return new Page(
-        found, found.size() < PAGE ? Optional.empty() : Optional.of("empty" + found.lastKey()));
+        found,
+        folders,
+        names.size() < PAGE ? Optional.empty() : Optional.of("empty" + names.getLast()));
   }
 
   @Override

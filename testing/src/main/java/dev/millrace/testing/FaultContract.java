@@ -145,4 +145,25 @@ public abstract class FaultContract {
           .hasMessageContaining("changed since it was listed");
     }
   }
+
+  @Test
+  protected void aGlobDoesNotListTheFoldersThatItCannotMatch() {
+    IntStream.range(0, 50)
+        .forEach(i -> server().put("d/photos/deep/" + i + ".jpg", new byte[1], false));
+    Stream.of("d/a.csv", "d/b.csv/part-0", "d/2025/x.csv", "d/2026/x.csv", "d/2026/old/x.csv")
+        .forEach(key -> server().put(key, new byte[1], false));
+    assertThat(bucket().resolve("d/*.csv").list())
+        .map(DataFile::name)
+        .containsExactly("a.csv", "part-0");
+    assertThat(bucket().resolve("d/*/x.csv").list())
+        .map(DataFile::folderName)
+        .containsExactly("2025", "2026");
+    assertThat(server().listed).hasValueLessThan(10);
+    server().requests.clear();
+    assertThat(bucket().resolve("d/**/x.csv").list()).hasSize(3);
+    assertThat(bucket().resolve("d").list()).hasSize(55);
+    assertThat(server().requests)
+        .as("a whole tree is listed flat")
+        .noneMatch(request -> request.contains("delimiter"));
+  }
 }

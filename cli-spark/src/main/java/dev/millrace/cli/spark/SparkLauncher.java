@@ -10,6 +10,7 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -18,11 +19,13 @@ import org.jspecify.annotations.Nullable;
 /// Runs the workers on the cluster that is named, on `spark-submit`'s, or on executor JVMs of this
 /// machine.
 public final class SparkLauncher implements WorkerLauncher {
+  private static final String FLAGS = "spark.executor.extraJavaOptions";
+
   /// Called by the service loader.
   public SparkLauncher() {}
 
   @Override
-  public String run(Task task, int workers, @Nullable String master, Duration timeout) {
+  public Result run(Task task, int workers, @Nullable String master, Duration timeout) {
     boolean submitted = System.getProperty("spark.master") != null;
     if (!submitted) {
       System.getProperties()
@@ -30,17 +33,21 @@ public final class SparkLauncher implements WorkerLauncher {
     }
     SparkConf settings =
         new SparkConf()
-            .setIfMissing("spark.app.name", "millrace train")
-            .setIfMissing("spark.executor.extraJavaOptions", jvmFlags())
+            .setIfMissing("spark.app.name", "millrace")
             .setIfMissing("spark.scheduler.barrier.maxConcurrentTasksCheck.interval", "1s")
             .setIfMissing(
                 "spark.scheduler.barrier.maxConcurrentTasksCheck.maxFailures",
                 String.valueOf(10 * timeout.toSeconds()))
             .setIfMissing("spark.ui.showConsoleProgress", "false");
+    String usersFlags = settings.get(FLAGS, "");
+    settings.set(
+        FLAGS, executorFlags(ManagementFactory.getRuntimeMXBean().getInputArguments(), usersFlags));
     if (master != null) {
-      settings
-          .setMaster(master)
-          .setIfMissing("spark.jars", submitted ? "" : String.join(",", ownJars()));
+      settings.setMaster(master);
+    }
+    if (master != null && !submitted) {
+      settings.set(
+          "spark.jars", String.join(",", ownJars()) + "," + settings.get("spark.jars", ""));
     }
     try (var _ = master == null && !submitted ? new LocalCluster(settings, workers) : null;
         var spark = start(settings)) {
@@ -68,11 +75,22 @@ public final class SparkLauncher implements WorkerLauncher {
     }
   }
 
-  /// Returns this JVM's flags that executors need too. Spark sets their heap itself.
-  private static String jvmFlags() {
-    return ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
-        .filter(flag -> flag.matches("(-XX:|-Xlog|--|-Dmillrace\\.|-Djava\\.awt)[^\\s\"'\\\\]*"))
-        .collect(joining(" "));
+  /// Returns those of the driver's flags that executors need too, and then the user's, which so
+  /// win. Spark sets the heap itself.
+  static String executorFlags(List<String> ofDriver, String ofUser) {
+    // A JVM with two collectors does not start.
+    boolean ownCollector = Pattern.compile("-XX:\\+Use\\w+GC").matcher(ofUser).find();
+    return Stream.concat(
+            ofDriver.stream()
+                .filter(flag ->
+                    flag.matches(
+                        "(-XX:|-Xlog|--|-Dmillrace\\.|-Djava\\.awt|-Dhttp\\.max)[^\\s\"'\\\\]*"))
+                .filter(flag ->
+                    !flag.startsWith("-XX:AOTCache")
+                        && !(ownCollector && flag.matches("-XX:.*(GC|G1|NewSize|Survivor).*"))),
+            Stream.of(ofUser))
+        .collect(joining(" "))
+        .strip();
   }
 
   static List<String> classPath() {

@@ -2,8 +2,11 @@ package dev.millrace.format.csv;
 
 import dev.millrace.Dataset;
 import dev.millrace.Pure;
+import dev.millrace.bridge.Datasets;
 import dev.millrace.columns.FeatureWriter;
 import dev.millrace.csv.CsvReader;
+import dev.millrace.engine.plan.Part;
+import dev.millrace.engine.plan.Plan;
 import dev.millrace.format.DataReader;
 import dev.millrace.format.FileSet;
 import dev.millrace.format.Ordering;
@@ -16,6 +19,7 @@ import dev.millrace.tensor.Row;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /// Reads CSV files.
 final class CsvData extends DataReader {
@@ -23,6 +27,11 @@ final class CsvData extends DataReader {
   private static final long WHOLLY_SAMPLED_BYTES = 64_000_000;
 
   private static final long SAMPLE_ROWS = 100_000;
+
+  /// The plan that was made last, since making one infers the types.
+  private record Typed(List<DataFile> files, Plan<Row> plan) {}
+
+  private @Nullable Typed typed;
 
   CsvData(FileSet files) {
     super(files);
@@ -50,6 +59,14 @@ final class CsvData extends DataReader {
   @Override
   protected Dataset<Row> rows(List<DataFile> files) {
     return inferring().read(files);
+  }
+
+  @Override
+  protected synchronized Dataset<Row> rowsAmong(List<DataFile> files, List<DataFile> some) {
+    if (typed == null || !typed.files.equals(files)) {
+      typed = new Typed(files, Datasets.plan(rows(files)));
+    }
+    return Datasets.of(some.equals(files) ? typed.plan : typed.plan.part(Part.with(some)));
   }
 
   @Override
@@ -101,7 +118,7 @@ final class CsvData extends DataReader {
               || feature.role() == WantedFeature.Role.AS_STORED;
       Feature<?> key = Feature.of(feature.name(), keepsType ? feature.dtype() : DType.FLOAT64);
       reader =
-          feature.role() == WantedFeature.Role.LABEL || settings().asInRelease010()
+          feature.role() == WantedFeature.Role.LABEL || settings().usesFirstReleaseRules()
               ? reader.type(key.name(), key.dtype())
               : reader.declare(FeatureWriter.orMissing(key));
     }

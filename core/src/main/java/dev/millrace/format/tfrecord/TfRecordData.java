@@ -45,7 +45,7 @@ final class TfRecordData extends DataReader {
     super(files);
     Integer limit = files.settings().maxRecordBytes();
     stored = limit == null ? TfRecords.reader() : TfRecords.reader().maxRecordBytes(limit);
-    reader = files.settings().asInRelease010() ? stored : stored.partitions(files.files());
+    reader = files.settings().usesFirstReleaseRules() ? stored : stored.partitions(files.files());
   }
 
   @Override
@@ -142,8 +142,8 @@ final class TfRecordData extends DataReader {
   }
 
   @Override
-  public void verify(Verifier verifier) {
-    for (DataFile file : files()) {
+  public void verify(List<DataFile> some, Verifier verifier) {
+    for (DataFile file : some) {
       try {
         verifier.drain(stored.read(file).map(record -> check(record, verifier), AUTOTUNE));
       } catch (StorageException e) {

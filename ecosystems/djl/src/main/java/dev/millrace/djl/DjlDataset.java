@@ -6,7 +6,6 @@ import ai.djl.ndarray.NDManager;
 import ai.djl.translate.Batchifier;
 import ai.djl.util.Progress;
 import dev.millrace.Dataset;
-import dev.millrace.DatasetIterator;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.BoolTensor;
 import dev.millrace.tensor.BytesTensor;
@@ -18,6 +17,7 @@ import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Tensor;
 import dev.millrace.tensor.UInt8Tensor;
+import java.lang.ref.WeakReference;
 import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -35,6 +35,7 @@ public final class DjlDataset implements ai.djl.training.dataset.Dataset {
   private final Dataset<Batch<Row>> batches;
   private final List<Feature<?>> inputs;
   private final List<Feature<?>> labels;
+  private volatile WeakReference<SuspendablePass> latest = new WeakReference<>(null);
 
   private DjlDataset(
       Dataset<Batch<Row>> batches, List<Feature<?>> inputs, List<Feature<?>> labels) {
@@ -78,13 +79,15 @@ public final class DjlDataset implements ai.djl.training.dataset.Dataset {
         features.stream().map(feature -> copyOf(batch.get(feature), manager)).toList());
   }
 
-  /// Returns the next epoch. The caller closes each batch, as DJL's own loops do.
+  /// Returns the next epoch. The caller closes each batch, as DJL's own loops do. If the loop ends
+  /// early, its threads and files are freed when the next epoch starts, or when `manager` is
+  /// closed.
   @Override
   public Iterable<ai.djl.training.dataset.Batch> getData(NDManager manager) {
     return () ->
         new Iterator<>() {
           private final long total = batches.cardinality().count().orElse(Long.MAX_VALUE);
-          private final DatasetIterator<Batch<Row>> pass = batches.iterator();
+          private final SuspendablePass pass = begin(manager);
           private long given;
 
           @Override
@@ -107,6 +110,16 @@ public final class DjlDataset implements ai.djl.training.dataset.Dataset {
                 total);
           }
         };
+  }
+
+  private SuspendablePass begin(NDManager manager) {
+    SuspendablePass earlier = latest.get();
+    if (earlier != null) {
+      earlier.suspend();
+    }
+    var pass = new SuspendablePass(batches, manager);
+    latest = new WeakReference<>(pass);
+    return pass;
   }
 
   /// Does nothing, since a dataset needs no preparing.

@@ -20,8 +20,11 @@ import dev.millrace.tensor.Tensor;
 import dev.millrace.tensor.UInt8Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 class DjlDatasetTest {
@@ -90,5 +93,31 @@ class DjlDatasetTest {
     assertThat(epochs).doesNotHaveDuplicates();
     assertThatThrownBy(() -> DjlDataset.of(batches, List.of(), List.of(LABEL)))
         .hasMessageContaining("at least one input");
+  }
+
+  @Test
+  void aLoopThatEndsEarlyLeavesNoPassOpenAndAnOuterOneGoesOn() {
+    var open = new AtomicInteger();
+    Dataset<Batch<Row>> batches =
+        Dataset.<Long>fromGenerator(
+                () -> {
+                  open.incrementAndGet();
+                  return LongStream.range(0, 10_000_000).boxed().onClose(open::decrementAndGet);
+                })
+            .map(i -> Row.of(LABEL, LongTensor.scalar(i)))
+            .batch(1)
+            .prefetch();
+    DjlDataset dataset = DjlDataset.of(batches, List.of(LABEL), List.of());
+    var left = new ArrayList<Iterator<ai.djl.training.dataset.Batch>>();
+    try (NDManager manager = NDManager.newBaseManager()) {
+      for (int epoch = 0; epoch < 3; epoch++) {
+        left.add(dataset.getData(manager).iterator());
+        left.getLast().next().close();
+        assertThat(open).hasValue(1);
+      }
+      assertThat(left.getFirst().next().getData().head().toLongArray()).containsExactly(1);
+    }
+    assertThat(open).hasValue(0);
+    assertThat(left).hasSize(3);
   }
 }

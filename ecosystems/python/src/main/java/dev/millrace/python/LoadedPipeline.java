@@ -11,7 +11,6 @@ import dev.millrace.error.DataException;
 import dev.millrace.format.Format;
 import dev.millrace.format.Formats;
 import dev.millrace.format.ReadSettings;
-import dev.millrace.image.format.ImageData;
 import dev.millrace.spelling.Names;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.DType;
@@ -234,7 +233,7 @@ final class LoadedPipeline {
                     .toArray());
     if (decodes
         && (options.has("image")
-            || (first.data instanceof ImageData
+            || (first.data.format().hasOneRecordPerFile()
                 && columns.stream().anyMatch(column -> first.holdsImages(column.name()))))) {
       rows =
           rows.map(

@@ -23,6 +23,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /// One of the paths that `load` was given, with what its first records show.
 final class Source {
@@ -33,12 +34,17 @@ final class Source {
   private static final int RECORD_OVERHEAD = 100;
 
   final DataReader data;
+
+  /// The files, if each is one image.
+  private final @Nullable ImageFolder images;
+
   private final List<Row> sample = new ArrayList<>();
   private long sampleBytes;
 
   Source(List<String> paths, ReadSettings settings) {
     data = Formats.open(paths, settings);
-    if (!(data instanceof ImageData)) {
+    images = data instanceof ImageData files ? files.folder() : null;
+    if (images == null) {
       try (DatasetIterator<Row> rows =
           data.rows().take(SAMPLE_ROWS).skipErrors(SAMPLE_ROWS, _ -> {}).iterator()) {
         while (sampleBytes < SAMPLE_BYTES && rows.hasNext()) {
@@ -66,7 +72,7 @@ final class Source {
 
   /// Returns the columns, of which lists have a variable length.
   List<Feature<?>> columns() {
-    if (data instanceof ImageData) {
+    if (images != null) {
       return data.classes().isEmpty()
           ? List.of(ImageFolder.IMAGE)
           : List.of(ImageFolder.IMAGE, ImageFolder.LABEL);
@@ -84,7 +90,7 @@ final class Source {
   }
 
   boolean holdsImages(String name) {
-    return data instanceof ImageData
+    return images != null
         ? name.equals(ImageFolder.IMAGE.name())
         : sampleOf(name)
             .anyMatch(value ->
@@ -96,10 +102,10 @@ final class Source {
   /// Returns rows that have at least `columns`, in the best shuffle that the data allows or in
   /// their stored order.
   Dataset<Row> rows(List<Feature<?>> columns, boolean shuffled, Holdout holdout) {
-    if (data instanceof ImageData images) {
+    if (images != null) {
       return holdout
-          .select(shuffled ? images.folder().files().globalShuffle() : images.folder().files())
-          .map(images.folder().reader());
+          .select(shuffled ? images.files().globalShuffle() : images.files())
+          .map(images.reader());
     }
     var ordering =
         new Ordering(

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.millrace.error.PeerException;
+import dev.millrace.hadoop.Hadoop;
 import dev.millrace.train.Cluster;
 import java.io.NotSerializableException;
 import java.io.Serializable;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.BarrierTaskContext;
@@ -46,6 +48,10 @@ public final class SparkWorkers {
   private record Outcome<R>(@Nullable R result, @Nullable RuntimeException failure)
       implements Serializable {}
 
+  private static final Pattern WILL_RECUR =
+      Pattern.compile(
+          "UnsupportedClassVersionError|ClassNotFoundException|NoClassDefFoundError|Barrier execution mode does not");
+
   private final JavaSparkContext spark;
   private final int workers;
   private final int attempts;
@@ -67,6 +73,7 @@ public final class SparkWorkers {
 
   /// Returns `workers` workers, for which the cluster must have as many free task slots at once.
   public static SparkWorkers on(JavaSparkContext spark, int workers) {
+    Hadoop.use(spark.hadoopConfiguration());
     return new SparkWorkers(spark, workers, 4, Duration.ofMinutes(1));
   }
 
@@ -84,7 +91,14 @@ public final class SparkWorkers {
   /// here, and is not tried again.
   ///
   /// @throws PeerException if a worker was lost in every attempt
+  /// @throws IllegalArgumentException if Spark's settings allow no barrier stage
   public <R extends Serializable> R run(Job<R> job) {
+    if (!spark.isLocal() && spark.getConf().getBoolean("spark.dynamicAllocation.enabled", false)) {
+      throw new IllegalArgumentException(
+          "the workers are a barrier stage, which Spark refuses under dynamic allocation; set spark.dynamicAllocation.enabled=false, and ask for enough executors to run "
+              + workers
+              + " task(s) at once");
+    }
     for (int attempt = 1; ; attempt++) {
       String loss;
       try {
@@ -107,6 +121,13 @@ public final class SparkWorkers {
           throw new IllegalStateException("Spark cannot run the job: " + e.getMessage(), e);
         }
         loss = String.valueOf(e.getMessage()).lines().limit(2).collect(joining(" "));
+        if (WILL_RECUR.matcher(String.valueOf(e.getMessage())).find()) {
+          throw new PeerException(
+              "Spark cannot run the workers, which need JDK 25, Spark 4.2 or later, the job's jars and "
+                  + workers
+                  + " free task slot(s): "
+                  + loss);
+        }
       }
       if (attempt == attempts) {
         throw new PeerException("the job failed " + attempts + " time(s), last because " + loss);
@@ -119,7 +140,12 @@ public final class SparkWorkers {
 
   @SuppressWarnings("unchecked") // Scala collects into an array of objects.
   private <R extends Serializable> List<Outcome<R>> attempt(Job<R> job) throws SparkException {
-    var task = new Task<>(job, UUID.randomUUID().toString(), timeout);
+    var task =
+        new Task<>(
+            job,
+            UUID.randomUUID().toString(),
+            timeout,
+            HadoopSettings.of(spark.hadoopConfiguration()));
     var stage =
         spark.parallelize(IntStream.range(0, workers).boxed().toList(), workers).rdd().barrier();
     return Stream.of((Object[]) stage.mapPartitions(task, false, ClassTag.Any()).collect())
@@ -127,7 +153,8 @@ public final class SparkWorkers {
         .toList();
   }
 
-  private record Task<R extends Serializable>(Job<R> job, String secret, Duration timeout)
+  private record Task<R extends Serializable>(
+      Job<R> job, String secret, Duration timeout, HadoopSettings hadoop)
       implements scala.Function1<
               scala.collection.Iterator<Integer>, scala.collection.Iterator<Object>>,
           Serializable {
@@ -139,6 +166,7 @@ public final class SparkWorkers {
       var met = new AtomicBoolean();
       Outcome<R> outcome;
       try {
+        hadoop.useOnExecutor();
         Cluster cluster =
             Cluster.discovered(
                 host,
@@ -153,7 +181,9 @@ public final class SparkWorkers {
                   }
                   return all;
                 });
-        outcome = new Outcome<>(job.run(cluster.withTimeout(timeout)), null);
+        outcome =
+            new Outcome<>(
+                job.run(cluster.withTimeout(timeout).withGpus(TaskGpus.of(context))), null);
       } catch (RuntimeException e) {
         outcome = new Outcome<>(null, e);
       } catch (Exception e) { // Scala and Kotlin throw checked exceptions unannounced.

@@ -28,7 +28,6 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.IntFunction;
@@ -94,35 +93,11 @@ final class GcsStore implements ObjectStore {
     } catch (IOException | StorageException e) {
       for (Throwable cause = e; cause != null; cause = cause.getCause()) {
         if (cause instanceof StorageException answer && answer.getCode() >= 400) {
-          throw failure(answer, absent);
+          throw Refusals.of(answer, absent, signIn);
         }
       }
       throw Refusal.ofNetwork(e);
     }
-  }
-
-  private IOException failure(StorageException answer, Refusal.Kind absent) {
-    int status = answer.getCode();
-    if ((status == 401 || status == 403) && signIn.isAnonymous()) {
-      return new Refusal(Refusal.Kind.NO_CREDENTIALS, SignIn.FIX);
-    }
-    if (status == 400
-        && String.valueOf(answer.getMessage())
-            .toLowerCase(Locale.ROOT)
-            .contains("requester pays")) {
-      return new Refusal(
-          Refusal.Kind.UNPAID, "set MILLRACE_BILLING_PROJECT to the project to bill");
-    }
-    return switch (status) {
-      case 401 -> new Refusal(Refusal.Kind.BAD_CREDENTIALS, SignIn.FIX);
-      case 403 ->
-          new Refusal(
-              Refusal.Kind.FORBIDDEN,
-              "give the account roles/storage.objectViewer on the bucket, or roles/storage.objectUser to write");
-      case 404 -> new Refusal(absent, "");
-      case 412 -> new Refusal(Refusal.Kind.CHANGED, "");
-      default -> Refusal.ofStatus(status);
-    };
   }
 
   /// Returns `options`, with the project to bill if there is one.
@@ -145,10 +120,13 @@ final class GcsStore implements ObjectStore {
   }
 
   @Override
-  public Page list(Location prefix, @Nullable String token) throws IOException {
+  public Page list(Location prefix, boolean oneLevel, @Nullable String token) throws IOException {
     var options =
         new ArrayList<>(
             List.of(BlobListOption.prefix(prefix.key()), BlobListOption.fields(FIELDS)));
+    if (oneLevel) {
+      options.add(BlobListOption.currentDirectory());
+    }
     if (token != null) {
       options.add(BlobListOption.pageToken(token));
     }
@@ -160,7 +138,11 @@ final class GcsStore implements ObjectStore {
                   prefix.bucket(),
                   billed(BlobListOption::userProject, BlobListOption[]::new, options));
           return new Page(
-              page.streamValues().map(blob -> info(prefix, blob)).toList(),
+              page.streamValues()
+                  .filter(blob -> !blob.isDirectory())
+                  .map(blob -> info(prefix, blob))
+                  .toList(),
+              page.streamValues().filter(Blob::isDirectory).map(Blob::getName).toList(),
               page.getNextPageToken());
         });
   }
@@ -251,7 +233,7 @@ final class GcsStore implements ObjectStore {
             .getHttpTransportFactory()
             .create()
             .createRequestFactory(transport.getHttpRequestInitializer(client.getOptions())),
-        request -> call(Refusal.Kind.NO_BUCKET, request),
+        this::call,
         retries,
         settings.billingProject().isEmpty()
             ? start

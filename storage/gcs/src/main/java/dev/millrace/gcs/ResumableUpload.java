@@ -8,11 +8,14 @@ import com.google.api.client.http.HttpRequest;
 import com.google.api.client.http.HttpRequestFactory;
 import com.google.api.client.http.HttpResponse;
 import com.google.cloud.storage.StorageException;
+import dev.millrace.remote.Refusal;
 import dev.millrace.remote.Retries;
 import dev.millrace.storage.PendingFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Base64;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
 
 /// An upload in parts. A session that is never finished publishes nothing, and the service drops it
@@ -25,10 +28,12 @@ final class ResumableUpload extends PendingFile {
   private static final int PART = 8 << 20;
 
   private static final int INCOMPLETE = 308;
+  private static final Pattern REASON = Pattern.compile("\"reason\"\\s*:\\s*\"([^\"]*)");
 
   /// Makes one attempt, with failures in plain words.
   interface Caller {
-    HttpResponse call(Retries.Request<HttpResponse> request) throws IOException;
+    HttpResponse call(Refusal.Kind absent, Retries.Request<HttpResponse> request)
+        throws IOException;
   }
 
   private final HttpRequestFactory requests;
@@ -49,26 +54,35 @@ final class ResumableUpload extends PendingFile {
             retries
                 .get(() ->
                     execute(
+                        Refusal.Kind.NO_BUCKET,
                         requests.buildPostRequest(
                             start, new ByteArrayContent("application/json", "{}".getBytes(UTF_8)))))
                 .getHeaders()
                 .getLocation());
   }
 
-  private HttpResponse execute(HttpRequest request) throws IOException {
-    return caller.call(() -> {
-      HttpResponse answer =
-          request
-              .setThrowExceptionOnExecuteError(false)
-              .setFollowRedirects(false)
-              .setLoggingEnabled(false)
-              .execute();
-      String text = answer.parseAsString();
-      if (answer.getStatusCode() > INCOMPLETE) {
-        throw new StorageException(answer.getStatusCode(), text);
-      }
-      return answer;
-    });
+  private HttpResponse execute(Refusal.Kind absent, HttpRequest request) throws IOException {
+    return caller.call(
+        absent,
+        () -> {
+          HttpResponse answer =
+              request
+                  .setThrowExceptionOnExecuteError(false)
+                  .setFollowRedirects(false)
+                  .setLoggingEnabled(false)
+                  .execute();
+          String text = answer.parseAsString();
+          if (answer.getStatusCode() > INCOMPLETE) {
+            Matcher reason = REASON.matcher(text);
+            // A session that was cancelled answers 499.
+            throw new StorageException(
+                answer.getStatusCode() == 499 ? 410 : answer.getStatusCode(),
+                text,
+                reason.find() ? reason.group(1) : null,
+                null);
+          }
+          return answer;
+        });
   }
 
   @Override
@@ -105,7 +119,7 @@ final class ResumableUpload extends PendingFile {
                                 .putInt((int) checksum.getValue())
                                 .array()));
       }
-      HttpResponse answer = execute(request);
+      HttpResponse answer = execute(Refusal.Kind.LOST_UPLOAD, request);
       if (last
           ? answer.getStatusCode() == INCOMPLETE
           : !("bytes=0-" + (end - 1)).equals(answer.getHeaders().getRange())) {

@@ -2,8 +2,8 @@ package dev.millrace.gcs;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.api.client.http.HttpResponseException;
 import com.google.auth.Credentials;
-import com.google.auth.Retryable;
 import com.google.auth.oauth2.GoogleCredentials;
 import com.google.auth.oauth2.ServiceAccountCredentials;
 import com.google.cloud.NoCredentials;
@@ -17,6 +17,8 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /// Finds the credentials, and keeps their token fresh.
@@ -26,6 +28,11 @@ final class SignIn {
 
   private static final String SCOPE = "https://www.googleapis.com/auth/devstorage.read_write";
 
+  private static final Pattern OAUTH_REFUSAL =
+      Pattern.compile(
+          "invalid_(grant|client|request|scope|target)|unauthorized_client|access_denied");
+
+  private final AtomicReference<@Nullable IOException> renewalFailure = new AtomicReference<>();
   private final @Nullable GoogleCredentials found;
 
   SignIn(Gcs.Settings settings) {
@@ -70,7 +77,7 @@ final class SignIn {
   /// server.
   Credentials forClient() {
     GoogleCredentials source = found;
-    return source == null ? NoCredentials.getInstance() : new Bearer(source);
+    return source == null ? NoCredentials.getInstance() : new Bearer(source, renewalFailure);
   }
 
   /// Gets a new token if the present one is about to expire.
@@ -80,13 +87,35 @@ final class SignIn {
         found.refreshIfExpired();
       }
     } catch (IOException e) {
-      IOException failure = Refusal.ofNetwork(e);
-      if ((e instanceof Retryable retryable && retryable.isRetryable())
-          || String.valueOf(failure.getMessage()).startsWith("java.net")) {
-        throw new IOException("no token from the sign-in server: " + failure.getMessage());
-      }
-      throw new Refusal(Refusal.Kind.BAD_CREDENTIALS, FIX);
+      throw ofTokenServer(e);
     }
+  }
+
+  /// Only a clear refusal means bad credentials. Any other failure of a token server may pass.
+  private static IOException ofTokenServer(IOException failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof HttpResponseException answer) {
+        return Refusal.ofStatus(answer.getStatusCode(), null) instanceof Refusal
+            ? new Refusal(Refusal.Kind.BAD_CREDENTIALS, FIX)
+            : noToken("HTTP " + answer.getStatusCode());
+      }
+    }
+    return OAUTH_REFUSAL.matcher(String.valueOf(failure.getMessage())).find()
+        ? new Refusal(Refusal.Kind.BAD_CREDENTIALS, FIX)
+        : noToken(Refusal.ofNetwork(failure).getMessage());
+  }
+
+  private static IOException noToken(@Nullable String cause) {
+    return new IOException("no token from the sign-in server: " + cause);
+  }
+
+  /// Returns the failure for a token that Cloud Storage has rejected. The client then asks for a
+  /// new one, and that may have failed.
+  IOException rejection() {
+    IOException failure = renewalFailure.get();
+    return failure != null
+        ? ofTokenServer(failure)
+        : new Refusal(Refusal.Kind.BAD_CREDENTIALS, FIX);
   }
 
   private static final class Bearer extends Credentials {
@@ -94,8 +123,11 @@ final class SignIn {
 
     private final GoogleCredentials source;
 
-    Bearer(GoogleCredentials source) {
+    private final AtomicReference<@Nullable IOException> renewalFailure;
+
+    Bearer(GoogleCredentials source, AtomicReference<@Nullable IOException> renewalFailure) {
       this.source = source;
+      this.renewalFailure = renewalFailure;
     }
 
     @Override
@@ -131,7 +163,10 @@ final class SignIn {
     public void refresh() {
       try {
         source.refresh();
-      } catch (IOException _) {
+        renewalFailure.set(null);
+      } catch (IOException e) {
+        renewalFailure.set(e);
+
         // The client would log this exception with its stack trace. The request fails with 401
         // instead, and that is reported.
       }

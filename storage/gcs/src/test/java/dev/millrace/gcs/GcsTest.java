@@ -30,6 +30,7 @@ import java.nio.file.attribute.FileTime;
 import java.security.KeyPairGenerator;
 import java.time.Duration;
 import java.util.Base64;
+import java.util.Map;
 import java.util.Random;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -233,6 +234,9 @@ class GcsTest {
             .resolve("a");
     file.read();
     Path block = Path.of(DataFile.of(folder.toString()).list().getFirst().path());
+    assertThat(block)
+        .as("every release writes the same")
+        .hasSameBinaryContentAs(Path.of("src/test/resources/version-1.millrace-block"));
     Files.copy(
         Path.of("src/test/resources/version-1.millrace-block"),
         block,
@@ -275,5 +279,56 @@ class GcsTest {
   @BeforeEach
   void useOwnIndexes() {
     System.setProperty("millrace.indexDir", folder + "/indexes");
+  }
+
+  @Test
+  void aTokenServerThatFailsForAWhileEndsNoRun() throws Exception {
+    server.put("a", new byte[1], false);
+    server.access = FakeGcs.Access.SIGNED_IN;
+    server.tokenFailures.set(4);
+    assertThat(bucketOf(signedIn()).list()).hasSize(1);
+    assertThat(server.tokenFailures).hasValue(0);
+  }
+
+  @Test
+  void a403GivesItsReasonCodeAndNeverItsText() throws Exception {
+    DataFile bucket = bucketOf(signedIn());
+    Map.of(
+            "accountDisabled",
+            "billing",
+            "vpcServiceControls",
+            "perimeter",
+            "cloudKmsDisabledKey",
+            "KMS key")
+        .forEach((code, words) -> {
+          server.reason = code;
+          assertRefused(FakeGcs.Access.NOBODY, bucket, code, words);
+          assertThatThrownBy(() -> bucket.resolve("a").write(new byte[9_000_000]))
+              .hasMessageContaining(code)
+              .message()
+              .doesNotContain("objectViewer");
+        });
+    server.reason = FakeGcs.TOKEN;
+    assertRefused(FakeGcs.Access.NOBODY, bucket, "403");
+    assertRefused(FakeGcs.Access.SIGNED_IN, bucketOf(gcs), "NO_GCE_CHECK=false");
+  }
+
+  @Test
+  void aLostUploadIsNoMissingBucket() throws IOException {
+    try (var out = bucketOf(gcs).resolve("a").create()) {
+      out.write(new byte[9_000_000]);
+      server.dropUploads();
+      assertThatThrownBy(out::commit).hasMessageContaining("dropped the unfinished upload");
+    }
+  }
+
+  @Test
+  void aListingOfOneLevelAsksForItsFolders() {
+    server.put("d/a.csv", new byte[1], false);
+    bucketOf(gcs).resolve("d/*.csv").list();
+    assertThat(server.requests)
+        .filteredOn(request -> request.contains("delimiter"))
+        .isNotEmpty()
+        .allMatch(request -> request.contains("prefixes"));
   }
 }

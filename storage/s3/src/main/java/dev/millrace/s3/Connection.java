@@ -5,12 +5,15 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import software.amazon.awssdk.auth.credentials.AnonymousCredentialsProvider;
 import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
 import software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
+import software.amazon.awssdk.core.SdkSystemSetting;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
 import software.amazon.awssdk.core.exception.SdkException;
@@ -23,7 +26,15 @@ import software.amazon.awssdk.services.s3.S3ClientBuilder;
 /// The SDK's client, which tries each request once, and its failures in plain words.
 final class Connection {
   private static final String FIX =
-      "run 'aws sso login' or 'aws configure', or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
+      "run 'aws login', 'aws sso login' or 'aws configure', or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
+
+  /// With one of these, a failure to sign in is the token server's, and does not mean that there
+  /// are no credentials.
+  private static final List<SdkSystemSetting> TOKEN_SERVERS =
+      List.of(
+          SdkSystemSetting.AWS_WEB_IDENTITY_TOKEN_FILE,
+          SdkSystemSetting.AWS_CONTAINER_CREDENTIALS_FULL_URI,
+          SdkSystemSetting.AWS_CONTAINER_CREDENTIALS_RELATIVE_URI);
 
   private final S3Client client;
   private final AwsCredentialsProvider credentials;
@@ -58,6 +69,9 @@ final class Connection {
       chain.resolveCredentials();
       return chain;
     } catch (SdkException _) {
+      if (TOKEN_SERVERS.stream().anyMatch(setting -> setting.getStringValue().isPresent())) {
+        return chain;
+      }
       chain.close();
       return AnonymousCredentialsProvider.create();
     }
@@ -74,15 +88,19 @@ final class Connection {
   <T> T call(Function<S3Client, T> request) throws IOException {
     try {
       credentials.resolveCredentials();
-    } catch (SdkException _) {
-      throw new Refusal(Refusal.Kind.BAD_CREDENTIALS, FIX);
+    } catch (SdkException | UncheckedIOException _) {
+      // The SDK's chain hides why a provider has failed, so every such failure is tried again.
+      throw new IOException(
+          "no new credentials: the sign-in server is down, or the session has expired; " + FIX);
     }
     try {
       return request.apply(client);
     } catch (AwsServiceException e) {
       throw failure(
           e.statusCode(),
-          e.awsErrorDetails() == null ? "" : String.valueOf(e.awsErrorDetails().errorCode()));
+          e.awsErrorDetails() == null
+              ? ""
+              : Objects.requireNonNullElse(e.awsErrorDetails().errorCode(), ""));
     } catch (SdkException | UncheckedIOException e) {
       throw Refusal.ofNetwork(e);
     }
@@ -98,20 +116,34 @@ final class Connection {
           "InvalidAccessKeyId",
           "SignatureDoesNotMatch" ->
           new Refusal(Refusal.Kind.BAD_CREDENTIALS, FIX);
+      case "NoSuchUpload" -> new Refusal(Refusal.Kind.LOST_UPLOAD, "");
       case "RequestTimeTooSkewed" ->
           new Refusal(Refusal.Kind.OTHER, "this machine's clock is wrong");
-      case "RequestTimeout", "InternalError", "SlowDown" ->
+      case "RequestTimeout", "BadDigest", "KMS.ThrottlingException", "InternalError", "SlowDown" ->
           new IOException("HTTP " + status + ", " + code);
       default ->
           status == 412
               ? new Refusal(Refusal.Kind.CHANGED, "")
               : status != 401 && status != 403
-                  ? Refusal.ofStatus(status)
+                  ? Refusal.ofStatus(status, code)
                   : credentials instanceof AnonymousCredentialsProvider
-                      ? new Refusal(Refusal.Kind.NO_CREDENTIALS, FIX)
-                      : new Refusal(
-                          Refusal.Kind.FORBIDDEN,
-                          "allow s3:ListBucket and s3:GetObject, and s3:PutObject and s3:DeleteObject to write; for a requester-pays bucket set AWS_REQUEST_PAYER=requester");
+                      ? new Refusal(
+                          Refusal.Kind.NO_CREDENTIALS,
+                          FIX
+                              + ". On EC2, set AWS_EC2_METADATA_DISABLED=false, so that its metadata server is asked")
+                      : Refusal.forbidden(code, fixOfForbidden(code));
+    };
+  }
+
+  private static String fixOfForbidden(String code) {
+    return switch (code.startsWith("KMS.") ? "KMS" : code) {
+      case "", "AccessDenied" ->
+          "allow s3:ListBucket and s3:GetObject, and s3:PutObject and s3:DeleteObject to write; for a requester-pays bucket set AWS_REQUEST_PAYER=requester. The policy of a KMS key or of a VPC endpoint may deny it too";
+      case "KMS" -> "check that the KMS key is enabled, and that the account may use it";
+      case "AccountProblem", "AllAccessDisabled", "NotSignedUp" ->
+          "check the account's billing and standing";
+      case "InvalidObjectState" -> "the object is archived; restore it first";
+      default -> "look the reason up in S3's list of error codes";
     };
   }
 }

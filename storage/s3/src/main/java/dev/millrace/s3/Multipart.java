@@ -12,20 +12,19 @@ import software.amazon.awssdk.services.s3.model.CompletedPart;
 
 /// An upload in parts, which is aborted unless it is committed.
 final class Multipart extends PendingFile {
-  private static final int FIRST_SIZE = 8 << 20;
-
-  /// Parts double after this many, so that the 10,000 that S3 allows hold 1.5 TB.
-  private static final int PARTS_OF_A_SIZE = 1500;
-
+  private final Dialect dialect;
   private final Connection connection;
   private final Retries retries;
   private final Location object;
   private final String id;
   private final List<CompletedPart> parts = new ArrayList<>();
-  private ByteBuffer part = ByteBuffer.allocate(FIRST_SIZE);
+  private ByteBuffer part;
   private boolean ended;
 
-  Multipart(Connection connection, Retries retries, Location object) throws IOException {
+  Multipart(Connection connection, Dialect dialect, Retries retries, Location object)
+      throws IOException {
+    this.dialect = dialect;
+    this.part = ByteBuffer.allocate(dialect.partSize(1));
     this.connection = connection;
     this.retries = retries;
     this.object = object;
@@ -52,7 +51,14 @@ final class Multipart extends PendingFile {
 
   private void send() throws IOException {
     int number = parts.size() + 1;
-    RequestBody body = RequestBody.fromRemainingByteBuffer(part.flip());
+    if (number > Dialect.MOST_PARTS) {
+      throw new IOException(
+          "it is too large for one upload of "
+              + Dialect.MOST_PARTS
+              + " parts; write it as several files");
+    }
+    String checksum = dialect.checksum(part.flip());
+    RequestBody body = RequestBody.fromRemainingByteBuffer(part);
     String tag =
         retries
             .get(() ->
@@ -63,11 +69,13 @@ final class Multipart extends PendingFile {
                                 .bucket(object.bucket())
                                 .key(object.key())
                                 .uploadId(id)
-                                .partNumber(number),
+                                .partNumber(number)
+                                .contentMD5(checksum),
                         body)))
             .eTag();
     parts.add(CompletedPart.builder().partNumber(number).eTag(tag).build());
-    part = number % PARTS_OF_A_SIZE == 0 ? ByteBuffer.allocate(2 * part.capacity()) : part.clear();
+    int next = dialect.partSize(number + 1);
+    part = next == part.capacity() ? part.clear() : ByteBuffer.allocate(next);
   }
 
   @Override

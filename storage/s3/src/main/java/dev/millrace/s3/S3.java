@@ -87,6 +87,7 @@ public final class S3 implements StorageProvider {
 
   private Storage connect() {
     Settings settings = settings();
-    return new RemoteStorage(new S3Store(new Connection(settings)), settings.options);
+    return new RemoteStorage(
+        new S3Store(new Connection(settings), settings.endpoint), settings.options);
   }
 }

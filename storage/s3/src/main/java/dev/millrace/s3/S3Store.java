@@ -9,22 +9,37 @@ import dev.millrace.storage.PendingFile;
 import dev.millrace.streams.BulkStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.sync.RequestBody;
+import software.amazon.awssdk.services.s3.model.CommonPrefix;
 import software.amazon.awssdk.services.s3.model.S3Exception;
 
 /// Requests through the AWS SDK. An object's version is its ETag.
-record S3Store(Connection connection) implements ObjectStore {
+record S3Store(Connection connection, String endpoint) implements ObjectStore {
+  private Dialect dialect(Location place) {
+    return new Dialect(endpoint, place.bucket());
+  }
+
   @Override
-  public Page list(Location prefix, @Nullable String token) throws IOException {
+  public Page list(Location prefix, boolean oneLevel, @Nullable String token) throws IOException {
     var page =
         connection.call(s3 ->
             s3.listObjectsV2(request ->
-                request.bucket(prefix.bucket()).prefix(prefix.key()).continuationToken(token)));
+                request
+                    .bucket(prefix.bucket())
+                    .prefix(dialect(prefix).prefixOf(prefix.key()))
+                    .delimiter(oneLevel ? "/" : null)
+                    .continuationToken(token)));
     return new Page(
         page.contents().stream()
+            .filter(object -> object.key().startsWith(prefix.key()))
             .map(object -> FileInfo.of(prefix.pathOf(object.key()), object.size(), object.eTag()))
+            .toList(),
+        page.commonPrefixes().stream()
+            .map(CommonPrefix::prefix)
+            .filter(folder -> folder.startsWith(prefix.key()))
             .toList(),
         page.nextContinuationToken());
   }
@@ -90,13 +105,17 @@ record S3Store(Connection connection) implements ObjectStore {
     var _ =
         connection.call(s3 ->
             s3.putObject(
-                request -> request.bucket(object.bucket()).key(object.key()),
+                request ->
+                    request
+                        .bucket(object.bucket())
+                        .key(object.key())
+                        .contentMD5(dialect(object).checksum(ByteBuffer.wrap(bytes))),
                 RequestBody.fromBytes(bytes)));
   }
 
   @Override
   public PendingFile upload(Location object, Retries retries) throws IOException {
-    return new Multipart(connection, retries, object);
+    return new Multipart(connection, dialect(object), retries, object);
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.millrace.s3;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.millrace.error.StorageException;
@@ -11,6 +12,9 @@ import dev.millrace.testing.FakeServer;
 import dev.millrace.testing.FaultContract;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -57,5 +61,66 @@ class S3Test extends FaultContract {
         "AccessDenied", s3, "s3://bucket/a", "permission is denied (403); allow s3:ListBucket");
     assertRefused("", s3, "s3://other/a", "no such bucket");
     assertRefused("", s3, "s3://bucket/a*", "no file matches");
+  }
+
+  @Test
+  void a403GivesItsReasonCode() {
+    assertRefused(
+        "AllAccessDisabled",
+        s3,
+        "s3://bucket/a",
+        "billing and standing (the server's reason is AllAccessDisabled)");
+    assertRefused("KMS.DisabledException", s3, "s3://bucket/a", "KMS key is enabled");
+    assertRefused(
+        "AccessDenied", s3.anonymous(), "s3://bucket/a", "AWS_EC2_METADATA_DISABLED=false");
+  }
+
+  @Test
+  void uploadsCarryAChecksumAndALostOneIsNamed() {
+    DataFile file = DataFile.of(s3.storage(), "s3://bucket/a");
+    file.write(new byte[] {'a'});
+    assertThat(server.checksums).containsExactly("DMF1ucDxtqgxw5niaXcmYQ==");
+    assertThatThrownBy(() -> file.write(new byte[9_000_000]))
+        .hasMessageContaining("dropped the unfinished upload");
+  }
+
+  @Test
+  void aTokenServerThatFailsForAWhileEndsNoRun() {
+    server.put("a", new byte[1], false);
+    server.tokenFailures.set(14);
+    System.clearProperty("aws.accessKeyId");
+    System.setProperty("aws.containerCredentialsFullUri", server.endpoint() + "/credentials");
+    try {
+      assertThat(DataFile.of(s3.storage(), "s3://bucket").list()).hasSize(1);
+      assertThat(server.tokenFailures).as("it has signed in").hasValueLessThan(0);
+    } finally {
+      System.clearProperty("aws.containerCredentialsFullUri");
+      signIn();
+    }
+  }
+
+  @Test
+  void theModuleBehindAwsLoginIsThere() throws ClassNotFoundException {
+    assertThat(software.amazon.awssdk.auth.credentials.ProfileCredentialsProviderFactory.class)
+        .isAssignableFrom(
+            Class.forName(
+                "software.amazon.awssdk.services.signin.auth.LoginProfileCredentialsProviderFactory"));
+  }
+
+  @Test
+  void otherServicesGetWhatTheyNeed() {
+    var r2 = new Dialect("https://account.r2.cloudflarestorage.com", "bucket");
+    assertThat(r2.partSize(Dialect.MOST_PARTS)).isEqualTo(r2.partSize(1));
+    var usual = new Dialect("", "bucket");
+    assertThat(IntStream.rangeClosed(1, Dialect.MOST_PARTS).mapToLong(usual::partSize).sum())
+        .isGreaterThan(1_200_000_000_000L);
+    var express = new Dialect("", "data--usw2-az1--x-s3");
+    assertThat(
+            List.of(
+                express.prefixOf("d/train-"),
+                express.prefixOf("train-"),
+                usual.prefixOf("d/train-")))
+        .containsExactly("d/", "", "d/train-");
+    assertThat(express.checksum(ByteBuffer.allocate(1))).isNull();
   }
 }

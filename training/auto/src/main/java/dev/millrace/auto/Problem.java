@@ -19,6 +19,7 @@ import dev.millrace.tensor.Row;
 import dev.millrace.train.Epoch;
 import dev.millrace.train.Model;
 import dev.millrace.train.Trainer;
+import dev.millrace.train.cluster.Peers;
 import java.util.List;
 import java.util.Optional;
 
@@ -45,7 +46,8 @@ public final class Problem {
     new HeldOutChecks(data, Optional.empty()).run();
     var choices = new Choices(label, task, List.of(excluded), null, List.of(), List.of(), null);
     this.job =
-        new TrainingJob(TrainingRequest.usual(data, choices), data.bestShuffle(), true, () -> {});
+        new TrainingJob(
+            TrainingRequest.usual(data, choices), data.bestShuffle(), true, Peers.ALONE, () -> {});
     this.inferred = job.problem();
   }
 

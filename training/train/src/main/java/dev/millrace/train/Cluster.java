@@ -2,6 +2,7 @@ package dev.millrace.train;
 
 import dev.millrace.InputContext;
 import dev.millrace.train.cluster.Peers;
+import dev.millrace.train.cluster.PeersAccess;
 import dev.millrace.train.cluster.Rendezvous;
 import dev.millrace.train.cluster.TfConfig;
 import java.io.IOException;
@@ -10,29 +11,43 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /// Who the workers of a job are, and which one this process is. It is immutable. Worker 0 is the
 /// chief, which alone writes checkpoints and exports.
 public final class Cluster {
-  private static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(1);
+
   private static final int SHORTEST_SECRET = 16;
 
   private final String ownAddress;
   private final Function<String, List<String>> everyone;
   private final int worker;
   private final String secret;
-  private final Duration timeout;
+  private final Settings settings;
+
+  /// What the `with` methods set. A null leaves the choice to the environment.
+  private record Settings(
+      Duration timeout, @Nullable String bindAddress, @Nullable Boolean tls, List<Integer> gpus) {
+    static final Settings DEFAULT = new Settings(Duration.ofMinutes(1), null, null, List.of());
+  }
+
+  static {
+    PeersAccess.register(Cluster.class, Cluster::join);
+  }
 
   private Cluster(
       String ownAddress,
       Function<String, List<String>> everyone,
       int worker,
       String secret,
-      Duration timeout) {
+      Settings settings) {
     if (secret.length() < SHORTEST_SECRET) {
       throw new IllegalArgumentException(
           "the job's secret must have "
@@ -43,7 +58,7 @@ public final class Cluster {
     this.everyone = everyone;
     this.worker = worker;
     this.secret = secret;
-    this.timeout = timeout;
+    this.settings = settings;
   }
 
   /// Returns the cluster in which this process is worker number `worker`.
@@ -54,7 +69,7 @@ public final class Cluster {
     List<String> all = List.copyOf(addresses);
     all.forEach(Cluster::address);
     var _ = new InputContext(worker, all.size());
-    return new Cluster(all.get(worker), _ -> all, worker, secret, DEFAULT_TIMEOUT);
+    return new Cluster(all.get(worker), _ -> all, worker, secret, Settings.DEFAULT);
   }
 
   /// Returns a cluster whose workers listen at free ports, and learn each other's from an engine.
@@ -63,7 +78,44 @@ public final class Cluster {
   /// @param allGather is given this worker's `host:port`, and returns every worker's, in order
   public static Cluster discovered(
       String host, int worker, String secret, Function<String, List<String>> allGather) {
-    return new Cluster(host + ":0", allGather, worker, secret, DEFAULT_TIMEOUT);
+    return new Cluster(host + ":0", allGather, worker, secret, Settings.DEFAULT);
+  }
+
+  /// Returns the cluster that the environment names, or empty if it names none or one worker.
+  ///
+  /// `MILLRACE_WORKER_ADDRESSES` lists every worker's `host:port`, with commas between them, and
+  /// `MILLRACE_WORKER_INDEX` is this one's number from 0. Without them it is [#fromTfConfig].
+  public static Optional<Cluster> fromEnvironment() {
+    return from(System.getenv());
+  }
+
+  static Optional<Cluster> from(Map<String, String> variables) {
+    String secret = variables.getOrDefault("MILLRACE_JOB_SECRET", "");
+    String listed = variables.getOrDefault("MILLRACE_WORKER_ADDRESSES", "").strip();
+    String index = variables.getOrDefault("MILLRACE_WORKER_INDEX", "").strip();
+    if (listed.isEmpty() && index.isEmpty()) {
+      return fromTfConfig(variables.getOrDefault("TF_CONFIG", ""), secret);
+    }
+    List<String> addresses =
+        Pattern.compile("[,\\s]+")
+            .splitAsStream(listed)
+            .filter(address -> !address.isEmpty())
+            .toList();
+    if (!index.matches("\\d{1,9}") || Integer.parseInt(index) >= addresses.size()) {
+      throw new IllegalArgumentException(
+          "MILLRACE_WORKER_INDEX must be this worker's number, from 0, among the "
+              + addresses.size()
+              + " in MILLRACE_WORKER_ADDRESSES, but is '"
+              + index
+              + "'");
+    }
+    if (Set.copyOf(addresses).size() < addresses.size()) {
+      throw new IllegalArgumentException(
+          "MILLRACE_WORKER_ADDRESSES has an address twice; workers on one machine need a port each");
+    }
+    return addresses.size() < 2
+        ? Optional.empty()
+        : Optional.of(of(addresses, Integer.parseInt(index), secret));
   }
 
   /// Returns the cluster in the variable `TF_CONFIG`, as Kubeflow and Vertex AI set it, or empty if
@@ -93,7 +145,46 @@ public final class Cluster {
       throw new IllegalArgumentException(
           "the timeout must be from a millisecond to 20 days, but is " + limit);
     }
-    return new Cluster(ownAddress, everyone, worker, secret, limit);
+    return with(new Settings(limit, settings.bindAddress, settings.tls, settings.gpus));
+  }
+
+  /// Makes this worker listen at `host`, and not at the name by which the others reach it. The port
+  /// stays. By default it is `MILLRACE_BIND_ADDRESS`, if that is set.
+  public Cluster withBindAddress(String host) {
+    return with(new Settings(settings.timeout, host, settings.tls, settings.gpus));
+  }
+
+  /// Says whether the workers' traffic is encrypted, on which all must agree. By default it is,
+  /// unless all addresses are on loopback or `MILLRACE_WORKER_TLS` is `false`.
+  public Cluster withTls(boolean on) {
+    return with(new Settings(settings.timeout, settings.bindAddress, on, settings.gpus));
+  }
+
+  /// Keeps this worker to these of its machine's GPUs, numbered as TensorFlow does. An empty list
+  /// sets no limit.
+  public Cluster withGpus(List<Integer> gpus) {
+    return with(
+        new Settings(settings.timeout, settings.bindAddress, settings.tls, List.copyOf(gpus)));
+  }
+
+  private Cluster with(Settings changed) {
+    return new Cluster(ownAddress, everyone, worker, secret, changed);
+  }
+
+  /// Returns `devices`, with this worker's own GPUs in place of the machine's first ones.
+  List<String> ownDevices(List<String> devices) {
+    return settings.gpus.isEmpty() || !devices.getFirst().contains("GPU")
+        ? devices
+        : settings.gpus.stream().limit(devices.size()).map(gpu -> "/device:GPU:" + gpu).toList();
+  }
+
+  private static @Nullable Boolean tlsOfEnvironment() {
+    String set = System.getenv().getOrDefault("MILLRACE_WORKER_TLS", "");
+    if (!set.matches("|true|false")) {
+      throw new IllegalArgumentException(
+          "MILLRACE_WORKER_TLS must be true or false, but is '" + set + "'");
+    }
+    return set.isEmpty() ? null : Boolean.valueOf(set);
   }
 
   private static InetSocketAddress address(String text) {
@@ -107,10 +198,18 @@ public final class Cluster {
 
   Peers join() {
     InetSocketAddress own = address(ownAddress);
-    try (ServerSocket server = Rendezvous.listen(own)) {
+    String bound =
+        Objects.requireNonNullElse(
+            settings.bindAddress, System.getenv().getOrDefault("MILLRACE_BIND_ADDRESS", ""));
+    Boolean tls = settings.tls != null ? settings.tls : tlsOfEnvironment();
+    try (ServerSocket server =
+        Rendezvous.listen(
+            bound.isEmpty() ? own : InetSocketAddress.createUnresolved(bound, own.getPort()),
+            settings.timeout)) {
       List<String> all = everyone.apply(own.getHostString() + ":" + server.getLocalPort());
-      return new Rendezvous(all.stream().map(Cluster::address).toList(), worker, timeout)
-          .join(server, secret);
+      var rendezvous =
+          new Rendezvous(all.stream().map(Cluster::address).toList(), worker, settings.timeout);
+      return rendezvous.join(server, secret, tls != null ? tls : !rendezvous.staysOnLoopback());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

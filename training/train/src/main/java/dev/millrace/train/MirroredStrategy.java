@@ -2,6 +2,7 @@ package dev.millrace.train;
 
 import dev.millrace.ShardPolicy;
 import dev.millrace.train.cluster.Peers;
+import dev.millrace.train.tensorflow.GpuLibraries;
 import dev.millrace.train.tensorflow.TensorFlowRuntime;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -26,7 +27,7 @@ public final class MirroredStrategy extends Strategy {
   /// Uses every GPU that TensorFlow sees or, if there is none, the CPU as one replica.
   public static MirroredStrategy create() {
     int gpus = gpus();
-    return gpus > 0 ? on("GPU", gpus) : onCpus(1);
+    return gpus > 0 ? onGpus(gpus) : onCpus(1);
   }
 
   /// Uses `count` logical devices that share the CPU.
@@ -38,13 +39,21 @@ public final class MirroredStrategy extends Strategy {
   ///
   /// @throws IllegalStateException if TensorFlow sees fewer
   public static MirroredStrategy onGpus(int count) {
+    List<String> missing = GpuLibraries.ofThisMachine().missing(count);
+    String advice = missing.isEmpty() ? "" : ". These are missing: " + String.join("; ", missing);
     if (gpus() < count) {
       throw new IllegalStateException(
           "TensorFlow sees "
               + gpus()
               + " GPU(s), and "
               + count
-              + " are needed. GPUs need tensorflow-core-native with the classifier linux-x86_64-gpu (MILLRACE_GPU=1 for the launcher), an NVIDIA driver, and CUDA 12 and cuDNN 9 on the library path; TF_CPP_MIN_LOG_LEVEL=0 shows what is missing");
+              + " are needed. GPUs need tensorflow-core-native with the classifier linux-x86_64-gpu (MILLRACE_GPU=1 for the launcher)"
+              + advice
+              + ". TF_CPP_MIN_LOG_LEVEL=0 shows more");
+    }
+    if (!missing.isEmpty()) {
+      System.getLogger("dev.millrace")
+          .log(System.Logger.Level.WARNING, "a step on the GPU may fail" + advice);
     }
     return on("GPU", count);
   }

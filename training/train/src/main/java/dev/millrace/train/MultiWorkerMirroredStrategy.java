@@ -10,7 +10,7 @@ import java.util.List;
 /// and closes its strategy.
 ///
 /// ```java
-/// try (var strategy = MultiWorkerMirroredStrategy.join(Cluster.fromTfConfig().orElseThrow());
+/// try (var strategy = MultiWorkerMirroredStrategy.join(Cluster.fromEnvironment().orElseThrow());
 ///     var trainer = strategy.trainer(model)) {
 ///   trainer.fit(batches, label, epochs(3).checkpoints("gs://bucket/run/checkpoints"));
 /// }
@@ -40,7 +40,8 @@ public final class MultiWorkerMirroredStrategy extends Strategy implements AutoC
         throw new IllegalArgumentException(
             "the workers disagree on the sharding policy; this one's is " + policy);
       }
-      return new MultiWorkerMirroredStrategy(local.placement.devices(), peers, policy);
+      return new MultiWorkerMirroredStrategy(
+          cluster.ownDevices(local.placement.devices()), peers, policy);
     } catch (RuntimeException e) {
       peers.close();
       throw e;

@@ -8,9 +8,11 @@ import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Shape;
 import dev.millrace.train.cluster.Peers;
+import dev.millrace.train.cluster.PeersAccess;
 import dev.millrace.train.cluster.Placement;
 import dev.millrace.train.engine.ReplicaThreads;
 import dev.millrace.train.loop.WorkerInput;
+import dev.millrace.train.tensorflow.TensorFlowRuntime;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -28,6 +30,10 @@ import java.util.function.Function;
 ///
 /// For a loop of your own, see [#distribute], [#run] and [#reduce].
 public abstract sealed class Strategy permits MirroredStrategy, MultiWorkerMirroredStrategy {
+  static {
+    PeersAccess.register(Strategy.class, strategy -> strategy.placement.peers());
+  }
+
   final Placement placement;
   private final ShardPolicy policy;
 
@@ -46,6 +52,15 @@ public abstract sealed class Strategy permits MirroredStrategy, MultiWorkerMirro
   /// Trains on the one device that TensorFlow chooses.
   public static Strategy oneDevice() {
     return new MirroredStrategy(List.of(""), ShardPolicy.DATA);
+  }
+
+  /// Makes TensorFlow use only kernels that give the same bits on every run, for the whole process.
+  /// Some GPU kernels do not otherwise. It can be slower, and a Keras model fails if one of its ops
+  /// has no such kernel.
+  ///
+  /// @throws IllegalStateException if TensorFlow has been used already
+  public static void enableOpDeterminism() {
+    TensorFlowRuntime.enableOpDeterminism();
   }
 
   /// Returns the number of copies of the model that share each batch, on all workers together.

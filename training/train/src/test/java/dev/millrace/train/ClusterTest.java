@@ -13,9 +13,12 @@ import java.io.IOException;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -142,7 +145,7 @@ class ClusterTest {
         var noisy = new Socket(java.net.InetAddress.getLoopbackAddress(), port)) {
       noisy.getOutputStream().write(new byte[52]);
       assertThat(new String(noisy.getInputStream().readAllBytes(), ISO_8859_1))
-          .hasSize(32)
+          .hasSize(33)
           .doesNotContain(Workers.SECRET);
       assertThat(job.apply(1)).isEqualTo(3).isEqualTo(chief.get());
       assertThat(silent.isConnected()).isTrue();
@@ -162,5 +165,76 @@ class ClusterTest {
         .hasMessageContaining("the task is worker/2");
     assertThatThrownBy(() -> Cluster.fromTfConfig("{", Workers.SECRET))
         .hasMessageContaining("TF_CONFIG is not JSON");
+  }
+
+  @Test
+  void aSparseTfConfigIsRefusedByName() {
+    for (String cluster :
+        List.of(
+            "\"sparseCluster\": {\"worker\": {\"1\": \"b:1\"}, \"ps\": []}",
+            "\"cluster\": {\"worker\": {\"1\": \"b:1\", \"2\": \"c:1\"}}")) {
+      assertThatThrownBy(() ->
+              Cluster.fromTfConfig(
+                  "{" + cluster + ", \"task\": {\"type\": \"worker\", \"index\": 1}}",
+                  Workers.SECRET))
+          .hasMessageContaining("enableDynamicWorker");
+    }
+  }
+
+  private static Optional<Cluster> named(String addresses, String index) {
+    return Cluster.from(
+        Map.of(
+            "MILLRACE_WORKER_ADDRESSES",
+            addresses,
+            "MILLRACE_WORKER_INDEX",
+            index,
+            "MILLRACE_JOB_SECRET",
+            Workers.SECRET));
+  }
+
+  @Test
+  void theEnvironmentNamesTheWorkers() {
+    assertThat(named("a:1, b:1,\n", "1").orElseThrow().worker()).isEqualTo(1);
+    assertThat(named("a:1", "0")).isEmpty();
+    assertThat(named("", "")).isEmpty();
+    for (String index : List.of("", "2", "$(JOB_COMPLETION_INDEX)")) {
+      assertThatThrownBy(() -> named("a:1,b:1", index))
+          .hasMessageContaining("MILLRACE_WORKER_INDEX must be");
+    }
+    assertThatThrownBy(() -> named("a:1,a:1", "0")).hasMessageContaining("twice");
+    assertThatThrownBy(() -> named("a,b", "0")).hasMessageContaining("host:port");
+  }
+
+  @Test
+  void aWorkerKeepsToTheGpusThatItWasGiven() {
+    Cluster cluster = named("a:1,b:1", "0").orElseThrow();
+    List<String> all = IntStream.range(0, 4).mapToObj(i -> "/device:GPU:" + i).toList();
+    assertThat(cluster.ownDevices(all)).isEqualTo(all);
+    assertThat(cluster.withGpus(List.of(3, 1)).ownDevices(all))
+        .containsExactly(all.get(3), all.get(1));
+    assertThat(cluster.withGpus(List.of(3, 1)).ownDevices(all.subList(0, 1)))
+        .containsExactly(all.get(3));
+    assertThat(cluster.withGpus(List.of(3)).ownDevices(List.of("/device:CPU:0")))
+        .containsExactly("/device:CPU:0");
+  }
+
+  @Test
+  void workersMayTakeAnyTimeOverTheirParts() throws IOException {
+    List<String> addresses = Ports.free(2);
+    assertThat(
+            ReplicaThreads.<Integer>run(
+                2,
+                worker -> {
+                  try (Peers peers =
+                      Cluster.of(addresses, worker, Workers.SECRET)
+                          .withTimeout(Duration.ofMillis(300))
+                          .join()) {
+                    return peers.inParallel(() -> {
+                      LockSupport.parkNanos(worker * 3_500_000_000L);
+                      return worker;
+                    });
+                  }
+                }))
+        .containsExactly(0, 1);
   }
 }

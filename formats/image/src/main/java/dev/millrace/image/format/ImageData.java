@@ -171,10 +171,12 @@ public final class ImageData extends DataReader {
   }
 
   @Override
-  public void verify(Verifier verifier) {
+  public void verify(List<DataFile> some, Verifier verifier) {
+    if (some.isEmpty()) {
+      return;
+    }
     verifier.drain(
-        folder
-            .files()
+        Dataset.listFiles(some)
             .map(
                 file -> {
                   try {

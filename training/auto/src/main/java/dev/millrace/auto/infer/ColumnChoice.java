@@ -23,7 +23,7 @@ record ColumnChoice(
           case Encoder.Embeddings() -> new EmbeddedColumns(data, survey, choices, target)::of;
           case Encoder.OneHot() -> summary -> Column.oneHot(summary, survey.records());
           case Encoder.Keras(List<Feature<?>> inputs) ->
-              data.settings().asInRelease010()
+              data.settings().usesFirstReleaseRules()
                   ? summary -> Column.oneHot(summary, survey.records())
                   : new KerasColumns(inputs, survey, choices)::of;
         };
@@ -34,7 +34,7 @@ record ColumnChoice(
                     ? Column.unused(summary, "excluded")
                     : choice.apply(summary))
             .toList();
-    if (data.settings().asInRelease010()) {
+    if (data.settings().usesFirstReleaseRules()) {
       return requireUsable(all);
     }
     List<Column> columns = withoutRowNumbers(requireUsable(all));

@@ -2,7 +2,9 @@ package dev.millrace.auto.infer;
 
 import dev.millrace.Dataset;
 import dev.millrace.auto.survey.Survey;
+import dev.millrace.auto.survey.SurveyParts;
 import dev.millrace.format.DataReader;
+import dev.millrace.group.WorkerGroup;
 import dev.millrace.image.format.ImageData;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
@@ -24,19 +26,29 @@ public record InferredProblem(
     Optional<Shape> image,
     List<FeatureUse> uses,
     BiFunction<DataReader, RowChoice, Dataset<Row>> rows) {
-  /// Infers the problem. Unless the data is a folder of images, this reads all of it, and calls
-  /// `onRecord` after each record.
+  /// Infers the problem. Unless the data is a folder of images, the workers of `group` together
+  /// read all of it, and each calls `onRecord` after each record.
   public static InferredProblem of(
-      DataReader data, Choices choices, Encoder encoder, BadRecords bad, Runnable onRecord) {
+      DataReader data,
+      Choices choices,
+      Encoder encoder,
+      BadRecords bad,
+      WorkerGroup group,
+      Runnable onRecord) {
     if (data instanceof ImageData images) {
       return new ImageProblem(images, choices).infer();
     }
     Survey survey =
-        Survey.of(
+        SurveyParts.of(
             data,
-            bad.handle(data.rows()),
-            name -> name.equals(choices.label() != null ? choices.label() : data.usualLabel()),
-            onRecord);
+            group,
+            rows ->
+                Survey.of(
+                    data,
+                    bad.handle(rows),
+                    name ->
+                        name.equals(choices.label() != null ? choices.label() : data.usualLabel()),
+                    onRecord));
     return new RecordProblem(data, choices, encoder, survey).infer();
   }
 

@@ -33,11 +33,22 @@ public record LabelTables(@Nullable String fileColumn, String label) {
         .min(Comparator.comparing(file -> !file.name().matches("(?i).*(label|train).*")));
   }
 
+  private static Optional<ImageData> imagesOf(DataReader data) {
+    return data instanceof ImageData images ? Optional.of(images) : Optional.empty();
+  }
+
+  /// Returns whether `data` is images that no table labels yet.
+  public static boolean mayApplyTo(DataReader data) {
+    return imagesOf(data).filter(images -> images.labelColumn().isEmpty()).isPresent();
+  }
+
   /// Returns `data`, which must be images, with the labels in `table`.
   public DataReader apply(DataReader data, List<DataFile> table) {
-    if (!(data instanceof ImageData images)) {
-      throw new UsageException("--labels applies to image files, not to " + data.format().name());
-    }
+    ImageData images =
+        imagesOf(data)
+            .orElseThrow(() ->
+                new UsageException(
+                    "--labels applies to image files, not to " + data.format().name()));
     CsvReader reader = data.settings().csvLayout().allText();
     List<String> columns = reader.schema(table).stream().map(Feature::name).toList();
     if (!columns.contains(label)) {

@@ -58,7 +58,7 @@ record RecordProblem(DataReader data, Choices choices, Encoder encoder, Survey s
         others.stream().filter(summary -> !choices.excluded().contains(summary.name)).toList();
     Optional<FeatureSummary> encoded = allowed.stream().filter(FeatureSummary::isImage).findFirst();
     Optional<RawPixels> raw =
-        encoded.isPresent() || data.settings().asInRelease010()
+        encoded.isPresent() || data.settings().usesFirstReleaseRules()
             ? Optional.empty()
             : RawPixels.find(data, survey, allowed);
     Optional<FeatureSummary> image =
@@ -312,7 +312,7 @@ record RecordProblem(DataReader data, Choices choices, Encoder encoder, Survey s
           step.apply(row).with(name, raw.isPresent() ? raw.get().pixels(row) : row.get(name)));
     }
     // The checkpoints of release 0.1.0 know this stage as a plain function.
-    return data.settings().asInRelease010() ? Pure.of(row -> step.apply(row)) : step;
+    return data.settings().usesFirstReleaseRules() ? Pure.of(row -> step.apply(row)) : step;
   }
 
   private static FloatTensor weightOf(Row row, String name) {

@@ -92,7 +92,7 @@ public record Target(
   /// differ, or look like amounts.
   private static boolean isNoClass(DataReader data, FeatureSummary label, List<Object> values) {
     boolean mostlyOnce = 2L * label.distinct() > label.present();
-    if (data.settings().asInRelease010()) {
+    if (data.settings().usesFirstReleaseRules()) {
       return mostlyOnce && label.distinct() > MOST_CLASSES / 2;
     }
     // Digits alone, such as `007`, are codes.

@@ -7,7 +7,6 @@ import dev.millrace.auto.infer.Notices;
 import dev.millrace.auto.infer.Shell;
 import dev.millrace.error.StorageException;
 import dev.millrace.format.DataReader;
-import dev.millrace.image.format.ImageData;
 import dev.millrace.paths.PathNames;
 import dev.millrace.paths.SplitWords;
 import dev.millrace.storage.DataFile;
@@ -148,7 +147,7 @@ public record HeldOutChecks(DataReader data, Optional<DataReader> heldOut) {
         rest.getOrDefault(SplitWords.Kind.VALIDATION.name(), rest.get(SplitWords.Kind.TEST.name()));
     // Kaggle's test images have no labels, so they are nothing to validate on.
     Optional<DataFile> table =
-        data instanceof ImageData images && images.labelColumn().isEmpty() && !hasClasses(train)
+        LabelTables.mayApplyTo(data) && !hasClasses(train)
             ? LabelTables.beside(data)
             : Optional.empty();
     throw data.failure(

@@ -60,7 +60,7 @@ public record ModelChoice(String given, String path) {
   /// Returns who encodes a table's values.
   Encoder encoder(DataReader data) {
     if (!isKeras()) {
-      return isDefault() && !data.settings().asInRelease010()
+      return isDefault() && !data.settings().usesFirstReleaseRules()
           ? new Encoder.Embeddings()
           : new Encoder.OneHot();
     }
@@ -99,7 +99,7 @@ public record ModelChoice(String given, String path) {
   private Architecture architecture(InferredProblem problem, DataReader data) {
     return !isDefault()
         ? Architecture.valueOf(given.toUpperCase(Locale.ROOT))
-        : data.settings().asInRelease010() && problem.image().isEmpty()
+        : data.settings().usesFirstReleaseRules() && problem.image().isEmpty()
             ? Architecture.MLP
             : Architecture.usualFor(problem);
   }

@@ -157,7 +157,7 @@ public record RunFolder(DataFile path, String identity) {
                 identity,
                 "shuffle",
                 best.name().toLowerCase(Locale.ROOT)));
-    if (!data.settings().asInRelease010()) {
+    if (!data.settings().usesFirstReleaseRules()) {
       note.put(RULES, PRESENT_RULES);
       note.put(OPEN, request.leavesLengthOpen());
     }

@@ -1,6 +1,7 @@
 package dev.millrace.auto.run;
 
 import dev.millrace.Dataset;
+import dev.millrace.InputContext;
 import dev.millrace.auto.infer.Architecture;
 import dev.millrace.auto.infer.Encoder;
 import dev.millrace.auto.infer.InferredProblem;
@@ -8,6 +9,8 @@ import dev.millrace.auto.infer.RowChoice;
 import dev.millrace.format.DataReader;
 import dev.millrace.format.ShuffleKind;
 import dev.millrace.format.UsageException;
+import dev.millrace.group.WorkerGroup;
+import dev.millrace.index.SharedIndexing;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Row;
@@ -16,6 +19,7 @@ import dev.millrace.train.Fit;
 import dev.millrace.train.Model;
 import dev.millrace.train.Trainer;
 import dev.millrace.train.metric.Scorer;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -37,7 +41,11 @@ public final class TrainingJob {
   ///
   /// @param begunOpen whether the run began with its length left open
   public TrainingJob(
-      TrainingRequest request, ShuffleKind shuffle, boolean begunOpen, Runnable onRecord) {
+      TrainingRequest request,
+      ShuffleKind shuffle,
+      boolean begunOpen,
+      WorkerGroup group,
+      Runnable onRecord) {
     this.request = request;
     this.shuffle = shuffle;
     Encoder encoder = request.model().encoder(request.data());
@@ -47,8 +55,16 @@ public final class TrainingJob {
             ModelChoice.complete(request.choices(), encoder),
             encoder,
             request.badRecords(),
+            group,
             onRecord);
     check(request, problem);
+    DataReader data = request.data();
+    if (group.workers() > 1
+        && shuffle != ShuffleKind.BUFFER
+        && data.knownCount().isEmpty()
+        && !data.settings().usesFirstReleaseRules()) {
+      var _ = SharedIndexing.with(group, () -> data.records().indexed().cardinality().count());
+    }
     plan = TrainingPlan.of(request, problem, begunOpen);
     model = request.model().build(problem, request);
     if (plan.heldOut() > 0) {
@@ -56,7 +72,7 @@ public final class TrainingJob {
           batches(
               request.data(),
               new RowChoice(ShuffleKind.NONE, plan.heldOut(), request.seed(), true, false));
-      heldOutExamples = held.reduce(0L, (count, batch) -> count + batch.size());
+      heldOutExamples = rowsIn(held, group);
       if (heldOutExamples == 0 || heldOutExamples >= problem.examples()) {
         throw request
             .data()
@@ -74,6 +90,20 @@ public final class TrainingJob {
       heldOutExamples = 0;
       validation = request.heldOut().map(this::validationOn).orElse(null);
     }
+  }
+
+  private static long rowsIn(Dataset<Batch<Row>> batches, WorkerGroup group) {
+    if (group.workers() == 1) {
+      return batches.reduce(0L, (count, batch) -> count + batch.size());
+    }
+    long own =
+        group.inParallel(() ->
+            new InputContext(group.worker(), group.workers())
+                .share(batches)
+                .reduce(0L, (count, share) -> count + share.batch().size()));
+    return group.allGather(ByteBuffer.allocate(Long.BYTES).putLong(own).array()).stream()
+        .mapToLong(count -> ByteBuffer.wrap(count).getLong())
+        .sum();
   }
 
   private static void check(TrainingRequest request, InferredProblem problem) {

@@ -62,7 +62,7 @@ public record TrainingRequest(
 
   /// Returns whether a new run would hold rows out, and stop by itself.
   public boolean leavesLengthOpen() {
-    return !statesLength() && model.isDefault() && !data.settings().asInRelease010();
+    return !statesLength() && model.isDefault() && !data.settings().usesFirstReleaseRules();
   }
 
   /// Returns a hash of the data, and of all options but the run's length. It is stored in

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.auto.infer.Notices;
 import dev.millrace.format.ShuffleKind;
+import dev.millrace.format.UsageException;
+import dev.millrace.group.WorkerGroup;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.train.Epoch;
@@ -12,6 +14,8 @@ import dev.millrace.train.PerReplica;
 import dev.millrace.train.Reduction;
 import dev.millrace.train.Strategy;
 import dev.millrace.train.Trainer;
+import dev.millrace.train.cluster.Peers;
+import dev.millrace.train.cluster.PeersAccess;
 import dev.millrace.train.state.ModelNotes;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -72,6 +76,7 @@ public record TrainingRun(TrainingRequest request, RunFolder folder, RunObserver
             request,
             shuffle,
             fromChief(List.of(false, true), () -> folder.wasBegunOpen(request), strategy),
+            agreed(strategy),
             observer::surveyedRecord);
     var resumedFrom = new AtomicLong();
     try (Trainer trainer = strategy.trainer(job.model())) {
@@ -97,6 +102,17 @@ public record TrainingRun(TrainingRequest request, RunFolder folder, RunObserver
         observer.finished(outcome, folder.finish(outcome, request, resumedFrom.get()));
       }
     }
+  }
+
+  /// Returns the workers, once it is certain that all have the same data. Each reads only its share
+  /// of that.
+  private WorkerGroup agreed(Strategy strategy) {
+    Peers peers = PeersAccess.of(Strategy.class, strategy);
+    if (peers.workers() > 1 && !peers.allEqual(request.identity().getBytes(UTF_8))) {
+      throw new UsageException(
+          "the workers disagree on the options, or on the files' names or versions; give all the same command, and keep modification times when you copy data");
+    }
+    return peers;
   }
 
   private Fit inFolder(Fit fit) {

@@ -1,10 +1,12 @@
 package dev.millrace.auto.survey;
 
 import dev.millrace.engine.random.Keys;
+import java.io.Serializable;
 
 /// Estimates the number of different values within about 3%, by HyperLogLog. It is meant for
 /// thousands of them, or more.
-final class DistinctEstimate {
+final class DistinctEstimate implements Serializable {
+  private static final long serialVersionUID = 1;
   private static final int BITS = 10;
   private static final double BIAS = 0.7213 / (1 + 1.079 / (1 << BITS));
 
@@ -20,6 +22,12 @@ final class DistinctEstimate {
     int register = (int) (hash >>> (Long.SIZE - BITS));
     longestRuns[register] =
         (byte) Math.max(longestRuns[register], Long.numberOfTrailingZeros(hash) + 1);
+  }
+
+  void addAll(DistinctEstimate other) {
+    for (int i = 0; i < longestRuns.length; i++) {
+      longestRuns[i] = (byte) Math.max(longestRuns[i], other.longestRuns[i]);
+    }
   }
 
   long get() {

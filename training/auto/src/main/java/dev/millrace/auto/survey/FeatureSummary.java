@@ -17,6 +17,7 @@ import dev.millrace.tensor.Tensor;
 import dev.millrace.tensor.UInt8Tensor;
 import dev.millrace.train.adapt.Moments;
 import dev.millrace.train.adapt.ValueCounts;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -32,7 +33,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// Statistics of one feature, gathered in bounded memory.
-public final class FeatureSummary {
+@SuppressWarnings("serial") // It travels only between the workers of one job.
+public final class FeatureSummary implements Serializable {
   /// Counts are exact up to this many different values. Past it the rarer half is forgotten.
   static final int MOST_COUNTED = 10_000;
 
@@ -203,6 +205,74 @@ public final class FeatureSummary {
       forgot = true;
       counts.keepCommonest(mostCounted / 2);
     }
+  }
+
+  /// Adds the summary of the records that follow this one's.
+  void addAll(FeatureSummary other) {
+    types.addAll(other.types);
+    all.addAll(other.all);
+    for (int i = 0; i < other.positions.size(); i++) {
+      if (i == positions.size()) {
+        positions.add(new Moments());
+      }
+      positions.get(i).addAll(other.positions.get(i));
+    }
+    longTexts += other.longTexts;
+    successors += other.successors;
+    present += other.present;
+    values += other.values;
+    bytes += other.bytes;
+    notFinite += other.notFinite;
+    images += other.images;
+    binary += other.binary;
+    shortest = Math.min(shortest, other.shortest);
+    longest = Math.max(longest, other.longest);
+    scalar &= other.scalar;
+    whole &= other.whole;
+    least =
+        least == null || (other.least != null && compare(other.least, least) < 0)
+            ? other.least
+            : least;
+    greatest =
+        greatest == null || (other.greatest != null && compare(other.greatest, greatest) > 0)
+            ? other.greatest
+            : greatest;
+    addCounts(other);
+    addSample(other);
+  }
+
+  private void addCounts(FeatureSummary other) {
+    counts.addAll(other.counts);
+    forgot |= other.forgot || counts.size() > mostCounted;
+    if (forgot) {
+      DistinctEstimate joined = estimate == null ? new DistinctEstimate() : estimate;
+      counts.forEach(joined::add);
+      if (other.estimate != null) {
+        joined.addAll(other.estimate);
+      }
+      estimate = joined;
+      counts.keepCommonest(mostCounted);
+    }
+  }
+
+  /// Each side keeps a part of the sample that fits the number of its values.
+  private void addSample(FeatureSummary other) {
+    long total = sampled + other.sampled;
+    int size = Math.min(SAMPLE_SIZE, sample.size() + other.sample.size());
+    int theirs =
+        Math.clamp(
+            Math.round((double) size * other.sampled / Math.max(1, total)),
+            size - sample.size(),
+            other.sample.size());
+    List<Object> own = evenly(sample, size - theirs);
+    sample.clear();
+    sample.addAll(own);
+    sample.addAll(evenly(other.sample, theirs));
+    sampled = total;
+  }
+
+  private static List<Object> evenly(List<Object> values, int count) {
+    return IntStream.range(0, count).mapToObj(i -> values.get(i * values.size() / count)).toList();
   }
 
   private void addToSample(Object value) {

@@ -56,7 +56,7 @@ public final class Survey {
 
   private final Predicate<String> mayBeLabel;
 
-  private Survey(Predicate<String> mayBeLabel) {
+  Survey(Predicate<String> mayBeLabel) {
     this.mayBeLabel = mayBeLabel;
   }
 
@@ -69,9 +69,9 @@ public final class Survey {
   /// counters however wide the table is.
   public static Survey of(
       DataReader data, Dataset<Row> rows, Predicate<String> mayBeLabel, Runnable onRecord) {
-    var survey = new Survey(mayBeLabel.or(_ -> data.settings().asInRelease010()));
+    var survey = new Survey(mayBeLabel.or(_ -> data.settings().usesFirstReleaseRules()));
     FirstRelease.when(
-        data.settings().asInRelease010(),
+        data.settings().usesFirstReleaseRules(),
         () -> {
           rows.prefetch()
               .forEach(row -> {
@@ -126,6 +126,25 @@ public final class Survey {
     if (waitingBytes >= BLOCK_BYTES) {
       summariseWaiting();
     }
+    requireFewFeatures(data);
+  }
+
+  /// Adds what was found in the records that follow.
+  void addAll(SurveyParts.Found found, DataReader data) {
+    records += found.records();
+    opaque += found.opaque();
+    found
+        .features()
+        .forEach(theirs -> {
+          FeatureSummary own = features.putIfAbsent(theirs.name, theirs);
+          if (own != null) {
+            own.addAll(theirs);
+          }
+        });
+    requireFewFeatures(data);
+  }
+
+  private void requireFewFeatures(DataReader data) {
     if (features.size() > MOST_FEATURES) {
       throw data.failure(
           "there are over " + MOST_FEATURES + " different features, too many to summarise");

@@ -1,7 +1,11 @@
 package dev.millrace.train.adapt;
 
+import java.io.Serializable;
+
 /// A running mean and standard deviation, by Welford's method.
-public final class Moments {
+public final class Moments implements Serializable {
+  private static final long serialVersionUID = 1;
+
   private long count;
   private double mean;
   private double squares;
@@ -10,6 +14,18 @@ public final class Moments {
     double step = value - mean;
     mean += step / ++count;
     squares += step * (value - mean);
+  }
+
+  /// Adds all that `other` has seen, by Chan's formula.
+  public void addAll(Moments other) {
+    if (other.count == 0) {
+      return;
+    }
+    double step = other.mean - mean;
+    double share = (double) other.count / (count + other.count);
+    squares += other.squares + step * step * count * share;
+    mean += step * share;
+    count += other.count;
   }
 
   public double mean() {

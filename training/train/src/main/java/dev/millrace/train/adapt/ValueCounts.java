@@ -1,5 +1,6 @@
 package dev.millrace.train.adapt;
 
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -11,17 +12,18 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /// Counts how often each value occurs.
-public final class ValueCounts {
+@SuppressWarnings("serial") // Its values are texts and numbers.
+public final class ValueCounts implements Serializable {
   /// The most words that a one-hot input has.
   public static final int LARGEST_VOCABULARY = 1000;
 
   private static final Comparator<Counter> COMMONEST_FIRST =
       (a, b) -> a.count != b.count ? Long.compare(b.count, a.count) : a.text().compareTo(b.text());
 
-  private static final class Counter {
+  private static final class Counter implements Serializable {
     final Object value;
     long count;
-    private @Nullable String text;
+    private transient @Nullable String text;
 
     Counter(Object value) {
       this.value = value;
@@ -39,14 +41,22 @@ public final class ValueCounts {
 
   private final List<Counter> counters = new ArrayList<>();
 
+  public void addAll(ValueCounts other) {
+    other.counters.forEach(counter -> add(counter.value, counter.count));
+  }
+
   public void add(Object value) {
+    add(value, 1);
+  }
+
+  private void add(Object value, long times) {
     Counter counter = counts.get(value);
     if (counter == null) {
       counter = new Counter(value);
       counts.put(value, counter);
       counters.add(counter);
     }
-    counter.count++;
+    counter.count += times;
   }
 
   public void forEach(Consumer<Object> action) {

@@ -38,8 +38,9 @@ final class Mesh implements Peers {
     this.rendezvous = rendezvous;
   }
 
-  void add(int peer, Socket socket) throws IOException {
-    var link = new PeerConnection(rendezvous.name(peer), socket);
+  void add(Handshake.Link proved, Socket socket) throws IOException {
+    int peer = proved.peer();
+    var link = new PeerConnection(rendezvous.name(peer), socket, proved);
     if (told.get() || links.putIfAbsent(peer, link) != null) {
       throw new IOException(link.name + " has joined already, or the job has ended");
     }

@@ -44,15 +44,16 @@ final class PeerConnection {
 
   volatile boolean left;
   private final Socket socket;
+  private final DataInputStream in;
   private final DataOutputStream out;
   private final ReentrantLock writing = new ReentrantLock();
   private final CountDownLatch ended = new CountDownLatch(1);
 
-  PeerConnection(String name, Socket socket) throws IOException {
+  PeerConnection(String name, Socket socket, Handshake.Link link) {
     this.name = name;
     this.socket = socket;
-    socket.setTcpNoDelay(true);
-    this.out = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream()));
+    this.in = new DataInputStream(new BufferedInputStream(link.in()));
+    this.out = new DataOutputStream(new BufferedOutputStream(link.out()));
   }
 
   /// Starts the threads that read and that send heartbeats. They are platform threads, since a busy
@@ -75,7 +76,7 @@ final class PeerConnection {
 
   void read(Duration timeout, Consumer<String> onFailure) {
     try {
-      var in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
+
       while (!left) {
         int kind = in.readUnsignedByte();
         byte[] body = body(in);

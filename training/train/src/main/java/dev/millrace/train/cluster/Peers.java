@@ -1,5 +1,6 @@
 package dev.millrace.train.cluster;
 
+import dev.millrace.group.WorkerGroup;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -7,7 +8,7 @@ import java.util.stream.IntStream;
 
 /// The workers of a job, as one of them sees them. All make the same calls in the same order, each
 /// from one thread at a time.
-public interface Peers extends AutoCloseable {
+public interface Peers extends WorkerGroup, AutoCloseable {
   /// A job of one worker.
   Peers ALONE =
       new Peers() {
@@ -36,18 +37,8 @@ public interface Peers extends AutoCloseable {
         public void close() {}
       };
 
-  int worker();
-
-  int workers();
-
-  /// Returns what each worker gave, in the order of the workers.
-  List<byte[]> allGather(byte[] own);
-
   /// Replaces `values` with their sums over the workers, which are the same bits on all.
   void allReduce(float[] values);
-
-  /// Ends the job, and tells the others why.
-  void abort(String reason);
 
   @Override
   void close();
@@ -58,7 +49,7 @@ public interface Peers extends AutoCloseable {
 
   /// Returns what the chief gave.
   default byte[] broadcast(byte[] own) {
-    return allGather(isChief() ? own : new byte[0]).getFirst();
+    return from(0, () -> own);
   }
 
   /// Returns the numbers that each worker gave. Whole numbers are exact up to 2^53.

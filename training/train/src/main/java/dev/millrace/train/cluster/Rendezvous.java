@@ -2,6 +2,7 @@ package dev.millrace.train.cluster;
 
 import dev.millrace.error.PeerException;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /// Connects each worker to every other. The port is open only until all have come.
 public record Rendezvous(List<InetSocketAddress> addresses, int worker, Duration timeout) {
@@ -18,6 +20,9 @@ public record Rendezvous(List<InetSocketAddress> addresses, int worker, Duration
 
   private static final int RETRY_MILLIS = 100;
   private static final int MOST_CALLERS = 256;
+
+  /// The worker before a restart may hold the port for a moment longer.
+  private static final int TRIES_WHILE_IN_USE = 20;
 
   String name(int peer) {
     return "worker "
@@ -29,31 +34,59 @@ public record Rendezvous(List<InetSocketAddress> addresses, int worker, Duration
         + ")";
   }
 
-  /// Binds `address`, and no other of this machine's.
-  public static ServerSocket listen(InetSocketAddress address) {
-    try {
-      return new ServerSocket(
-          address.getPort(), MOST_CALLERS, java.net.InetAddress.getByName(address.getHostString()));
-    } catch (IOException e) {
-      throw new PeerException(
-          "this worker cannot listen at "
-              + address.getHostString()
-              + ":"
-              + address.getPort()
-              + ": "
-              + e.getMessage());
+  /// Binds `address`, and no other of this machine's. A pod's own name does not resolve for its
+  /// first seconds, or still leads to the pod before it, so this keeps trying.
+  public static ServerSocket listen(InetSocketAddress address, Duration timeout) {
+    long deadline = System.nanoTime() + PATIENCE * timeout.toNanos();
+    for (int tries = 0; ; tries++) {
+      try {
+        return new ServerSocket(
+            address.getPort(), MOST_CALLERS, InetAddress.getByName(address.getHostString()));
+      } catch (IOException e) {
+        String problem =
+            "this worker cannot listen at "
+                + address.getHostString()
+                + ":"
+                + address.getPort()
+                + ": "
+                + e.getMessage();
+        if (problem.contains("in use")) {
+          if (tries >= TRIES_WHILE_IN_USE) {
+            throw new PeerException(problem);
+          }
+          LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(RETRY_MILLIS));
+          continue;
+        }
+        problem += ". If that is no address of this machine, name one in MILLRACE_BIND_ADDRESS";
+        if (System.nanoTime() - deadline > 0 || Thread.currentThread().isInterrupted()) {
+          throw new PeerException(problem);
+        }
+        if (tries == 0) {
+          System.getLogger("dev.millrace")
+              .log(System.Logger.Level.WARNING, problem + ". It keeps trying");
+        }
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(RETRY_MILLIS));
+      }
     }
   }
 
-  public Peers join(ServerSocket server, String secret) {
-    var handshake = new Handshake(secret, worker, addresses.size());
+  /// Returns whether all addresses are spelt as loopback ones. No name is looked up, so that all
+  /// workers agree.
+  public boolean staysOnLoopback() {
+    return addresses.stream()
+        .allMatch(
+            address -> address.getHostString().matches("localhost|127(\\.\\d+){3}|::1|(0:){7}1"));
+  }
+
+  public Peers join(ServerSocket server, String secret, boolean encrypted) {
+    var handshake = new Handshake(secret, worker, addresses.size(), encrypted);
     long deadline = System.nanoTime() + PATIENCE * timeout.toNanos();
     var mesh = new Mesh(this);
     var callers = new CountDownLatch(addresses.size() - worker - 1);
     try (server) {
       Thread.ofVirtual().start(() -> answerAll(server, handshake, mesh, callers));
       for (int peer = 0; peer < worker; peer++) {
-        mesh.add(peer, call(peer, handshake, mesh, deadline));
+        call(peer, handshake, mesh, deadline);
       }
       while (!callers.await(RETRY_MILLIS, TimeUnit.MILLISECONDS)) {
         mesh.requireAlive();
@@ -93,6 +126,7 @@ public record Rendezvous(List<InetSocketAddress> addresses, int worker, Duration
             .start(() -> {
               try {
                 socket.setSoTimeout(millis());
+                socket.setTcpNoDelay(true);
                 mesh.add(
                     handshake.answer(socket.getInputStream(), socket.getOutputStream()), socket);
                 callers.countDown();
@@ -115,7 +149,7 @@ public record Rendezvous(List<InetSocketAddress> addresses, int worker, Duration
     }
   }
 
-  private Socket call(int peer, Handshake handshake, Mesh mesh, long deadline)
+  private void call(int peer, Handshake handshake, Mesh mesh, long deadline)
       throws InterruptedException {
     while (true) {
       mesh.requireAlive();
@@ -127,8 +161,9 @@ public record Rendezvous(List<InetSocketAddress> addresses, int worker, Duration
                 addresses.get(peer).getHostString(), addresses.get(peer).getPort()),
             millis());
         socket.setSoTimeout(millis());
-        handshake.call(socket, peer);
-        return socket;
+        socket.setTcpNoDelay(true);
+        mesh.add(handshake.call(socket.getInputStream(), socket.getOutputStream(), peer), socket);
+        return;
       } catch (PeerException e) {
         PeerConnection.close(socket);
         throw e;

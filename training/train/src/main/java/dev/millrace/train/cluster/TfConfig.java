@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /// The workers that the variable `TF_CONFIG` names.
 ///
@@ -25,6 +26,10 @@ public record TfConfig(List<String> addresses, int worker) {
     JsonNode cluster = config.path("cluster");
     String ownRole = config.path("task").path("type").asText("");
     String ownIndex = config.path("task").path("index").asText("0");
+    if (config.has("sparseCluster") || isSparse(cluster)) {
+      throw new IllegalArgumentException(
+          "TF_CONFIG is sparse: it does not list all the workers. Millrace needs a fixed set of them, so switch enableDynamicWorker off");
+    }
     var addresses = new ArrayList<String>();
     int worker = -1;
     for (String role : ROLES) {
@@ -48,5 +53,14 @@ public record TfConfig(List<String> addresses, int worker) {
               + ownIndex);
     }
     return new TfConfig(addresses, worker);
+  }
+
+  /// A sparse list is a map that holds only the task itself, or has gaps.
+  private static boolean isSparse(JsonNode cluster) {
+    JsonNode workers = cluster.path("worker");
+    return workers.isObject()
+        && ((workers.size() == 1 && cluster.size() == 1)
+            || IntStream.range(0, workers.size())
+                .anyMatch(index -> !workers.has(String.valueOf(index))));
   }
 }

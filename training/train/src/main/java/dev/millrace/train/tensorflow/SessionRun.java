@@ -48,7 +48,7 @@ public final class SessionRun implements AutoCloseable {
       NotFiniteException.throwIfIn(String.valueOf(e.getMessage()));
       throw new DataException(
           "the model cannot take this batch: "
-              + String.valueOf(e.getMessage()).lines().findFirst().orElse(""),
+              + String.valueOf(e.getMessage()).lines().findFirst().orElse("").replace("] [", " "),
           null,
           null,
           e);

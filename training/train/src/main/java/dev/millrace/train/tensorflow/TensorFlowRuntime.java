@@ -23,6 +23,8 @@ import org.tensorflow.proto.ConfigProto;
 public final class TensorFlowRuntime {
 
   private static boolean prepared;
+  private static boolean deterministic =
+      System.getenv().getOrDefault("TF_DETERMINISTIC_OPS", "").matches("(?i)1|true");
   private static int gpus = -1;
 
   private TensorFlowRuntime() {}
@@ -32,6 +34,8 @@ public final class TensorFlowRuntime {
       return;
     }
     setUnlessSet("TF_CPP_MIN_LOG_LEVEL", "3");
+    // GPUs are then numbered as nvidia-smi and Spark number them.
+    setUnlessSet("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
     // About halves a convolution step, but is off by default on AMD processors.
     setUnlessSet("TF_ENABLE_ONEDNN_OPTS", "1");
     // JavaCPP would fail once the process is four times the heap, which a small heap soon is.
@@ -39,12 +43,32 @@ public final class TensorFlowRuntime {
     try {
       load();
     } catch (LinkageError e) {
+      if (System.getProperty("os.name").startsWith("Mac")
+          && !System.getProperty("os.arch").equals("aarch64")) {
+        throw new IllegalStateException(
+            "training and prediction are unavailable on an Intel Mac, for which TensorFlow has no library. Reading data works",
+            e);
+      }
       throw new IllegalStateException(
           "TensorFlow's native library cannot be loaded. Add org.tensorflow:tensorflow-core-native with this platform's classifier, such as linux-x86_64",
           e);
     }
 
     prepared = true;
+  }
+
+  /// TensorFlow reads its variable once, when it first needs it.
+  public static synchronized void enableOpDeterminism() {
+    if (!deterministic && (prepared || System.getenv("TF_DETERMINISTIC_OPS") != null)) {
+      throw new IllegalStateException(
+          "op determinism must be enabled before TensorFlow is first used, and TF_DETERMINISTIC_OPS must not switch it off");
+    }
+    setUnlessSet("TF_DETERMINISTIC_OPS", "1");
+    deterministic = true;
+  }
+
+  public static synchronized boolean isDeterministic() {
+    return deterministic;
   }
 
   /// The first load on a machine unpacks the native libraries into a shared folder. A process that
@@ -62,7 +86,8 @@ public final class TensorFlowRuntime {
     }
   }
 
-  /// Returns the settings of a session that may use `devices`.
+  /// Returns the settings of a session that may use `devices`. Every session needs them, since the
+  /// first one decides for the whole process whether TensorFlow takes all of a GPU's memory.
   public static ConfigProto config(List<String> devices) {
     long cpus = devices.stream().filter(device -> device.contains("CPU")).count();
     return ConfigProto.newBuilder()
@@ -102,7 +127,7 @@ public final class TensorFlowRuntime {
   public static void runEmptySession() {
     prepare();
     try (var graph = new Graph();
-        var session = new Session(graph)) {
+        var session = new Session(graph, config(List.of()))) {
       session.run(Ops.create(graph).noOp());
     }
   }

@@ -7,12 +7,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.error.PeerException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /// Plays bytes to a worker as if a peer had sent them.
@@ -35,34 +34,24 @@ public final class Wire {
   }
 
   public static void listenTo(byte[] input) {
-    assertThatThrownBy(() ->
-            new Handshake("a secret", 0, 2)
-                .answer(new ByteArrayInputStream(input), OutputStream.nullOutputStream()))
-        .isInstanceOf(IOException.class);
-    var socket =
-        new Socket() {
-          @Override
-          public InputStream getInputStream() {
-            return new ByteArrayInputStream(input);
-          }
-
-          @Override
-          public OutputStream getOutputStream() {
-            return OutputStream.nullOutputStream();
-          }
-
-          @Override
-          public void setTcpNoDelay(boolean on) {}
-        };
-    try {
-      assertThatThrownBy(() -> new Handshake("a secret", 1, 2).call(socket, 0))
+    for (boolean tls : List.of(false, true)) {
+      assertThatThrownBy(() ->
+              new Handshake("a secret", 0, 2, tls)
+                  .answer(new ByteArrayInputStream(input), OutputStream.nullOutputStream()))
+          .isInstanceOf(IOException.class);
+      assertThatThrownBy(() ->
+              new Handshake("a secret", 1, 2, tls)
+                  .call(new ByteArrayInputStream(input), OutputStream.nullOutputStream(), 0))
           .isInstanceOfAny(IOException.class, PeerException.class);
-      var link = new PeerConnection("worker 1", socket);
-      var failed = new AtomicBoolean();
-      link.read(Duration.ofSeconds(1), _ -> failed.set(true));
-      assertThat(link.left || failed.get()).isTrue();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
     }
+    var link =
+        new PeerConnection(
+            "worker 1",
+            new Socket(),
+            new Handshake.Link(
+                1, new ByteArrayInputStream(input), OutputStream.nullOutputStream()));
+    var failed = new AtomicBoolean();
+    link.read(Duration.ofSeconds(1), _ -> failed.set(true));
+    assertThat(link.left || failed.get()).isTrue();
   }
 }

@@ -9,6 +9,7 @@ import dev.millrace.tensor.Tensor;
 import dev.millrace.train.engine.layers.ActivationOp;
 import dev.millrace.train.engine.layers.LayerValues;
 import dev.millrace.train.state.ScoreSums;
+import dev.millrace.train.tensorflow.TensorFlowRuntime;
 import java.nio.FloatBuffer;
 import java.util.List;
 import org.tensorflow.Operand;
@@ -84,7 +85,7 @@ record LossOps(
   }
 
   private static LossOps categorical(
-      Ops tf, LossFunction loss, LayerValues output, Operand<TFloat32> labels) {
+      Ops tf, LossFunction loss, LayerValues output, Operand<TFloat32> given) {
     if (output.shape().rank() != 1 || output.shape().size() < 2) {
       throw new IllegalArgumentException(
           "a categorical loss needs one output for each of two or more classes, but the model gives "
@@ -93,7 +94,16 @@ record LossOps(
                   ? "; put flatten() or a global pooling before the dense layers"
                   : ""));
     }
-    if (!loss.isSparse()) {
+    // The sparse op has no deterministic kernel for GPUs.
+    if (!loss.isSparse() || TensorFlowRuntime.isDeterministic()) {
+      Operand<TFloat32> labels =
+          !loss.isSparse()
+              ? given
+              : tf.oneHot(
+                  tf.dtypes.cast(tf.reshape(given, tf.array(-1)), TInt64.class),
+                  tf.constant(output.shape().size()),
+                  tf.constant(1f),
+                  tf.constant(0f));
       Operand<TFloat32> logs = tf.nn.logSoftmax(output.raw());
       Operand<TFloat32> mass = tf.reshape(sum(tf, labels), tf.array(-1, 1));
       return new LossOps(
@@ -106,7 +116,7 @@ record LossOps(
                   tf.math.argMax(labels, tf.constant(1))),
               TFloat32.class));
     }
-    Operand<TInt64> classes = tf.dtypes.cast(tf.reshape(labels, tf.array(-1)), TInt64.class);
+    Operand<TInt64> classes = tf.dtypes.cast(tf.reshape(given, tf.array(-1)), TInt64.class);
     // This op has no registered gradient, but gives it as its second output.
     SparseSoftmaxCrossEntropyWithLogits<TFloat32> entropy =
         tf.nn.sparseSoftmaxCrossEntropyWithLogits(output.raw(), classes);

@@ -7,9 +7,11 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 import org.tensorflow.Operand;
 import org.tensorflow.Output;
+import org.tensorflow.op.Op;
 import org.tensorflow.op.Ops;
 import org.tensorflow.op.core.Max;
 import org.tensorflow.op.core.Sum;
+import org.tensorflow.types.TBool;
 import org.tensorflow.types.TFloat32;
 import org.tensorflow.types.TInt32;
 
@@ -214,8 +216,8 @@ public final class LayerOps {
           Ops tf = forward.tf();
           Operand<TFloat32> table = forward.weight(Shape.of(vocabularySize, width), 0.05);
           Operand<TInt32> ids =
-              tf.dtypes.cast(
-                  tf.reshape(tf.stopGradient(in.values(tf)), tf.array(-1)), TInt32.class);
+              checkedIds(
+                  tf, tf.reshape(tf.stopGradient(in.values(tf)), tf.array(-1)), vocabularySize);
           Shape shape =
               Shape.of(
                   IntStream.concat(IntStream.of(in.shape().toArray()), IntStream.of(width))
@@ -224,6 +226,25 @@ public final class LayerOps {
               forward.batched(tf.gather(table, ids, tf.constant(0)), shape), shape);
         },
         Steps.EMBEDS);
+  }
+
+  /// On a GPU, `Gather` gives zeros for an index out of range, and does not fail.
+  private static Operand<TInt32> checkedIds(Ops tf, Operand<TFloat32> values, int vocabularySize) {
+    Operand<TBool> fits =
+        tf.math.logicalAnd(
+            tf.math.greater(values, tf.constant(-1f)),
+            tf.math.less(values, tf.constant((float) vocabularySize)));
+    Operand<TFloat32> least = tf.min(values, tf.constant(0));
+    Operand<TFloat32> culprit =
+        tf.select(tf.math.less(least, tf.constant(0f)), least, tf.max(values, tf.constant(0)));
+    Op check =
+        tf.assertThat(
+            tf.all(fits, tf.constant(0)),
+            List.of(
+                tf.constant("the index"),
+                culprit,
+                tf.constant("is not in [0, " + vocabularySize + ")")));
+    return tf.withControlDependencies(List.of(check)).dtypes.cast(values, TInt32.class);
   }
 
   public static LayerDefinition flatten() {
