@@ -2,7 +2,7 @@
 """Trains on three workers, each in a network namespace of its own, over a network that misbehaves.
 
 Names resolve late, packets are delayed, a link is cut, and a worker is killed. The weights must be those of one
-worker, and a capture of the traffic must hold none of them. It needs root, iproute2 and tcpdump.
+worker, and a capture of the traffic must hold none of them. It needs root, iproute2 and ethtool.
 """
 
 import array
@@ -25,38 +25,35 @@ ENVIRONMENT = dict(os.environ, NO_GCE_CHECK="true", AWS_EC2_METADATA_DISABLED="t
 
 
 def inside(namespace: str, command: str) -> None:
-    subprocess.run(["ip", "netns", "exec", namespace, *command.split()], check=True)
+    subprocess.run(["ip", "netns", "exec", namespace, *command.split()], check=True, stdout=subprocess.DEVNULL)
 
 
 @contextlib.contextmanager
 def network() -> Iterator[None]:
-    """Joins the workers' namespaces by a bridge in a fourth one. None has a way out."""
+    """Links each worker's namespace to a fourth one, for the switch. None has a way out."""
     with contextlib.ExitStack() as made:
         for name in (HUB, *(f"{HUB}-{worker}" for worker in WORKERS)):
             subprocess.run(["ip", "netns", "add", name], check=True)
             made.callback(subprocess.run, ["ip", "netns", "delete", name])
-        inside(HUB, "ip link add hub up type bridge")
         for worker in WORKERS:
             own = f"{HUB}-{worker}"
             inside(HUB, f"ip link add port{worker} type veth peer name eth0 netns {own}")
-            inside(HUB, f"ip link set port{worker} master hub up")
+            inside(HUB, f"ip link set port{worker} mtu 9000 up")
             inside(own, f"ip address add 192.0.2.{worker + 1}/24 dev eth0")
-            inside(own, "ip link set eth0 up")
+            inside(own, f"ip link set eth0 address 02:00:00:00:00:0{worker} mtu 9000 up")
             inside(own, "ip link set lo up")
-            inside(own, "tc qdisc add dev eth0 root netem delay 5ms")
+            inside(own, "ethtool --offload eth0 tx off gso off")
         yield
 
 
 @contextlib.contextmanager
-def capture(file: Path) -> Iterator[None]:
-    command = ["ip", "netns", "exec", HUB, "tcpdump", "-U", "-B", "65536", "-Z", "root", "-i", "hub", "-w", str(file)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as tcpdump:
-        assert tcpdump.stderr
-        tcpdump.stderr.readline()
+def switch(capture: Path) -> Iterator[None]:
+    program = [sys.executable, str(ROOT / "scripts/slow_switch.py"), str(capture), *(f"port{each}" for each in WORKERS)]
+    with subprocess.Popen(["ip", "netns", "exec", HUB, *program]) as process:
         try:
             yield
         finally:
-            tcpdump.terminate()
+            process.terminate()
 
 
 def train(out: Path, steps: int) -> list[str]:
@@ -84,7 +81,7 @@ class Job:
         }
         command = ["ip", "netns", "exec", f"{HUB}-{worker}", *train(self.folder / "run", self.steps)]
         with open(self.folder / "log", "ab") as log:
-            return subprocess.Popen(command, env=ENVIRONMENT | variables, stdout=log, stderr=log)
+            return subprocess.Popen(command, env={**ENVIRONMENT, **variables}, stdout=log, stderr=log)
 
     def log(self) -> str:
         return (self.folder / "log").read_text()
@@ -149,15 +146,15 @@ def troubled_run(folder: Path) -> list[bytes]:
 
 def main(folder: Path) -> None:
     alone = {"MILLRACE_INDEX_DIR": str(folder / "indexes")}
-    subprocess.run(train(folder / "alone", STEPS), env=ENVIRONMENT | alone, check=True, capture_output=True)
+    subprocess.run(train(folder / "alone", STEPS), env={**ENVIRONMENT, **alone}, check=True, capture_output=True)
     (folder / "hosts").touch()
     with network():
-        with capture(folder / "encrypted"):
+        with switch(folder / "encrypted"):
             sent = troubled_run(folder)
         difference = max(abs(a - b) for a, b in zip(weights(folder / "alone"), weights(folder / "run"), strict=True))
         # The same search must find the weights when TLS is off.
         last = newest_checkpoint(folder)
-        with capture(folder / "plain"), contextlib.closing(Job(folder, STEPS + 20, "false")) as job:
+        with switch(folder / "plain"), contextlib.closing(Job(folder, STEPS + 20, "false")) as job:
             job.until(job.has_ended)
     hidden = sum(pieces_seen(checkpoint, folder / "encrypted") for checkpoint in sent)
     shown = pieces_seen(last, folder / "plain")
