@@ -40,6 +40,8 @@
 
   <properties>
     <test.options/>
+    <!-- Most test runs end before the optimizing compiler repays the core that it takes. -->
+    <test.compiler>-XX:TieredStopAtLevel=1</test.compiler>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
@@ -199,7 +201,7 @@
           <version>3.5.4</version>
           <configuration>
             <useModulePath>false</useModulePath>
-            <argLine>"@${maven.multiModuleProjectDirectory}/scripts/jvm.options" -Xmx2g ${test.options}</argLine>
+            <argLine>"@${maven.multiModuleProjectDirectory}/scripts/jvm.options" -Xmx2g ${test.compiler} ${test.options}</argLine>
             <environmentVariables>
               <MILLRACE_INDEX_DIR>${project.build.directory}/indexes</MILLRACE_INDEX_DIR>
               <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>

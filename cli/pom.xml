@@ -9,6 +9,11 @@
   <artifactId>millrace-cli</artifactId>
   <description>The millrace command.</description>
 
+  <properties>
+    <!-- Many of its tests wait, or use one core. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>

@@ -9,6 +9,11 @@
   <artifactId>millrace-core</artifactId>
   <description>Datasets, tensors, storage, TFRecord, CSV and text files.</description>
 
+  <properties>
+    <!-- Its tests have hot loops. -->
+    <test.compiler/>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>ch.randelshofer</groupId>

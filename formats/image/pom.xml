@@ -10,6 +10,11 @@
   <artifactId>millrace-image</artifactId>
   <description>Image decoding, resizing, augmentation and class folders.</description>
 
+  <properties>
+    <!-- Its tests have hot loops. -->
+    <test.compiler/>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>

@@ -10,6 +10,11 @@
   <artifactId>millrace-parquet</artifactId>
   <description>Reads Parquet, with no Hadoop.</description>
 
+  <properties>
+    <!-- Its tests have hot loops. -->
+    <test.compiler/>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>

@@ -10,6 +10,11 @@
   <artifactId>millrace-train</artifactId>
   <description>Layers, fit and SavedModel export, on the TensorFlow runtime.</description>
 
+  <properties>
+    <!-- Many of its tests wait, or use one core. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>

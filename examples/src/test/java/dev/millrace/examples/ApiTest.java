@@ -31,7 +31,8 @@ class ApiTest {
             "storage/s3",
             "training/train",
             "training/auto",
-            "storage/hadoop", "ecosystems/spark",
+            "storage/hadoop",
+            "ecosystems/spark",
             "ecosystems/djl")) {
       Path classes = Listings.ROOT.resolve(module + "/target/classes");
       for (DataFile file : DataFile.of(classes).walk()) {
