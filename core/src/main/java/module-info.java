@@ -88,6 +88,7 @@ module dev.millrace.core {
       dev.millrace.cli,
       dev.millrace.codecs,
       dev.millrace.json,
+      dev.millrace.tokenizer,
       dev.millrace.train,
       dev.millrace.webdataset;
   exports dev.millrace.spelling to
@@ -123,8 +124,11 @@ module dev.millrace.core {
       dev.millrace.parquet;
   exports dev.millrace.engine.traits to
       dev.millrace.parquet;
-  exports dev.millrace.engine.tuning to
+  exports dev.millrace.engine.stage to
       dev.millrace.parquet;
+  exports dev.millrace.engine.tuning to
+      dev.millrace.parquet,
+      dev.millrace.webdataset;
   exports dev.millrace.files to
       dev.millrace.json,
       dev.millrace.webdataset;

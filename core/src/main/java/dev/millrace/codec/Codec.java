@@ -17,6 +17,6 @@ public interface Codec {
   }
 
   /// Returns the content of `compressed`, and closes that stream when it is closed itself. Reading
-  /// must throw [DamagedStreamException] if the file is damaged or cut short.
+  /// must throw [dev.millrace.error.DamagedStreamException] if the file is damaged or cut short.
   InputStream decompress(InputStream compressed) throws IOException;
 }

@@ -34,7 +34,8 @@ public final class Parquet {
   ///
   /// @param columns the columns to read, whose numbers are converted to these types. With none, all
   ///   that tensors can hold are read, and a row lacks those that are null in it.
-  /// @throws DataException if a column is not there, or is of a type that cannot be converted
+  /// @throws dev.millrace.error.DataException if a column is not there, or its type cannot be
+  ///   converted
   public static Dataset<Row> read(String path, Feature<?>... columns) {
     return read(List.of(DataFile.of(path)), columns);
   }
