@@ -21,9 +21,11 @@ import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /// The contract on a real HDFS: a name node and a data node in this process, on loopback.
+@EnabledIfSystemProperty(named = "millrace.hdfs", matches = "true")
 class HdfsTest extends StorageContract {
   private static MiniDFSCluster cluster;
 
