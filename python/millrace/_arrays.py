@@ -56,6 +56,7 @@ def pad(batch: Batch, fills: Mapping[str, Any]) -> None:
         lengths[name] = np.fromiter(map(len, lists), np.int64, len(lists))
         values = np.concatenate(lists)
         shape = (len(lists), lengths[name].max(), *values.shape[1:])
+        fill = fill.encode() if isinstance(fill, str) else fill
         batch[name] = np.full(shape, fill, object if values.dtype.kind == "S" else values.dtype)
         batch[name][np.arange(shape[1]) < lengths[name][:, None]] = values
     batch.lengths = lengths

@@ -51,6 +51,11 @@ def test_defaults_and_padding_fill_the_gaps(gaps):
     assert batch.lengths["list"].tolist() == [2, 0, 1]
 
 
+def test_lists_of_text_are_padded_with_bytes(tmp_path):
+    pq.write_table(pa.table({"tags": [["a"], ["b", "c"]]}), tmp_path / "a.parquet")
+    assert only(tmp_path, pad={"tags": ""})["tags"].tolist() == [[b"a", b""], [b"b", b"c"]]
+
+
 def test_bytes_keep_their_zeros_and_flags_stay_flags(tmp_path):
     pq.write_table(pa.table({"raw": [b"a\0", b"\0b"], "flag": [True, False]}), tmp_path / "a.parquet")
     batch = only(tmp_path)

@@ -2,7 +2,6 @@ package dev.millrace.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.Dataset;
 import dev.millrace.auto.run.Assessment;
 import dev.millrace.auto.run.ModelRows;
 import dev.millrace.auto.run.TrainedModel;
@@ -14,7 +13,6 @@ import dev.millrace.format.DataReader;
 import dev.millrace.format.UsageException;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Feature;
-import dev.millrace.tensor.Row;
 import dev.millrace.train.Predictor;
 import dev.millrace.train.Score;
 import java.util.ArrayList;
@@ -92,16 +90,18 @@ final class EvaluateCommand extends ReadingCommand {
             : labels.tables(label).apply(given, DataFile.of(labels.table).list());
     QuietStart.startTensorFlow();
     try (Predictor predictor = Predictor.load(trained.folder().path())) {
-      Dataset<Row> rows = new ModelRows(data, predictor.inputs(), trained.notes()).labelled(label);
+      var rows = new ModelRows(data, predictor.inputs(), trained.notes());
       Score score =
           predictor.evaluate(
-              skipping.apply(rows, terminal).batch(batchSize).prefetch(), Feature.floats(label));
+              skipping.apply(rows.labelled(label), terminal).batch(batchSize).prefetch(),
+              Feature.floats(label));
       var scores =
           new ScoreTable(score.examples(), score.loss(), score.metrics(), score.baseline());
       (json
               ? List.of(Json.line(scores.asJson()))
               : scores.lines().stream().map(line -> line.getBytes(UTF_8)).toList())
           .forEach(terminal::result);
+      rows.warnings().forEach(terminal::message);
       Assessment.warningOf(score.metrics(), score.baseline()).ifPresent(terminal::message);
     }
     skipping.report(terminal);

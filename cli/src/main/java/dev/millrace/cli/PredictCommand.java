@@ -92,14 +92,17 @@ final class PredictCommand extends ReadingCommand {
   int run(DataReader data, Terminal terminal) {
     TrainedModel trained = TrainedModel.in(DataFile.of(model));
     QuietStart.startTensorFlow();
-    try (Predictor predictor = Predictor.load(trained.folder().path());
-        var meter = new Meter(terminal, "records", 0);
-        var batches =
-            new ModelRows(data, predictor.inputs(), trained.notes())
-                .read(kept)
-                .batch(batchSize)
-                .prefetch()
-                .iterator()) {
+    try (Predictor predictor = Predictor.load(trained.folder().path())) {
+      var rows = new ModelRows(data, predictor.inputs(), trained.notes());
+      print(rows, predictor, trained, terminal);
+      rows.warnings().forEach(terminal::message);
+    }
+    return 0;
+  }
+
+  private void print(ModelRows rows, Predictor predictor, TrainedModel trained, Terminal terminal) {
+    try (var meter = new Meter(terminal, "records", 0);
+        var batches = rows.read(kept).batch(batchSize).prefetch().iterator()) {
       while (batches.hasNext()) {
         Batch<RowToPredict> batch = batches.next();
         List<Map<String, Object>> predictions =
@@ -118,6 +121,5 @@ final class PredictCommand extends ReadingCommand {
         meter.add(batch.size());
       }
     }
-    return 0;
   }
 }

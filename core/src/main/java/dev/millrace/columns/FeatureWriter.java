@@ -225,7 +225,7 @@ public final class FeatureWriter {
             + " cannot hold"
             + (gaps == Gaps.REFUSED
                 ? ""
-                : ". Its type was inferred from other records; declare it, or use --type"));
+                : ". That is its type in other records, or in a model's training data. To read it as another, declare that, or use --type"));
   }
 
   /// Returns a feature with the default that stands for a missing value, so that its rows can be

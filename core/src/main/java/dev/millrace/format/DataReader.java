@@ -15,6 +15,7 @@ import dev.millrace.tensor.Row;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -115,6 +116,12 @@ public abstract class DataReader {
   /// Returns the names of the classes, if the data comes with them.
   public List<String> classes() {
     return List.of();
+  }
+
+  /// Returns the features whose numbers stand for points in time. Each is mapped to "dates",
+  /// "timestamps" or "times of day".
+  public Map<String, String> timeFeatures() {
+    return Map.of();
   }
 
   /// Returns whether a feature of bytes may be an encoded image.

@@ -1,6 +1,7 @@
 package dev.millrace.parquet.footer;
 
 import dev.millrace.tensor.DType;
+import java.util.Optional;
 import java.util.UUID;
 import org.apache.parquet.format.Type;
 
@@ -62,11 +63,16 @@ public record Leaf(
   /// Names the kind of value. Columns of one kind can be read as one column.
   public String kind() {
     return (isList() ? "a list of " : "")
-        + switch (meaning) {
-          case DATE -> "dates";
-          case TIME -> "times of day";
-          case LOCAL_TIMESTAMP, UTC_TIMESTAMP -> "timestamps";
-          default -> dtype() == DType.BYTES ? "bytes or text" : "numbers";
-        };
+        + timeKind().orElse(dtype() == DType.BYTES ? "bytes or text" : "numbers");
+  }
+
+  /// Names the kind of value, if it is a point in time. Exported models store these names.
+  public Optional<String> timeKind() {
+    return switch (meaning) {
+      case DATE -> Optional.of("dates");
+      case TIME -> Optional.of("times of day");
+      case LOCAL_TIMESTAMP, UTC_TIMESTAMP -> Optional.of("timestamps");
+      default -> Optional.empty();
+    };
   }
 }

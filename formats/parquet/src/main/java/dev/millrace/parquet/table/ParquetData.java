@@ -84,6 +84,11 @@ final class ParquetData extends ColumnData {
   }
 
   @Override
+  public Map<String, String> timeFeatures() {
+    return table().timeKinds();
+  }
+
+  @Override
   public ShuffleKind bestShuffle() {
     return ShuffleKind.BLOCKS;
   }

@@ -93,6 +93,13 @@ final class TableSchema {
     return leftOut;
   }
 
+  Map<String, String> timeKinds() {
+    var kinds = new LinkedHashMap<String, String>();
+    columns.forEach(
+        (name, column) -> column.leaf.timeKind().ifPresent(kind -> kinds.put(name, kind)));
+    return kinds;
+  }
+
   /// Returns the failure of each file whose footer cannot be read.
   List<DataException> damaged() {
     return damaged;

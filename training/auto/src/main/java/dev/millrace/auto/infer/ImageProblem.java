@@ -19,6 +19,7 @@ import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
 import dev.millrace.train.engine.inputs.FeatureEncoding;
+import dev.millrace.train.state.TrainingValues;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -145,6 +146,7 @@ record ImageProblem(ImageData data, Choices choices) {
         List.of(FeatureEncoding.numeric(IMAGE)),
         Optional.of(shape),
         uses,
+        TrainingValues.NONE,
         (other, choice) ->
             encoded
                 .apply(((ImageData) other).folder(), choice)

@@ -9,6 +9,7 @@ import dev.millrace.image.format.ImageData;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
 import dev.millrace.train.engine.inputs.Encoding;
+import dev.millrace.train.state.TrainingValues;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -25,6 +26,7 @@ public record InferredProblem(
     List<Encoding> inputs,
     Optional<Shape> image,
     List<FeatureUse> uses,
+    TrainingValues values,
     BiFunction<DataReader, RowChoice, Dataset<Row>> rows) {
   /// Infers the problem. Unless the data is a folder of images, the workers of `group` together
   /// read all of it, and each calls `onRecord` after each record.

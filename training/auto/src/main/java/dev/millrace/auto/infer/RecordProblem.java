@@ -21,6 +21,7 @@ import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Shape;
 import dev.millrace.train.engine.inputs.Encoding;
 import dev.millrace.train.engine.inputs.FeatureEncoding;
+import dev.millrace.train.state.TrainingValues;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -126,6 +127,7 @@ record RecordProblem(DataReader data, Choices choices, Encoder encoder, Survey s
         image.isPresent()
             ? List.of(FeatureEncoding.numeric(image.get().name))
             : used.stream().flatMap(column -> column.encodings().stream()).toList();
+    TrainingValues values = TrainedOn.valuesOf(data, used, label.name);
     return new InferredProblem(
         survey.records(),
         target,
@@ -135,10 +137,13 @@ record RecordProblem(DataReader data, Choices choices, Encoder encoder, Survey s
         inputs,
         shape,
         uses,
+        values,
         (other, choice) -> {
+          TrainedOn.requireSameTimes(other, values);
+          Dataset<Row> chosen =
+              choice.select(other.trainingRows(wanted, ordering(choice.shuffle())));
           Dataset<Row> rows =
-              choice
-                  .select(other.trainingRows(wanted, ordering(choice.shuffle())))
+              LabelNames.renumbered(chosen, other, label.name, values.labelNames())
                   .map(encoder(used, target, image, raw));
           return image.isEmpty()
               ? rows

@@ -1,10 +1,12 @@
 package dev.millrace.auto.infer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.millrace.auto.survey.FeatureSummary;
 import dev.millrace.error.DataException;
 import dev.millrace.format.DataReader;
+import dev.millrace.paths.PathNames;
 import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.LongTensor;
@@ -208,6 +210,7 @@ public record Target(
 
   /// Returns the function that gives a row's label as the loss takes it.
   public Function<Row, FloatTensor> encoder() {
+    var spellings = new Spellings(classes);
     var indexes = new HashMap<String, FloatTensor>();
     classes.forEach(value -> indexes.put(value, FloatTensor.scalar(indexes.size())));
     return row -> {
@@ -242,17 +245,24 @@ public record Target(
           };
       FloatTensor index = indexes.get(value);
       if (index == null) {
-        throw new DataException(
-            "the label '"
-                + name
-                + "' is '"
-                + value
-                + "', which is none of the training data's "
-                + classes.size()
-                + " classes");
+        index =
+            indexes.get(
+                spellings.known(value).orElseThrow(() -> unknownClass(name, value, classes)));
       }
-      return index;
+      return requireNonNull(index);
     };
+  }
+
+  static DataException unknownClass(String label, String value, List<String> classes) {
+    return new DataException(
+        "the label '"
+            + label
+            + "' is '"
+            + value
+            + "', which is none of the training data's "
+            + classes.size()
+            + " classes: "
+            + PathNames.some(classes));
   }
 
   @Override

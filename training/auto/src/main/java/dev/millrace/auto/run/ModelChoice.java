@@ -112,6 +112,7 @@ public record ModelChoice(String given, String path) {
         problem.features(),
         request.missingTexts(),
         request.data().settings().exifRotation(),
-        !isKeras());
+        !isKeras(),
+        problem.values());
   }
 }

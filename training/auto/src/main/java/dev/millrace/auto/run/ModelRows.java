@@ -3,9 +3,11 @@ package dev.millrace.auto.run;
 import dev.millrace.Dataset;
 import dev.millrace.Pure;
 import dev.millrace.auto.infer.ImageInput;
+import dev.millrace.auto.infer.LabelNames;
 import dev.millrace.auto.infer.RawPixels;
 import dev.millrace.auto.infer.RowEncoder;
 import dev.millrace.auto.infer.Target;
+import dev.millrace.auto.infer.TrainedOn;
 import dev.millrace.error.DataException;
 import dev.millrace.format.DataReader;
 import dev.millrace.format.RowToPredict;
@@ -28,7 +30,25 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /// Reads data as a trained model's inputs, in the way that `train` reads it.
-public record ModelRows(DataReader data, List<Feature<?>> inputs, ModelNotes notes) {
+public final class ModelRows {
+  private final DataReader data;
+  private final List<Feature<?>> inputs;
+  private final ModelNotes notes;
+  private final TextInputs texts;
+
+  public ModelRows(DataReader data, List<Feature<?>> inputs, ModelNotes notes) {
+    TrainedOn.requireSameTimes(data, notes.trainingValues());
+    this.data = data;
+    this.inputs = inputs;
+    this.notes = notes;
+    this.texts = new TextInputs(notes.trainingValues());
+  }
+
+  /// Returns the warnings about the rows that have been read.
+  public List<String> warnings() {
+    return texts.warnings();
+  }
+
   /// Returns the features to read. A model with one input takes those that it was trained on,
   /// whatever its name.
   private List<Feature<?>> wanted() {
@@ -74,8 +94,10 @@ public record ModelRows(DataReader data, List<Feature<?>> inputs, ModelNotes not
                     .anyMatch(
                         feature -> feature.name().equals(label) && feature.dtype() == DType.BYTES));
     Feature<?> key = Feature.of(label, isText ? DType.BYTES : DType.FLOAT64);
-    return data.rowsToPredict(Stream.concat(wanted().stream(), Stream.of(key)).toList(), List.of())
-        .map(Pure.of(RowToPredict::inputs))
+    Dataset<Row> rows =
+        data.rowsToPredict(Stream.concat(wanted().stream(), Stream.of(key)).toList(), List.of())
+            .map(Pure.of(RowToPredict::inputs));
+    return LabelNames.renumbered(rows, data, label, notes.trainingValues().labelNames())
         .map(Pure.of(encoder(computed)));
   }
 
@@ -87,6 +109,10 @@ public record ModelRows(DataReader data, List<Feature<?>> inputs, ModelNotes not
             .orElseThrow(() ->
                 new DataException(
                     "the image is in no class folder; if a table holds the labels, give --labels"));
+    List<String> converted = notes.trainingValues().labelNames();
+    if (!converted.isEmpty()) {
+      return LabelNames.numberOf(text, converted);
+    }
     if (notes.classes().contains(text) || !text.matches("-?\\d*\\.?\\d+([eE][-+]?\\d+)?")) {
       return BytesTensor.scalar(text);
     }
@@ -107,7 +133,7 @@ public record ModelRows(DataReader data, List<Feature<?>> inputs, ModelNotes not
         .filter(input -> input.shape().rank() == 3)
         .forEach(input -> images.put(input.name(), imageReader(input)));
     return row -> {
-      Row encoded = values.apply(row);
+      Row encoded = texts.respelled(values.apply(row));
       for (Map.Entry<String, Function<Row, Tensor>> image : images.entrySet()) {
         encoded = encoded.with(image.getKey(), image.getValue().apply(row));
       }

@@ -31,9 +31,11 @@ public record ModelNotes(
     List<String> features,
     List<String> missingTexts,
     boolean exifRotation,
-    boolean padsWithNaN) {
+    boolean padsWithNaN,
+    TrainingValues trainingValues) {
   public static final ModelNotes NONE =
-      new ModelNotes(Outputs.UNKNOWN, List.of(), "", List.of(), List.of(), false, false);
+      new ModelNotes(
+          Outputs.UNKNOWN, List.of(), "", List.of(), List.of(), false, false, TrainingValues.NONE);
 
   private static final String FILE = "assets/millrace.json";
   private static final int FORMAT = 1;
@@ -58,12 +60,20 @@ public record ModelNotes(
   }
 
   public ModelNotes withOutputs(Outputs kind) {
-    return new ModelNotes(kind, classes, label, features, missingTexts, exifRotation, padsWithNaN);
+    return new ModelNotes(
+        kind, classes, label, features, missingTexts, exifRotation, padsWithNaN, trainingValues);
   }
 
   public ModelNotes withClasses(List<String> names) {
     return new ModelNotes(
-        outputs, List.copyOf(names), label, features, missingTexts, exifRotation, padsWithNaN);
+        outputs,
+        List.copyOf(names),
+        label,
+        features,
+        missingTexts,
+        exifRotation,
+        padsWithNaN,
+        trainingValues);
   }
 
   /// Returns the scorer of `some` outputs of this model, or empty if they are amounts. Where the
@@ -101,6 +111,7 @@ public record ModelNotes(
     fields.put("missing", missingTexts);
     fields.put("exif_rotation", exifRotation);
     fields.put("pads_with_nan", padsWithNaN);
+    trainingValues.addTo(fields);
     model.resolve(FILE).write(JSON.writerWithDefaultPrettyPrinter().writeValueAsBytes(fields));
   }
 
@@ -126,8 +137,7 @@ public record ModelNotes(
       throw new StorageException(
           file.path(), "a later release of Millrace wrote this model; use that", null);
     }
-    Function<String, List<String>> texts =
-        key -> json.path(key).valueStream().map(JsonNode::asText).toList();
+    Function<String, List<String>> texts = key -> TrainingValues.texts(json.path(key));
     return new ModelNotes(
         Outputs.valueOf(json.path("outputs").asText("unknown").toUpperCase(Locale.ROOT)),
         texts.apply("classes"),
@@ -135,6 +145,7 @@ public record ModelNotes(
         texts.apply("features"),
         texts.apply("missing"),
         json.path("exif_rotation").asBoolean(),
-        json.path("pads_with_nan").asBoolean());
+        json.path("pads_with_nan").asBoolean(),
+        TrainingValues.in(json));
   }
 }

@@ -142,6 +142,13 @@ public enum DateSpelling {
         : parse(text).orElseThrow(() -> new DataException(refusal() + text));
   }
 
+  /// Fails unless a value of `feature` is a date or missing.
+  public void check(String feature, String text) {
+    if (!isMissing(text) && parse(text).isEmpty()) {
+      throw new DataException("in '" + feature + "', " + refusal() + text);
+    }
+  }
+
   private String refusal() {
     return "this is not a date such as 2024-01-31"
         + (this == PLAIN ? "" : this == DAY_FIRST ? " or 31/01/2024" : " or 01/31/2024")

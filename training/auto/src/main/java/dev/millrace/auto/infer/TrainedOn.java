@@ -1,0 +1,83 @@
+package dev.millrace.auto.infer;
+
+import dev.millrace.auto.survey.FeatureSummary;
+import dev.millrace.format.DataReader;
+import dev.millrace.train.engine.inputs.Categories;
+import dev.millrace.train.engine.inputs.DateTrend;
+import dev.millrace.train.engine.inputs.Embedded;
+import dev.millrace.train.engine.inputs.Encoding;
+import dev.millrace.train.engine.inputs.FeatureEncoding;
+import dev.millrace.train.state.TrainingValues;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/// Notes how the training data writes its values, and compares other data with that.
+public final class TrainedOn {
+  /// The values of a column with more categories are not noted.
+  private static final int MOST_CATEGORIES = 1000;
+
+  private TrainedOn() {}
+
+  static TrainingValues valuesOf(DataReader data, List<Column> used, String label) {
+    var times = new HashMap<>(data.timeFeatures());
+    times
+        .keySet()
+        .retainAll(
+            Stream.concat(Stream.of(label), used.stream().map(column -> column.summary().name))
+                .collect(Collectors.toSet()));
+    var dates = new HashMap<String, String>();
+    var categories = new HashMap<String, List<String>>();
+    for (Column column : used) {
+      FeatureSummary summary = column.summary();
+      for (Encoding encoding : column.encodings()) {
+        if (encoding instanceof DateTrend date) {
+          dates.put(summary.name, date.spelling().name());
+        } else if (hasVocabulary(encoding) && hasFewTexts(summary)) {
+          categories.put(
+              summary.name,
+              summary.commonest(summary.distinct()).stream()
+                  .map(value -> value.getKey().toString())
+                  .sorted()
+                  .toList());
+        }
+      }
+    }
+    return new TrainingValues(times, dates, categories, LabelNames.of(data, label));
+  }
+
+  private static boolean hasVocabulary(Encoding encoding) {
+    return (encoding instanceof Embedded embedded && embedded.source() instanceof Categories)
+        || (encoding instanceof FeatureEncoding dense && !dense.vocabulary().isEmpty());
+  }
+
+  private static boolean hasFewTexts(FeatureSummary summary) {
+    return summary.isText()
+        && summary.isExact()
+        && summary.longTexts() == 0
+        && summary.distinct() <= Math.min(MOST_CATEGORIES, summary.values() / 2);
+  }
+
+  /// Fails if a feature counts time in other units than it did in training.
+  public static void requireSameTimes(DataReader data, TrainingValues values) {
+    Map<String, String> own = data.timeFeatures();
+    values
+        .times()
+        .forEach((name, kind) -> {
+          if (!own.getOrDefault(name, kind).equals(kind)) {
+            throw data.failure(
+                "the "
+                    + data.featureWord()
+                    + " '"
+                    + name
+                    + "' holds "
+                    + own.get(name)
+                    + " here, but "
+                    + kind
+                    + " in the training data");
+          }
+        });
+  }
+}
