@@ -46,6 +46,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <tensorflow.version>1.1.0</tensorflow.version>
+    <!-- An Intel Mac, for which TensorFlow has no library, gets this one too and never loads it. -->
     <tensorflow.platform>linux-x86_64</tensorflow.platform>
     <aws.version>2.59.7</aws.version>
     <djl.version>0.36.0</djl.version>
@@ -340,19 +341,6 @@
       </activation>
       <properties>
         <tensorflow.platform>macosx-arm64</tensorflow.platform>
-      </properties>
-    </profile>
-    <profile>
-      <!-- TensorFlow has no library for an Intel Mac. The jar with no classifier holds none. -->
-      <id>macosx-x86_64</id>
-      <activation>
-        <os>
-          <family>mac</family>
-          <arch>!aarch64</arch>
-        </os>
-      </activation>
-      <properties>
-        <tensorflow.platform/>
       </properties>
     </profile>
     <profile>
