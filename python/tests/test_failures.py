@@ -70,7 +70,8 @@ def test_a_collected_loader_leaves_no_process_and_no_file(data):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_the_child_ends_with_python_though_a_fork_lives_on(data, stop):
     script = """if True:
-        import millrace, os, sys, time
+        import millrace, os, signal, sys, time
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
         loader = millrace.load(sys.argv[1], 1)
         batches = iter(loader)
         next(batches)
@@ -79,7 +80,8 @@ def test_the_child_ends_with_python_though_a_fork_lives_on(data, stop):
             time.sleep(60)
             os._exit(0)
         print(loader._channel._process.pid, fork, flush=True)
-        while True:
+        end = time.monotonic() + 60
+        while time.monotonic() < end:
             list(loader)
     """
     shared = set(os.listdir("/dev/shm"))

@@ -37,12 +37,14 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /// Holds losses, metrics and weights equal to those of Keras' own `fit` on the same batches.
+@EnabledIfSystemProperty(named = "millrace.keras", matches = "true")
 class KerasFeaturesTest {
   private static final ObjectMapper JSON = new ObjectMapper();
   @TempDir static Path folder;

@@ -46,9 +46,11 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /// Holds training to Keras', where `MILLRACE_PYTHON` names an interpreter.
+@EnabledIfSystemProperty(named = "millrace.keras", matches = "true")
 class KerasTest {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final Feature<LongTensor> Y = int64("y");
