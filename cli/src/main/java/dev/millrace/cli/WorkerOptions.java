@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.format.UsageException;
+import dev.millrace.index.IndexFolder;
 import dev.millrace.train.Cluster;
 import dev.millrace.train.cluster.Peers;
 import dev.millrace.train.cluster.PeersAccess;
@@ -86,9 +87,7 @@ final class WorkerOptions {
 
   /// Returns the folder that the user has named for indexes, or an empty text.
   static String indexFolder() {
-    String named =
-        System.getProperty(
-            "millrace.indexDir", System.getenv().getOrDefault("MILLRACE_INDEX_DIR", ""));
+    String named = IndexFolder.named();
     return named.isEmpty() ? "" : absolute(named);
   }
 

@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 
 /// The folder that holds indexes, which may be in any storage.
-final class IndexFolder {
+public final class IndexFolder {
   private IndexFolder() {}
 
   interface Contents {
@@ -31,10 +31,14 @@ final class IndexFolder {
     }
   }
 
+  /// Returns the folder that the user has named, or an empty text.
+  public static String named() {
+    return System.getProperty(
+        "millrace.indexDir", System.getenv().getOrDefault("MILLRACE_INDEX_DIR", ""));
+  }
+
   static DataFile current() {
-    String set =
-        System.getProperty(
-            "millrace.indexDir", System.getenv().getOrDefault("MILLRACE_INDEX_DIR", ""));
+    String set = named();
     if (!set.isEmpty()) {
       return DataFile.of(set);
     }

@@ -49,17 +49,17 @@ final class TextInputs {
   ///
   /// @throws DataException if a date cannot be read
   Row respelled(Row row) {
+    dates.forEach((name, spelling) -> {
+      if (row.find(name).orElse(null) instanceof BytesTensor text) {
+        spelling.check(name, text.reshape().getString());
+      }
+    });
     Row result = row;
-    for (String name : dates.isEmpty() && categories.isEmpty() ? List.<String>of() : row.names()) {
-      DateSpelling spelling = dates.get(name);
-      Counts counts = categories.get(name);
-      if ((spelling != null || counts != null) && row.get(name) instanceof BytesTensor texts) {
-        if (spelling != null) {
-          spelling.check(name, texts.reshape().getString());
-        } else if (counts != null) {
-          BytesTensor known = respelled(name, texts, counts);
-          result = known.equals(texts) ? result : result.with(name, known);
-        }
+    for (Map.Entry<String, Counts> feature : categories.entrySet()) {
+      String name = feature.getKey();
+      if (row.find(name).orElse(null) instanceof BytesTensor texts) {
+        BytesTensor known = respelled(name, texts, feature.getValue());
+        result = known.equals(texts) ? result : result.with(name, known);
       }
     }
     return result;
