@@ -17,6 +17,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import BinaryIO
 
 ROOT = Path(__file__).resolve().parent.parent
 MODULES = (
@@ -106,23 +107,27 @@ def _add_start_cache(runtime: Path, scratch: Path) -> None:
         (ROOT / "data/fashion-mnist/test-*", {"steps": [*steps, {"step": "random_flip"}, {"step": "channels_first"}]}),
     ]
     replies, their_replies = os.pipe()
-    slots = [f"{scratch}/slot", f"{scratch}/slot for peek"]
-    for slot in slots:
-        Path(slot).touch()
+    their_notices, notices = os.pipe()
+    (scratch / "memory").touch()
     java = [f"{runtime}/java/bin/java", f"@{runtime}/jvm.options", f"@{runtime}/start-cache.options"]
     java += [f"-Dmillrace.indexDir={scratch}", f"-XX:AOTConfiguration={scratch}/notes"]
     java += ["-cp", os.pathsep.join(jars.jars_in(runtime))]
-    serve = [*java, "-XX:AOTMode=record", "dev.millrace.python.Server", f"/dev/fd/{their_replies}", *slots]
-    with subprocess.Popen(serve, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, pass_fds=[their_replies]) as server:
+    passed = [their_replies, their_notices]
+    serve = [*java, "-XX:AOTMode=record", "dev.millrace.python.Server", *(f"/dev/fd/{file}" for file in passed)]
+    serve.append(f"{scratch}/memory")
+    with subprocess.Popen(serve, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, pass_fds=passed) as server:
         os.close(their_replies)
-        with open(replies) as lines:
+        os.close(their_notices)
+        with open(replies) as lines, open(notices, "wb", 0) as freed:
             for path, image in pipelines:
-                _rehearse(server, lines, path, image)
+                _rehearse(server, lines, freed, path, image)
     create = ["-Xlog:aot=error:stderr", "-XX:AOTMode=create", f"-XX:AOTCache={runtime}/start.aot"]
     _output(*java, *create)
 
 
-def _rehearse(server: "subprocess.Popen[bytes]", replies: Iterable[str], path: Path, image: object) -> None:
+def _rehearse(
+    server: "subprocess.Popen[bytes]", replies: Iterable[str], notices: BinaryIO, path: Path, image: object
+) -> None:
     def send(kind: str, **fields: object) -> None:
         assert server.stdin
         os.write(server.stdin.fileno(), json.dumps({"kind": kind, "id": 1, **fields}).encode() + b"\n")
@@ -136,7 +141,8 @@ def _rehearse(server: "subprocess.Popen[bytes]", replies: Iterable[str], path: P
         if reply["kind"] == "end":
             return
         if reply["kind"] == "batches":
-            send("release", slot=reply["slot"])
+            for notice in (-1, *(segment[0] for segment in reply["segments"])):
+                notices.write(notice.to_bytes(8, "big", signed=True))
     raise RuntimeError("the new runtime has died")
 
 

@@ -9,9 +9,25 @@ wants_start_cache() {
   [ "${MILLRACE_START_CACHE:-1}" != 0 ]
 }
 
+# size_young_heap JVM_OPTIONS: sets $young to the flags for the cores that the JVM will use.
+# Each collection stops all threads and copies what they hold, so collections must not come more often with more cores.
+# The flags also keep the heap from shrinking below that size. Unlike -Xms, they give way to a smaller -Xmx.
+size_young_heap() {
+  local cores quota period
+  cores=$(OMP_NUM_THREADS= OMP_THREAD_LIMIT= nproc 2>/dev/null || getconf _NPROCESSORS_ONLN 2>/dev/null) || cores=2
+  if read -r quota period 2>/dev/null </sys/fs/cgroup/cpu.max && [ "$quota" != max ] && ((quota < cores * period)); then
+    cores=$(((quota + period - 1) / period))
+  fi
+  if [[ $* =~ .*ActiveProcessorCount=([1-9][0-9]*) ]]; then cores=${BASH_REMATCH[1]}; fi
+  young=$((cores < 64 ? 40 + 48 * cores : 3112))
+  young=("-XX:NewSize=${young}m" "-XX:MaxNewSize=${young}m")
+}
+
 # exec_java JAVA_FOLDER CACHE MAIN_CLASS [ARGS]: runs with $flags and MILLRACE_OPTS, and with the cache if there is one.
 exec_java() {
-  local options
+  local options young
+  size_young_heap "${flags[*]} ${MILLRACE_OPTS:-}"
+  flags=("${young[@]}" "${flags[@]}")
   [ -z "${MILLRACE_OPTS:-}" ] || read -r -a options <<<"$MILLRACE_OPTS"
   [ ! -s "$2" ] || flags=("$start_cache_flags" "-XX:AOTCache=$2" "${flags[@]}")
   exec "$1/bin/java" "${flags[@]}" ${options[@]+"${options[@]}"} "${@:3}"

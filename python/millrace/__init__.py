@@ -11,8 +11,9 @@ from types import ModuleType
 from millrace._batch import Batch
 from millrace._errors import DataError, EngineError
 from millrace._load import from_java, load
-from millrace._loader import Loader, Statistics
+from millrace._loader import Loader
 from millrace._schema import Column, Schema
+from millrace._statistics import Statistics
 from millrace._steps import Image, Packing, Tokenizer
 
 __all__ = [

@@ -1,7 +1,6 @@
 """Gives columns their forms in NumPy."""
 
 import itertools
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,61 +8,84 @@ import numpy as np
 
 from millrace._batch import Batch
 from millrace._buffers import Array, Buffers
+from millrace._pass import Shared
+from millrace._schema import Field
 
 
-def batch_of(columns: Sequence[Buffers], global_rows: int, fills: Mapping[str, Any]) -> Batch:
+def batch_of(shared: Shared, fills: Mapping[str, Any]) -> Batch:
     """Returns a batch, in which the lists that have a value in `fills` are padded with it."""
     arrays, lengths = {}, {}
-    for column in columns:
-        name = column.field.name
-        if name in fills:
-            arrays[name], lengths[name] = _padded(column, fills[name])
-        else:
-            arrays[name] = _array(column)
+    for field, column in zip(shared.fields, shared.columns, strict=True):
+        arrays[field.name], own = array_of(shared, field, column, fills)
+        if own is not None:
+            lengths[field.name] = own
+    require_padded(arrays, lengths, fills)
+    return Batch._of(arrays, shared.global_rows, lengths)
+
+
+def require_padded(columns: Mapping[str, Any], lengths: Mapping[str, Any], fills: Mapping[str, Any]) -> None:
     for name in fills.keys() - lengths.keys():
-        raise ValueError(f"there is no column {name!r} to pad; there are {list(arrays)}")
-    return Batch._of(arrays, global_rows, lengths)
+        raise ValueError(f"there is no column {name!r} to pad; there are {list(columns)}")
 
 
-def _array(column: Buffers) -> Array:
+def array_of(shared: Shared, field: Field, column: Any, fills: Mapping[str, Any]) -> tuple[Array, Array | None]:
+    """Returns a column, and the lengths of its lists if they are padded. Only objects are made here."""
+    if isinstance(column, list):
+        values = shared.array(column)
+        array = _masked(values, np.zeros(values.shape, bool)) if field.is_masked else values
+    elif "mask" in column:
+        array = _masked(shared.array(column["values"]), shared.array(column["mask"]))
+    elif "lengths" in column:
+        return shared.array(column["values"]), shared.array(column["lengths"])
+    elif "items" in column:
+        if field.name in fills:
+            raise ValueError(f"the lists in {field.name!r} hold numbers, so {fills[field.name]!r} cannot pad them")
+        array = _ragged(shared, column["items"], shared.array(column["offsets"]))
+    elif field.name in fills and field.is_ragged:
+        return _padded_objects(Buffers(field, shared.segments[0], column["arrow"]), fills[field.name])
+    else:
+        array = _as_objects(Buffers(field, shared.segments[0], column["arrow"]))
+    return array, full_lengths(shared, field) if field.name in fills else None
+
+
+def full_lengths(shared: Shared, field: Field) -> Array:
+    """Returns the lengths of a column that is to be padded, and whose lists have one length."""
+    if not (field.is_dense and field.shape):
+        raise ValueError(f"the column {field.name!r} is no list of numbers or strings, so it cannot be padded")
+    return np.full(shared.rows, field.size, np.int64)
+
+
+def _ragged(shared: Shared, items: Any, offsets: Array) -> Array:
+    spans = list(itertools.pairwise(offsets.tolist()))
+    if isinstance(items, list):
+        values = shared.array(items)
+        return _objects([values[start:end] for start, end in spans])
+    values, nulls = shared.array(items["values"]), shared.array(items["mask"])
+    rows = [(values[start:end], nulls[start:end]) for start, end in spans]
+    return _objects([_masked(row, mask) if mask.any() else row for row, mask in rows])
+
+
+def _as_objects(column: Buffers) -> Array:
     field = column.field
     if field.is_dense:
-        values, nulls = _dense(column, b"")
-        if nulls is None and not field.is_masked:
-            return values
-        return _masked(values, np.zeros(values.shape, bool) if nulls is None else nulls)
+        return _strings(column, b"")
     if field.is_ragged:
-        values, nulls = _dense(column.children()[0], None)
-        spans = list(itertools.pairwise(column.offsets().tolist()))
-        if nulls is None:
-            return _objects([values[start:end] for start, end in spans])
-        rows = [(values[start:end], nulls[start:end]) for start, end in spans]
-        return _objects([_masked(row, mask) if mask.any() else row for row, mask in rows])
+        values = _strings(column.children()[0], None)
+        return _objects([values[start:end] for start, end in itertools.pairwise(column.offsets().tolist())])
     plain = _plain(column)
     return _objects([[] if row is None else row for row in plain] if field.kind == "list" else plain)
 
 
-def _dense(column: Buffers, null_text: bytes | None) -> tuple[Array, Array | None]:
-    """Returns all the values in one array, and which of them are null if its dtype has no way to say so."""
+def _strings(column: Buffers, null_text: bytes | None) -> Array:
+    """Returns strings or decimals, or fixed lists of them, in one array."""
     field, nulls = column.field, column.nulls()
-    values: Array | None
-    if field.storage is not None:
-        values = column.numbers()
-    elif field.kind == "fixed_list":
-        shape = (column.length, *field.shape)
-        values, inner = _dense(column.children()[0], None)
-        values = values.reshape(shape)
-        if nulls is not None:
-            nulls = np.repeat(nulls, math.prod(field.shape)).reshape(shape)
-        if inner is not None:
-            nulls = inner.reshape(shape) if nulls is None else nulls | inner.reshape(shape)
-    elif (values := column.fixed_strings()) is None:
+    if field.kind == "fixed_list":
+        values = _strings(column.children()[0], None).reshape(column.length, *field.shape)
+    else:
         values = _objects(column.decimals() if field.kind == "decimal" else column.strings())
-    if nulls is None or values.dtype.kind in "iub":
-        return values, nulls
-    if values.dtype.kind != "S":
-        values[nulls] = np.nan if values.dtype.kind == "f" else None if field.kind == "decimal" else null_text
-    return values, None
+    if nulls is not None:
+        values[nulls] = None if field.kind == "decimal" else null_text
+    return values
 
 
 def _masked(values: Array, nulls: Array) -> Array:
@@ -106,19 +128,13 @@ def _entries(keys: Buffers, values: Buffers) -> list[Any]:
     return list(zip(names, _plain(values), strict=True))
 
 
-def _padded(column: Buffers, fill: Any) -> tuple[Array, Array]:
-    """Returns lists that are padded to the longest of the batch, and their lengths."""
-    field = column.field
-    if field.is_dense and field.shape:
-        return _array(column), np.full(column.length, field.size, np.int64)
-    if not field.is_ragged:
-        raise ValueError(f"the column {field.name!r} is no list of numbers or strings, so it cannot be padded")
-    values, nulls = _dense(column.children()[0], None)
-    if nulls is not None:
-        raise ValueError(f"a list in {field.name!r} holds a null, so it cannot be padded")
+def _padded_objects(column: Buffers, fill: Any) -> tuple[Array, Array]:
+    """Returns lists of strings that are padded to the longest of the batch, and their lengths."""
+    values = _strings(column.children()[0], None)
     lengths = np.diff(column.offsets()).astype(np.int64)
     longest = lengths.max(initial=0)
-    fill = fill.encode() if isinstance(fill, str) else fill
-    padded = np.full((column.length, longest, *values.shape[1:]), fill, values.dtype)
+    padded = np.full(
+        (column.length, longest, *values.shape[1:]), fill.encode() if isinstance(fill, str) else fill, object
+    )
     padded[np.arange(longest) < lengths[:, None]] = values
     return padded, lengths

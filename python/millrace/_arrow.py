@@ -1,13 +1,15 @@
 """Gives a loader's batches as pyarrow's record batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from millrace._buffers import Buffers
+from millrace._delivery import Delivery, Steps, converted, wrapping
 from millrace._errors import DataError
+from millrace._pass import Pass, Shared
 from millrace._schema import Field
 from millrace._view import View
 
@@ -21,10 +23,16 @@ class ArrowLoader(View):
     """Structs stay whole, each type is as it is stored, and nulls are nulls."""
 
     def __iter__(self) -> Iterator[Any]:
-        return self.loader._iterate(_record_batch, exact=True)
+        return self.loader._iterate(lambda: Delivery(_steps, {"exact": True}))
 
 
-def _record_batch(columns: Sequence[Buffers], global_rows: int) -> Any:
+def _steps(served: Pass) -> Steps:
+    return converted(served.batches(), _record_batch, served, wrapping())
+
+
+def _record_batch(shared: Shared) -> Any:
+    described = zip(shared.fields, shared.columns, strict=True)
+    columns = [Buffers(field, shared.segments[0], column["arrow"]) for field, column in described]
     arrays = list(map(_array, columns))
     return pa.RecordBatch.from_arrays(arrays, schema=pa.schema([_field(column.field) for column in columns]))
 

@@ -39,12 +39,14 @@ class Batch(dict[str, Any]):
         columns = {name: change(name, value) for name, value in self.items()}
         return self._of(columns, self.global_rows, {name: change(name, value) for name, value in self.lengths.items()})
 
+    def _map_tensors(self, change: Callable[[Any], Any]) -> "Batch":
+        def changed(name: str, value: Any) -> Any:
+            if isinstance(value, list):
+                return [changed(name, row) for row in value]
+            return change(value) if hasattr(value, "to") else value
+
+        return self._map(changed)
+
     def to(self, device: Any, non_blocking: bool = False) -> "Batch":
         """Returns the batch with its tensors, and its `lengths`, on a device. Lightning and Accelerate call this."""
-
-        def moved(name: str, value: Any) -> Any:
-            if isinstance(value, list):
-                return [moved(name, row) for row in value]
-            return value.to(device, non_blocking=non_blocking) if hasattr(value, "to") else value
-
-        return self._map(moved)
+        return self._map_tensors(lambda tensor: tensor.to(device, non_blocking=non_blocking))

@@ -1,7 +1,6 @@
-"""Reads the buffers that `BatchWriter` has put into shared memory. They have Arrow's layout."""
+"""Reads the buffers that `ArrowBuffers` has put into shared memory. They have Arrow's layout."""
 
 import itertools
-import mmap
 from decimal import Decimal
 from typing import Any
 
@@ -14,16 +13,16 @@ Array = NDArray[Any]
 
 
 class Buffers:
-    """One column of one batch. The memory is used again, so each method gives a copy."""
+    """One column of one batch. Its arrays are views of the memory."""
 
-    __slots__ = ("_children", "_memory", "_offsets", "_validity", "_values", "_width", "field", "length")
+    __slots__ = ("_children", "_memory", "_offsets", "_validity", "_values", "field", "length")
 
-    def __init__(self, field: Field, memory: mmap.mmap | bytes, described: list[Any]) -> None:
+    def __init__(self, field: Field, memory: NDArray[np.uint8], described: list[Any]) -> None:
         self.field, self._memory = field, memory
-        self.length, self._validity, self._values, self._offsets, self._width, *self._children = described
+        self.length, self._validity, self._values, self._offsets, *self._children = described
 
     def _array(self, offset: int, count: int, dtype: Any) -> Array:
-        return np.ndarray(count, dtype, self._memory, offset).copy() if count else np.empty(0, dtype)
+        return np.ndarray(count, dtype, self._memory, offset)
 
     def children(self) -> list["Buffers"]:
         parts = zip(self.field.children, self._children, strict=True)
@@ -49,17 +48,14 @@ class Buffers:
         values = self._array(self._values, self.length, self.field.storage)
         return (values.astype(np.uint32) << 16).view(np.float32) if self.field.kind == "bfloat16" else values
 
-    def content(self, size: int) -> bytes:
+    def content(self, size: int) -> Array:
         """Returns the first bytes of the strings, which lie end to end."""
-        return self._memory[self._values : self._values + size]
-
-    def fixed_strings(self) -> Array | None:
-        """Returns the strings with the dtype `S`, if they came at a fixed width."""
-        return self._array(self._values, self.length, f"S{self._width}") if self._width else None
+        return self._array(self._values, size, np.uint8)
 
     def strings(self) -> list[bytes]:
-        memory, ends = self._memory, (self.offsets().astype(np.int64) + self._values).tolist()
-        return [memory[start:end] for start, end in itertools.pairwise(ends)]
+        ends = self.offsets().tolist()
+        memory = self.content(ends[-1]).data
+        return [memory[start:end].tobytes() for start, end in itertools.pairwise(ends)]
 
     def unscaled(self) -> list[int]:
         """Returns the digits of each decimal, as an integer."""

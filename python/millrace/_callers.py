@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+_LIGHTNING = ("lightning.pytorch.", "pytorch_lightning.")
+
 
 def _callers(*packages: str) -> Iterator[Any]:
     """Gives the `self` of each method on the stack that belongs to one of these packages, innermost first."""
@@ -53,3 +55,22 @@ def lightning_fit() -> LightningFit | None:
         bool(fetcher and fetcher.length is None),
         epoch_loop.batch_progress.current.completed if fetcher and epoch_loop and epoch_loop.restarting else 0,
     )
+
+
+def lightning_gpu() -> Any:
+    """Returns the GPU that Lightning would move each batch to, if no code of the user's sees the batch before that."""
+    frame = inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").startswith("millrace."):
+        frame = frame.f_back
+    if not frame or not frame.f_globals.get("__name__", "").startswith(_LIGHTNING):
+        return None
+    loops = list(_callers("lightning.pytorch.loops", "pytorch_lightning.loops"))
+    trainer = next((loop.trainer for loop in loops if hasattr(loop, "trainer")), None)
+    if trainer is None or any(type(loop).__name__ == "_DataLoaderIterDataFetcher" for loop in loops):
+        return None
+    owners = [owner for owner in (trainer.lightning_module, trainer.datamodule) if owner is not None]
+    hooks = [
+        getattr(owner, name) for owner in owners for name in ("on_before_batch_transfer", "transfer_batch_to_device")
+    ]
+    device = trainer.strategy.root_device
+    return device if device.type == "cuda" and all(hook.__module__.startswith(_LIGHTNING) for hook in hooks) else None

@@ -1,69 +1,67 @@
-"""The child JVM, with the pipes and the shared memory that lead to it."""
+"""The child JVM, with the pipes that lead to it."""
 
 import contextlib
 import json
 import logging
-import mmap
 import os
 import subprocess
-import tempfile
+import sys
+import threading
 import weakref
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
 from millrace import _java
 from millrace._errors import DataError, EngineError
+from millrace._memory import Ring, nameless_file
 
 Message = dict[str, Any]
 
-# The JVM fills one slot while Python reads another. The last is for `peek`.
-_SLOTS = 3
 _LOG = logging.getLogger("millrace")
 _OPEN: "weakref.WeakSet[Channel]" = weakref.WeakSet()
 
-
-def _nameless_file() -> int:
-    """Returns memory that no other user can open, that /dev/shm does not limit, and that ends with its holders."""
-    if hasattr(os, "memfd_create"):
-        return os.memfd_create("millrace")
-    with tempfile.TemporaryFile() as file:
-        return os.dup(file.fileno())
+# In a group of its own, the JVM gets no Ctrl-C, which is for Python to handle. Linux may weigh priorities only within
+# a session, so it stays in this one where Python can see to that.
+_APART: dict[str, Any] = {"process_group": 0} if sys.version_info >= (3, 11) else {"start_new_session": True}  # noqa: UP036
 
 
-def _end(process: "subprocess.Popen[bytes]", files: list[int]) -> None:
+def _end(process: "subprocess.Popen[bytes]", pipes: Sequence[Any], ring: Ring) -> None:
     process.kill()
     process.wait()
-    for file in files:
-        os.close(file)
+    for pipe in pipes:
+        pipe.close()
+    ring.close()
 
 
 class Channel:
-    """The JVM ends when its standard input does, so it never outlives this process."""
+    """The JVM ends when its standard input does, so it never outlives this process.
+
+    Several threads may wait for replies. One of them reads the pipe, for all.
+    """
 
     def __init__(self, options: Sequence[str], class_path: Sequence[str]) -> None:
-        command = _java.command("dev.millrace.python.Server", options, class_path)
-        their_requests, self._requests = os.pipe()
-        self._replies, their_replies = os.pipe()
-        self._slots = [_nameless_file() for _ in range(_SLOTS)]
-        self._files = [self._requests, self._replies, *self._slots]
-        passed = [their_replies, *self._slots]
+        command = _java.below_trainer(_java.command("dev.millrace.python.Server", options, class_path))
+        their_requests, requests = os.pipe()
+        replies, their_replies = os.pipe()
+        their_notices, notices = os.pipe()
+        memory = nameless_file()
+        self.ring = Ring(memory, notices)
+        self._requests, self._replies = os.fdopen(requests, "wb", 0), os.fdopen(replies, "rb", 0)
+        passed = [their_replies, their_notices, memory]
         try:
-            # In a session of its own, it gets no Ctrl-C, which is for Python to handle.
-            self._process = subprocess.Popen(
-                [*command, *(f"/dev/fd/{file}" for file in passed)],
-                stdin=their_requests,
-                stdout=2,
-                pass_fds=passed,
-                start_new_session=True,
-            )
+            command += [f"/dev/fd/{file}" for file in passed]
+            self._process = subprocess.Popen(command, stdin=their_requests, stdout=2, pass_fds=passed, **_APART)
         finally:
-            os.close(their_requests)
-            os.close(their_replies)
-        self._ending = weakref.finalize(self, _end, self._process, self._files)
-        self._maps: dict[int, mmap.mmap] = {}
+            for file in (their_requests, their_replies, their_notices):
+                os.close(file)
+        self._ending = weakref.finalize(self, _end, self._process, [self._requests, self._replies], self.ring)
         self._unread = bytearray()
-        self._waiting: defaultdict[int, deque[Message]] = defaultdict(deque)
+        self._sending = threading.RLock()
+        self._arrival = threading.Condition()
+        self._is_being_read = False
+        # The replies to each request that somebody still waits for.
+        self._waiting: dict[int, deque[Message]] = {}
         self._logged: set[str] = set()
         self._last_id = 0
         _OPEN.add(self)
@@ -74,38 +72,39 @@ class Channel:
 
     def close(self) -> None:
         self._ending()
-        self._maps.clear()
 
     def _leave_to_parent(self) -> None:
         """A forked child must not keep the JVM's input open, nor end the JVM."""
         if self._ending.detach():
-            for file in self._files:
-                os.close(file)
-            self._maps.clear()
+            self._requests.close()
+            self._replies.close()
+            self.ring.leave()
             self._process.returncode = 0
 
     def send(self, kind: str, **fields: Any) -> int:
         """Sends a request, and returns the number that its replies will have."""
-        self._last_id += 1
-        line = json.dumps({"kind": kind, "id": self._last_id, **fields}, allow_nan=False).encode() + b"\n"
         self._require_open()
-        try:
-            while line:
-                line = line[os.write(self._requests, line) :]
-        except BrokenPipeError:
-            raise self._death() from None
-        return self._last_id
+        with self._sending:
+            request = self._last_id = self._last_id + 1
+            line = json.dumps({"kind": kind, "id": request, **fields}, allow_nan=False).encode() + b"\n"
+            self._waiting[request] = deque()
+            try:
+                while line:
+                    line = line[self._requests.write(line) :]
+            except BrokenPipeError:
+                raise self._death() from None
+        return request
 
     def receive(self, request: int) -> Message:
-        """Waits for the next reply to a request, and raises it if it is an error."""
-        while not self._waiting[request]:
-            message = self._read()
-            if message["kind"] != "log":
-                self._waiting[message["to"]].append(message)
-            elif message["message"] not in self._logged:
-                self._logged.add(message["message"])
-                _LOG.warning("%s", message["message"])
-        reply = self._waiting[request].popleft()
+        """Waits for the next reply to a request, and raises it if it is an error. A forgotten request has ended."""
+        self._require_open()
+        with self._arrival:
+            while (replies := self._waiting.get(request)) is not None and not replies:
+                if self._is_being_read:
+                    self._arrival.wait()
+                else:
+                    self._read_for_all()
+            reply = replies.popleft() if replies else {"kind": "end"}
         if reply["kind"] != "error":
             return reply
         if reply["type"] == "data":
@@ -113,21 +112,52 @@ class Channel:
         raise (ValueError if reply["type"] == "value" else EngineError)(reply["message"])
 
     def ask(self, kind: str, **fields: Any) -> Message:
-        return self.receive(self.send(kind, **fields))
+        request = self.send(kind, **fields)
+        try:
+            return self.receive(request)
+        finally:
+            self.forget(request)
 
     def stop_pass(self) -> None:
         """Lets the JVM free a pass that was left early. If it has died, the next pass starts another."""
         with contextlib.suppress(EngineError):
-            self.send("stop")
+            self.forget(self.send("stop"))
 
-    def forget_replies(self) -> None:
-        self._waiting.clear()
+    def forget(self, request: int) -> None:
+        """Drops the replies to a request, and those that are still to come."""
+        if self.is_open:
+            with self._arrival:
+                for reply in self._waiting.pop(request, ()):
+                    self._drop(reply)
+                self._arrival.notify_all()
+
+    def _drop(self, reply: Message) -> None:
+        for number, *_ in reply.get("segments", ()):
+            self.ring.notify(number)
+
+    def _read_for_all(self) -> None:
+        self._is_being_read = True
+        self._arrival.release()
+        try:
+            message = self._read()
+        finally:
+            self._arrival.acquire()
+            self._is_being_read = False
+            self._arrival.notify_all()
+        if message["kind"] == "log":
+            if message["message"] not in self._logged:
+                self._logged.add(message["message"])
+                _LOG.warning("%s", message["message"])
+        elif message["to"] in self._waiting:
+            self._waiting[message["to"]].append(message)
+        else:
+            self._drop(message)
 
     def _read(self) -> Message:
         self._require_open()
         try:
             while (end := self._unread.find(b"\n")) < 0:
-                chunk = os.read(self._replies, 1 << 16)
+                chunk = self._replies.read(1 << 16)
                 if not chunk:
                     raise self._death()
                 self._unread += chunk
@@ -146,18 +176,21 @@ class Channel:
         self.close()
         return EngineError(f"Millrace's child process has died, with status {self._process.returncode}")
 
-    def memory(self, slot: int, size: int) -> mmap.mmap | bytes:
-        """Returns a slot's memory, of at least `size` bytes."""
-        if size == 0:
-            return b""
-        if slot not in self._maps or len(self._maps[slot]) < size:
-            self._maps[slot] = mmap.mmap(self._slots[slot], 0)
-        return self._maps[slot]
+
+# The ends of pipes that tell a parent when this process has ended, or that are on their way to a child.
+_FOR_PARENTS: list[Any] = []
+_FOR_CHILD: list[Any] = []
 
 
-def _after_fork() -> None:
+def _before_fork() -> None:
+    _FOR_CHILD.extend(channel.ring.before_fork() for channel in list(_OPEN) if channel.is_open)
+
+
+def _in_child() -> None:
+    _FOR_PARENTS.extend(_FOR_CHILD)
+    _FOR_CHILD.clear()
     for channel in _OPEN:
         channel._leave_to_parent()
 
 
-os.register_at_fork(after_in_child=_after_fork)
+os.register_at_fork(before=_before_fork, after_in_parent=_FOR_CHILD.clear, after_in_child=_in_child)

@@ -10,6 +10,17 @@ from millrace._errors import EngineError
 
 RUNTIME = Path(__file__).with_name("runtime")
 
+SERVER_OPTIONS = (
+    # The rows in a lane's window outlive a collection. They are copied once, and have room to die in the old heap.
+    "-XX:MaxTenuringThreshold=1",
+    "-XX:MinHeapFreeRatio=50",
+    "-XX:MaxHeapFreeRatio=80",
+    "-Dmillrace.trimHeap=false",
+    # The work is in short loops. Inlining all that calls them would keep the compiler busy for many seconds.
+    "-XX:FreqInlineSize=80",
+    "-XX:InlineSmallCode=1000",
+)
+
 
 def command(main_class: str, options: Sequence[str] = (), class_path: Sequence[str] = ()) -> list[str]:
     """Returns a command whose process becomes the JVM. It runs the scripts that every launcher does."""
@@ -23,9 +34,16 @@ def command(main_class: str, options: Sequence[str] = (), class_path: Sequence[s
     return [bash, "-p", str(RUNTIME / "wheel-launcher"), jars, *options, "--", main_class]
 
 
-def share_of_machine(ranks: int) -> list[str]:
+def below_trainer(command: Sequence[str]) -> list[str]:
+    """Returns a command that gives way to the training thread. It still gets a quarter of a core that they share."""
+    nice = shutil.which("nice") or shutil.which("nice", path=os.defpath)
+    return [nice, "-n", "5", *command] if nice else list(command)
+
+
+def share_of_machine(ranks: int, cpus: int | None) -> list[str]:
     """Returns the options that give a JVM its share of a machine on which so many ranks run."""
     # The JVM knows a container's quota better than we do, so a lone rank leaves the count to it.
-    if ranks == 1:
+    if ranks == 1 and cpus is None:
         return []
-    return [f"-XX:ActiveProcessorCount={_ranks.cores_of_one(ranks)}", f"-XX:MaxRAMPercentage={25 / ranks:.3f}"]
+    cores = _ranks.cores_of_one(ranks) if cpus is None else min(cpus, _ranks.cores_of_one(1))
+    return [f"-XX:ActiveProcessorCount={cores}", f"-XX:MaxRAMPercentage={25 / ranks:.3f}"]

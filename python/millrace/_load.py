@@ -39,6 +39,7 @@ def load(
     format: str | None = None,
     csv: Mapping[str, Any] | None = None,
     sample_rows: int | None = None,
+    cpus: int | None = None,
     jvm_options: Sequence[str] = (),
 ) -> Loader:
     """Returns a loader of TFRecord, Parquet, CSV, JSON Lines, WebDataset or image files, on a disk or in a bucket.
@@ -63,6 +64,7 @@ def load(
         lists: columns that are lists of varying length, although the first rows have one value, or one length.
         nullable: columns of integers or booleans that have nulls, although the first rows have none.
         format, csv, sample_rows: how to read the files, where that is not found by itself.
+        cpus: how many cores this rank's loader may keep busy. By default, the ranks on a machine divide them.
     """
     if not isinstance(split, str) or not split or not 0 <= validation_split < 1:
         raise ValueError("split must be a name such as 'train', and validation_split from 0 to below 1")
@@ -95,9 +97,8 @@ def load(
         "csv": dict(csv or {}),
         "sample_rows": sample_rows,
     }
-    return Loader(
-        Settings(options, _ranks.given(rank, world_size), {} if pack else dict(pad or {}), _texts(jvm_options))
-    )
+    place, fills = _ranks.given(rank, world_size), {} if pack else dict(pad or {})
+    return Loader(Settings(options, place, fills, _cpus(cpus), _texts(jvm_options)))
 
 
 def from_java(
@@ -108,6 +109,7 @@ def from_java(
     rank: int | None = None,
     world_size: int | None = None,
     pad: Mapping[str, Any] | None = None,
+    cpus: int | None = None,
     jvm_options: Sequence[str] = (),
 ) -> Loader:
     """Returns a loader of a pipeline that is written in Java.
@@ -118,7 +120,13 @@ def from_java(
     options = {"class": class_name, "args": _texts(args)}
     place = _ranks.given(rank, world_size)
     jars = list(map(_absolute, _texts(class_path)))
-    return Loader(Settings(options, place, dict(pad or {}), _texts(jvm_options), jars))
+    return Loader(Settings(options, place, dict(pad or {}), _cpus(cpus), _texts(jvm_options), jars))
+
+
+def _cpus(cpus: int | None) -> int | None:
+    if cpus is not None and (cpus < 1 or cpus != int(cpus)):
+        raise ValueError(f"cpus must be a whole number, 1 or more, but is {cpus}")
+    return cpus and int(cpus)
 
 
 def _texts(items: Any) -> list[str]:

@@ -1,61 +1,34 @@
 """The loader: its passes, and its position."""
 
 import contextlib
+import functools
+import json
+import numbers
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from millrace import _arrays, _callers, _java, _ranks, _state
 from millrace._batch import Batch
-from millrace._buffers import Buffers
 from millrace._channel import Channel, Message
+from millrace._delivery import Delivery, Steps, converted, wrapping
 from millrace._errors import DataError
-from millrace._schema import Column, Field, Schema
+from millrace._pass import Pass
+from millrace._schema import Field, Forms, Schema
 from millrace._state import Position
+from millrace._statistics import Statistics, statistics_of
 
 if TYPE_CHECKING:
     from millrace._arrow import ArrowLoader
+    from millrace._jax import JaxLoader
     from millrace._torch import TorchLoader
-
-# The rows in a shuffle's window outlive many collections, each of which would copy them.
-_FOR_TABLES = ["-XX:MaxTenuringThreshold=1"]
-# Batches of images are too large for the young heap, which so holds little.
-_FOR_IMAGES = ["-XX:NewSize=64m", "-XX:MaxNewSize=64m"]
-
 
 # A pass that is left after one batch is a look, and does not count. More looks in a row than this are a loop.
 _MOST_LOOKS = 3
 
-Steps = Iterator[tuple[Batch, Position]]
-"""Batches, each with the position after it."""
-
-_B = TypeVar("_B")
-_Read = Callable[[Sequence[Buffers], int], _B]
-"""Makes a batch of its columns, and of the number of rows in the global batch."""
-
-_Change = Callable[[Iterator[tuple[_B, Position]]], Iterator[tuple[_B, Position]]]
-
 # `repr` names no more paths or columns than this.
 _MOST_NAMES = 8
-
-
-@dataclass(frozen=True)
-class Statistics:
-    """What the pipeline has done in its latest pass."""
-
-    bottleneck: str | None
-    """The stage that limits the rate, or None if your own loop does."""
-
-    diagnosis: str
-    """The same in a sentence, with what to do about it."""
-
-    wait: float
-    """The share of the time, from 0 to 1, in which the next batch was not ready."""
-
-    stages: list[str]
-
-    def __str__(self) -> str:
-        return "\n".join([*self.stages, self.diagnosis])
 
 
 @dataclass(frozen=True)
@@ -65,6 +38,7 @@ class Settings:
     options: dict[str, Any]
     place: _ranks.Place | None
     pad: Mapping[str, Any]
+    cpus: int | None
     jvm_options: Sequence[str]
     class_path: Sequence[str] = ()
 
@@ -86,7 +60,9 @@ class Loader:
         self._position = Position(0)
         self._next = Position(0)
         self._split_rule: str | None = None
-        self._pass = 0
+        self._pass: Pass | None = None
+        # The seconds that the latest pass has kept its caller waiting, when it began, and when it ended.
+        self._waited, self._began, self._ended = 0.0, 0.0, 0.0
         self._looks = 0
         # By the rule for holding rows out, and by the epoch if they differ.
         self._lengths: dict[tuple[str | None, int | None], int] = {}
@@ -94,10 +70,8 @@ class Loader:
         self._complete_hashes: dict[str, str] = {}
         # The place after the last batch of a pass that is still going on.
         self._running: Position | None = None
-        self._schema: Schema | None = None
-        # The least width of each column's strings, or 0 for objects. A later child process keeps them.
         types = settings.options.get("types", {})
-        self._widths: dict[str, int] = {name: 0 for name in types if types[name] == "object"}
+        self._forms = Forms((name for name in types if types[name] == "object"), settings.pad)
         self._connect()
 
     @property
@@ -121,9 +95,9 @@ class Loader:
     @property
     def schema(self) -> Schema:
         """The form that each column has in every batch. If no batch has come yet, it reads one."""
-        if self._schema is None and self._upcoming() is None:
-            self._settle(list(map(Field.of, self._opened["fields"])), [0] * len(self._opened["fields"]))
-        return Schema(self._schema or {})
+        if self._forms.schema is None and self._upcoming() is None:
+            self._forms.settle(list(map(Field.of, self._opened["fields"])), [0] * len(self._opened["fields"]))
+        return Schema(self._forms.schema or {})
 
     @property
     def sampler(self) -> "Loader":
@@ -144,27 +118,43 @@ class Loader:
         """Starts a child process, unless one runs. A forked or unpickled loader gets one of its own."""
         if self._channel is None or not self._channel.is_open:
             settings = self._settings
-            self._share_of_machine = _java.share_of_machine(_ranks.on_this_machine(self.world_size))
-            tuning = _FOR_IMAGES if settings.options.get("image") else _FOR_TABLES
-            channel = Channel([*self._share_of_machine, *tuning, *settings.jvm_options], settings.class_path)
+            self._share_of_machine = self._share()
+            channel = Channel(
+                [*_java.SERVER_OPTIONS, *self._share_of_machine, *settings.jvm_options], settings.class_path
+            )
             try:
-                self._opened = channel.ask("open", options=settings.options, widths=self._widths)
+                self._opened = channel.ask(
+                    "open", options=settings.options, widths=self._forms.widths, pads=_pads(settings.pad)
+                )
             except BaseException:
                 channel.close()
                 raise
-            self._channel, self._pass = channel, 0
+            self._channel, self._pass = channel, None
         return self._channel
 
-    def __iter__(self) -> Iterator[Batch]:
-        return self._iterate(self._batch)
+    def _share(self) -> list[str]:
+        return _java.share_of_machine(_ranks.on_this_machine(self.world_size), self._settings.cpus)
 
-    def _iterate(self, read: _Read[_B], change: _Change[_B] = iter, exact: bool = False) -> Iterator[_B]:
-        """Returns a pass whose steps go through `change`, which may take them early."""
+    def _image_column(self) -> str | None:
+        return self._opened["image"] and str(self._opened["image"])
+
+    def _image_steps(self) -> list[Mapping[str, Any]]:
+        return list((self._settings.options.get("image") or {}).get("steps", ()))
+
+    def __iter__(self) -> Iterator[Batch]:
+        return self._iterate(lambda: Delivery(self._arrays))
+
+    def _arrays(self, served: Pass) -> Steps:
+        return converted(
+            served.batches(), lambda shared: _arrays.batch_of(shared, self._settings.pad), served, wrapping()
+        )
+
+    def _iterate(self, delivery: Callable[[], Delivery]) -> Iterator[Any]:
         _callers.refuse_second_division(self.world_size)
         self._position = self._next
-        return self._give(read, change, exact)
+        return self._give(delivery)
 
-    def _give(self, read: _Read[_B], change: _Change[_B], exact: bool) -> Iterator[_B]:
+    def _give(self, delivery: Callable[[], Delivery]) -> Iterator[Any]:
         """Moves the position as batches are given out. Trainers set the epoch after `iter`, so it is read only now."""
         fit = _callers.lightning_fit()
         if fit and fit.epoch > self._next.epoch:
@@ -174,7 +164,7 @@ class Loader:
         received = self._position = self._next
         following = Position(received.epoch + 1)
         self._looks += 1
-        for given, (batch, position) in enumerate(change(self._steps(received, read, exact)), 1):
+        for given, (batch, position) in enumerate(self._steps(received, delivery()), 1):
             if given == 2 or self._looks > _MOST_LOOKS:
                 self._next = following
             if given == 2:
@@ -189,57 +179,35 @@ class Loader:
         self._position = self._next = following
         self._looks = 0
 
-    def _steps(self, start: Position, read: _Read[_B], exact: bool) -> Iterator[tuple[_B, Position]]:
-        if self._share_of_machine != _java.share_of_machine(_ranks.on_this_machine(self.world_size)):
+    def _steps(self, start: Position, delivery: Delivery) -> Steps:
+        asked = time.perf_counter()
+        if self._share_of_machine != self._share():
             self.close()
         channel = self._connect()
-        channel.forget_replies()
-        own = self._pass = channel.send("start", **self._request(start), exact=exact)
-        fields: list[Field] = []
-        ended = False
+        if self._pass is not None:
+            self._pass.stop()
+        served = self._pass = Pass(channel, functools.partial(self._forms.settle, form=delivery.form))
+        self._waited, self._began, self._ended = 0.0, asked, 0.0
+        served.start(start, {**self._request(start, delivery.place), "form": delivery.form})
+        steps = delivery.steps(served)
         try:
-            started = channel.receive(own)
-            step, files = 0 if started["restarted"] else start.step, started["files"]
-            while (group := channel.receive(own))["kind"] == "batches":
-                checkpoint = group["checkpoint"]
-                for index, batch in enumerate(self._batches_in(group, channel, fields, read, exact), 1):
-                    step += 1
-                    yield batch, Position(start.epoch, step, checkpoint, index if checkpoint else step, files)
-                    if self._pass != own or self._channel is not channel or not channel.is_open:
-                        raise RuntimeError("this pass has ended, since the loader was iterated again, closed or forked")
-                channel.send("release", id=own, slot=group["slot"])
-            ended = True
+            for step in steps:
+                self._waited += time.perf_counter() - asked
+                yield step
+                asked = time.perf_counter()
+                if self._pass is not served or not channel.is_open:
+                    raise RuntimeError("this pass has ended, since the loader was iterated again, closed or forked")
         except KeyboardInterrupt:
             channel.close()
             raise
         finally:
-            if not ended and self._pass == own and channel.is_open:
-                channel.stop_pass()
+            if self._pass is served:
+                self._ended = time.perf_counter()
+            served.stop()
+            steps.close()
 
-    def _request(self, position: Position) -> dict[str, Any]:
-        return {**position._asdict(), **self._place()._asdict(), "split_rule": self._rule()}
-
-    def _batches_in(
-        self, group: Message, channel: Channel, fields: list[Field], read: _Read[_B], exact: bool = False
-    ) -> Iterator[_B]:
-        """Reads the batches in a slot. Their types come only when they change, so `fields` keeps the latest."""
-        memory = channel.memory(group["slot"], group["bytes"])
-        for batch in group["batches"]:
-            if "fields" in batch:
-                fields[:] = map(Field.of, batch["fields"])
-                if not exact:
-                    self._settle(fields, batch["widths"])
-            columns = [Buffers(field, memory, at) for field, at in zip(fields, batch["columns"], strict=True)]
-            yield read(columns, batch["global_rows"])
-
-    def _settle(self, fields: Sequence[Field], widths: Sequence[int]) -> None:
-        self._schema = Schema()
-        for field, width in zip(fields, widths, strict=True):
-            self._widths[field.name] = width
-            self._schema[field.name] = Column._of(field, width > 0, field.name in self._settings.pad)
-
-    def _batch(self, columns: Sequence[Buffers], global_rows: int) -> Batch:
-        return _arrays.batch_of(columns, global_rows, self._settings.pad)
+    def _request(self, position: Position, place: _ranks.Place | None = None) -> dict[str, Any]:
+        return {**position._asdict(), **(place or self._place())._asdict(), "split_rule": self._rule()}
 
     def peek(self) -> Batch:
         """Returns the next batch, of the pass that is going on or else of the next one. It moves no position."""
@@ -251,8 +219,8 @@ class Loader:
     def _upcoming(self) -> Batch | None:
         position, channel = self._running or self._next, self._connect()
         for start in (position, Position(position.epoch + 1)):
-            for batch in self._batches_in(channel.ask("peek", **self._request(start)), channel, [], self._batch):
-                return batch
+            for shared in Pass(channel, self._forms.settle).batches_in(channel.ask("peek", **self._request(start))):
+                return _arrays.batch_of(shared, self._settings.pad)
         return None
 
     def __len__(self) -> int:
@@ -308,19 +276,39 @@ class Loader:
     def statistics(self) -> Statistics:
         """Says what each stage has done in the latest pass, and which one limits the rate."""
         channel = self._connect()
-        if not self._pass:
+        if self._pass is None:
             raise RuntimeError("there are no statistics before the first pass")
-        reply = channel.ask("statistics")
-        return Statistics(reply["bottleneck"], reply["diagnosis"], reply["wait"], reply["stages"])
+        elapsed = (self._ended or time.perf_counter()) - self._began
+        return statistics_of(channel.ask("statistics"), self._pass.stages, min(1.0, self._waited / elapsed))
 
-    def torch(self, device: Any = None, pin_memory: bool | None = None) -> "TorchLoader":
-        """Returns this loader as a PyTorch IterableDataset of tensors, on `device` if one is given.
+    def torch(
+        self,
+        device: Any = None,
+        pin_memory: bool | None = None,
+        *,
+        dtype: Any = None,
+        memory_format: Any = None,
+        decode_on_device: bool = False,
+    ) -> "TorchLoader":
+        """Returns this loader as a PyTorch IterableDataset of tensors.
 
-        For a GPU, tensors are pinned, and the next batch is copied while you compute on this one.
+        Args:
+            device: where the tensors are. For a GPU, a thread copies the next batch while you compute on this one.
+                By default it is the CPU or, under Lightning, the trainer's GPU.
+            pin_memory: whether tensors that stay on the CPU are pinned. For a GPU, False leaves the ring unpinned.
+            dtype: the type of all floating-point tensors, such as `torch.bfloat16`.
+            memory_format: that of tensors with four dimensions, such as `torch.channels_last`.
+            decode_on_device: whether JPEGs are decoded and resized on the device, which spares the cores.
         """
         from millrace._torch import TorchLoader
 
-        return TorchLoader(self, device, pin_memory)
+        return TorchLoader(self, device, pin_memory, dtype, memory_format, decode_on_device)
+
+    def jax(self, sharding: Any = None) -> "JaxLoader":
+        """Returns this loader as one of JAX's global arrays, whose rows `sharding` divides, by default over all devices."""
+        from millrace._jax import JaxLoader
+
+        return JaxLoader(self, sharding)
 
     def arrow(self) -> "ArrowLoader":
         """Returns this loader as one of `pyarrow.RecordBatch`es, with types and nulls as stored, and no padding."""
@@ -334,8 +322,8 @@ class Loader:
         parts = [_some(list(map(repr, paths)))]
         parts += [f"{name}={options[name]!r}" for name in ("split", "batch_size", "shuffle", "seed") if name in options]
         parts += [f"rank {self.rank} of {self.world_size}", f"at step {position.step} of epoch {position.epoch}"]
-        if self._schema is not None:
-            types = {name: column.type for name, column in self._schema.items()}
+        if self._forms.schema is not None:
+            types = {name: column.type for name, column in self._forms.schema.items()}
         else:
             types = {field["name"]: field["stored"] for field in self._opened["fields"]}
         columns = _some([f"{name}: {kind}" for name, kind in types.items()])
@@ -353,7 +341,17 @@ class Loader:
         self.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_channel": None, "_running": None}
+        return self.__dict__ | {"_channel": None, "_running": None, "_pass": None}
+
+
+def _pads(fills: Mapping[str, Any]) -> dict[str, int | str]:
+    """Returns the numbers that the engine pads with. A float goes as text, since JSON has no NaN."""
+    plain = {name: fill.item() if hasattr(fill, "item") else fill for name, fill in fills.items()}
+    return {
+        name: int(fill) if isinstance(fill, numbers.Integral) else json.dumps(float(fill))
+        for name, fill in plain.items()
+        if isinstance(fill, numbers.Real)
+    }
 
 
 def _some(names: Sequence[str]) -> str:

@@ -1,6 +1,6 @@
 """The types of columns, and the forms that they have in a batch."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -119,3 +119,23 @@ class Schema(dict[str, Column]):
 
     def __repr__(self) -> str:
         return "\n".join(f"{name}: {column}" for name, column in self.items())
+
+
+class Forms:
+    """What a loader has seen of its batches. A later child process keeps it."""
+
+    def __init__(self, as_objects: Iterable[str], padded: Iterable[str]) -> None:
+        self.schema: Schema | None = None
+        self.widths = dict.fromkeys(as_objects, 0)
+        """The least width of each column's strings, or 0 for objects."""
+
+        self._padded = set(padded)
+
+    def settle(self, fields: Sequence[Field], widths: Sequence[int], form: Mapping[str, Any] | None = None) -> None:
+        """Notes a batch's columns. One in another form than the usual tells only the widths of its strings."""
+        if not (form or {}).get("exact"):
+            self.widths.update({field.name: width for field, width in zip(fields, widths, strict=True)})
+        if not form:
+            self.schema = Schema(
+                {f.name: Column._of(f, self.widths[f.name] > 0, f.name in self._padded) for f in fields}
+            )

@@ -1,18 +1,23 @@
 """Gives a loader's batches as PyTorch tensors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
 import torch
 
+from millrace import _callers, _cuda, _image_tail, _tensors
+from millrace._background import in_background
 from millrace._batch import Batch
-from millrace._loader import Loader, Steps
-from millrace._state import Position
+from millrace._delivery import Delivery, Steps, converted, wrapping
+from millrace._loader import Loader
+from millrace._pass import Pass, Shared
+from millrace._statistics import Stage
+from millrace._tensors import Tensors, Wrap
 from millrace._view import View
 
-# PyTorch has few operations on these.
-_WIDER = {np.dtype(np.uint16): np.int32, np.dtype(np.uint32): np.int64}
+# One batch is ready while the next one crosses.
+_AHEAD = 2
+_ONLY_IN_THE_ENGINE = ("as_stored", "color_jitter", "pad_to")
 
 
 class TorchLoader(View, torch.utils.data.IterableDataset):  # type: ignore[misc]
@@ -20,11 +25,40 @@ class TorchLoader(View, torch.utils.data.IterableDataset):  # type: ignore[misc]
 
     batch_sampler = None
 
-    def __init__(self, loader: Loader, device: Any, pin_memory: bool | None) -> None:
+    def __init__(
+        self,
+        loader: Loader,
+        device: Any,
+        pin_memory: bool | None,
+        dtype: Any,
+        memory_format: Any,
+        decode_on_device: bool,
+    ) -> None:
         super().__init__(loader)
-        self._device = torch.device("cpu" if device is None else device)
-        self._on_gpu = self._device.type == "cuda"
-        self._pins = self._on_gpu if pin_memory is None else pin_memory and torch.cuda.is_available()
+        self._device = None if device is None else torch.device(device)
+        self._pin_memory, self._dtype, self._decodes = pin_memory, dtype, decode_on_device
+        # PyTorch cannot pickle a memory format.
+        self._channels_last = memory_format == torch.channels_last
+        if memory_format not in (None, torch.channels_last, torch.contiguous_format):
+            raise ValueError("memory_format must be torch.channels_last or torch.contiguous_format")
+        if dtype is not None and not dtype.is_floating_point:
+            raise ValueError(f"dtype is that of the floating-point columns, so it cannot be {dtype}")
+        names = [step["step"] for step in loader._image_steps()]
+        if self._channels_last and loader._image_column() and "channels_first" not in names:
+            raise ValueError(
+                "torch.channels_last is a way to store NCHW, so the image's steps must end in channels_first()"
+            )
+        if decode_on_device:
+            self._require_decodable(names)
+
+    def _require_decodable(self, names: list[str]) -> None:
+        if not self.loader._image_column():
+            raise ValueError("decode_on_device needs a loader of images")
+        engine = _image_tail.divided(self.loader._image_steps())[0]
+        if set(names) & set(_ONLY_IN_THE_ENGINE) or any(step["step"] in ("rescale", "normalize") for step in engine):
+            raise ValueError("decode_on_device takes crops, resizes and flips, and then rescale and normalize")
+        if self.loader._settings.options["skip_errors"]:
+            raise ValueError("a device does not find all damage in a JPEG, so decode_on_device cannot skip_errors")
 
     @property
     def sampler(self) -> Loader:
@@ -32,44 +66,67 @@ class TorchLoader(View, torch.utils.data.IterableDataset):  # type: ignore[misc]
         return self.loader
 
     def __iter__(self) -> Iterator[Batch]:
-        return self.loader._iterate(self.loader._batch, self._copied_ahead if self._on_gpu else self._converted)
+        return self.loader._iterate(self._delivery)
 
-    def _converted(self, steps: Steps) -> Steps:
-        return ((batch._map(self._tensor), position) for batch, position in steps)
+    def _delivery(self) -> Delivery:
+        device = self._device or (self._pin_memory is None and _callers.lightning_gpu()) or torch.device("cpu")
+        steps, image = self.loader._image_steps(), self.loader._image_column()
+        form: dict[str, Any] = {}
+        tail = None
+        if image and (device.type == "cuda" or self._decodes or self._channels_last):
+            divide = _image_tail.divided if device.type == "cuda" or self._decodes else _image_tail.without_layout
+            steps, tail = divide(steps)
+            column = (self.loader._settings.options["image"] or {}).get("column")
+            form = {"image": {"column": column, "steps": steps, "encoded": self._decodes}, "origins": self._decodes}
+        memory_format = torch.channels_last if self._channels_last else None
+        gpu = _cuda.Cuda(device) if device.type == "cuda" else None
+        made_on = gpu.device if gpu else torch.device("cpu")
+        tensors = Tensors(made_on, self.loader._settings.pad, image, tail, self._dtype, memory_format)
+        if gpu:
+            return Delivery(lambda served: self._on_gpu(served, tensors, gpu), form)
+        return Delivery(lambda served: self._on_host(served, tensors, device), form)
 
-    def _copied_ahead(self, steps: Steps) -> Steps:
-        """Starts each batch's copy on a stream of its own, before the batch before it is given out."""
-        stream, converted = torch.cuda.Stream(self._device), self._converted(steps)
+    def _batch(self, shared: Shared, tensors: Tensors, wrap: Callable[[Shared], Wrap]) -> Batch:
+        if not self._decodes or tensors.image is None:
+            return tensors.batch_of(shared, wrap(shared))
+        from millrace import _device_decoding
 
-        def start() -> tuple[Batch, Position] | Exception | None:
-            try:
-                with torch.cuda.stream(stream):
-                    return next(converted, None)
-            except Exception as failure:
-                return failure  # It is raised in its batch's place.
+        images, rest = _device_decoding.decoded(shared, tensors.image, tensors.device)
+        others = tensors.batch_of(rest, wrap(rest))
+        columns = {**others, tensors.image: tensors.finished(images)}
+        in_order = {field.name: columns[field.name] for field in shared.fields if field.name in columns}
+        return Batch._of(in_order, others.global_rows, others.lengths)
 
-        coming = start()
-        while isinstance(coming, tuple):
-            batch, position = coming
-            computing = torch.cuda.current_stream(self._device)
-            computing.wait_stream(stream)
-            for value in [*batch.values(), *batch.lengths.values()]:
-                for tensor in value if isinstance(value, list) else [value]:
-                    if isinstance(tensor, torch.Tensor) and tensor.is_cuda:
-                        tensor.record_stream(computing)
-            coming = start()
-            yield batch, position
-        if coming is not None:
-            raise coming
+    def _on_host(self, served: Pass, tensors: Tensors, device: Any) -> Steps:
+        pins = bool(self._pin_memory) and torch.cuda.is_available()
 
-    def _tensor(self, name: str, array: Any) -> Any:
-        if isinstance(array, np.ma.MaskedArray):
-            if array.mask.any():
-                raise ValueError(f"{name!r} has missing values, which its tensor cannot hold; give it a default")
-            array = array.data
-        if array.dtype.kind == "O" and array.size and isinstance(array.flat[0], np.ndarray):
-            return [self._tensor(name, row) for row in array]
-        if array.dtype.kind in "OS":
-            return array
-        tensor = torch.from_numpy(array.astype(_WIDER[array.dtype]) if array.dtype in _WIDER else array)
-        return (tensor.pin_memory() if self._pins else tensor).to(self._device, non_blocking=self._pins)
+        def convert(shared: Shared) -> Batch:
+            batch = self._batch(shared, tensors, _tensors.in_place)
+            # PyTorch knows when a copy from its own pinned memory has ended, and could not know that of ours.
+            batch = batch._map_tensors(lambda tensor: tensor.pin_memory()) if pins else batch
+            return batch if device.type == "cpu" else batch.to(device)
+
+        steps = converted(served.batches(), convert, served, wrapping())
+        copies = pins or self._decodes or self._dtype is not None
+        return in_background(steps, served.stop, _AHEAD) if copies and device.type == "cpu" else steps
+
+    def _on_gpu(self, served: Pass, tensors: Tensors, gpu: _cuda.Cuda) -> Steps:
+        def convert(shared: Shared) -> Batch:
+            with gpu.working():
+                return self._batch(shared, tensors, lambda part: _tensors.uploaded(part, gpu.upload))
+
+        work = "decode on" if self._decodes else "transfer to"
+        stage = Stage(
+            f"{work} {gpu.device}", "Let the engine decode." if self._decodes else "Use fewer, narrower columns."
+        )
+        # JPEG files are read by the CPU, so pinning them would gain nothing.
+        pin = None if self._pin_memory is False or self._decodes else gpu.pin
+        steps = in_background(converted(served.batches(pin), convert, served, stage), served.stop, _AHEAD)
+        try:
+            for batch, position in steps:
+                # The rows of a list share their memory.
+                firsts = [*batch.lengths.values(), *(v[0] if isinstance(v, list) and v else v for v in batch.values())]
+                gpu.give_to_trainer(v for v in firsts if isinstance(v, torch.Tensor))
+                yield batch, position
+        finally:
+            steps.close()

@@ -1,5 +1,6 @@
 import io
 import json
+import socket
 import subprocess
 import tarfile
 
@@ -51,3 +52,10 @@ def tokenizer(tmp_path):
     path = tmp_path / "tokenizer.json"
     path.write_text(json.dumps({"version": "1.0", "pre_tokenizer": {"type": "Whitespace"}, "model": model}))
     return path
+
+
+@pytest.fixture
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]

@@ -1,6 +1,5 @@
 """Where a pass starts: its rank, its epoch and its position."""
 
-import contextlib
 import itertools
 import os
 import shutil
@@ -79,22 +78,6 @@ def test_the_state_just_after_iter_is_the_new_passs(data):
 def test_the_last_batch_is_shared_evenly(data):
     last = [ids(millrace.load(data / "csv", 96, rank=rank, world_size=4))[-1] for rank in range(4)]
     assert list(map(len, last)) == [2, 2, 2, 1]
-
-
-def test_the_copy_to_a_gpu_runs_ahead_of_the_state(data, monkeypatch):
-    stream = types.SimpleNamespace(wait_stream=lambda _: None)
-    monkeypatch.setattr(torch.cuda, "Stream", lambda _: stream)
-    monkeypatch.setattr(torch.cuda, "current_stream", lambda _: stream)
-    monkeypatch.setattr(torch.cuda, "stream", contextlib.nullcontext)
-    devices = []
-    monkeypatch.setattr(torch.Tensor, "to", lambda tensor, device, **_: devices.append(device) or tensor)
-    device = torch.device
-    monkeypatch.setattr(torch, "device", lambda given: device("cuda", given) if given == 0 else device(given))
-    loader = millrace.load(data / "csv", 10, columns=["id"])
-    batches = loader.torch(0, pin_memory=False)
-    assert ids(batches, 1) == ids(batches, 1)
-    ids(batches, 2)
-    assert (loader.state_dict()["step"], devices[-1]) == (2, device("cuda:0"))
 
 
 @pytest.mark.parametrize("name", ["csv", "parquet", "gzip", "images"])

@@ -12,6 +12,12 @@ public interface BlockReader extends AutoCloseable {
   /// @throws dev.millrace.error.StorageException if the file cannot be read at all
   @Nullable RecordBatch next(int most) throws BadRows;
 
+  /// Like [#next], for a caller that gains from [dev.millrace.tensor.CodedColumn]s. A format that
+  /// stores dictionaries gives such columns here, each with one dictionary.
+  default @Nullable RecordBatch nextCoded(int most) throws BadRows {
+    return next(most);
+  }
+
   /// Returns the record number or the line of each row that [#next] has just given or refused. Null
   /// means that rows are numbered one after another from [Block#firstRecord].
   default long @Nullable [] recordNumbers() {

@@ -57,6 +57,10 @@ public record BatchPlan<T>(Plan<T> input, Batching grouping) implements UnaryPla
 
   @Override
   public Plan<Batch<T>> rewritten() {
+    Optional<Plan<Batch<T>>> ofRuns = RunBatchPlan.of(this);
+    if (ofRuns.isPresent()) {
+      return ofRuns.get();
+    }
     if (grouping.skipping() == null
         && input.rewritten() instanceof MapPlan<?, T> map
         && map.concurrency().parallel()

@@ -1,13 +1,15 @@
 package dev.millrace.operator;
 
+import dev.millrace.engine.plan.BatchMemory;
 import dev.millrace.tensor.BoolTensor;
 import dev.millrace.tensor.Column;
 import dev.millrace.tensor.ColumnType;
+import dev.millrace.tensor.ColumnView;
 import dev.millrace.tensor.Feature;
 import dev.millrace.tensor.Field;
 import dev.millrace.tensor.RecordBatch;
 import dev.millrace.tensor.Row;
-import dev.millrace.tensor.Tensor;
+import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -15,17 +17,22 @@ import org.jspecify.annotations.Nullable;
 /// Some batches while an [InPlaceStep] writes into them. Different threads may write different
 /// rows.
 final class InPlaceBatches {
-  /// The array of one batch, and the feature of which it has one for each row.
+  /// The array or the memory of one batch, and the feature of which it has one for each row.
   private record Target(Feature<?> output, Object array) {}
 
+  /// A smaller batch is made on the heap, and travels together with others.
+  private static final long LEAST_PLACED_BYTES = 1 << 20;
+
   private final InPlaceStep step;
+  private final @Nullable BatchMemory memory;
   private final int size;
   private final Target[] targets;
 
   /// The rows that the step was given, for their other features.
   private final Row[] rows;
 
-  InPlaceBatches(InPlaceStep step, int rows, int size) {
+  InPlaceBatches(InPlaceStep step, int rows, int size, @Nullable BatchMemory memory) {
+    this.memory = memory;
     this.step = step;
     this.size = size;
     this.rows = new Row[rows];
@@ -54,7 +61,13 @@ final class InPlaceBatches {
       if (values > Integer.MAX_VALUE - Long.BYTES) {
         return null; // Stacking says so.
       }
-      targets[batch] = new Target(output, output.dtype().newArray((int) values));
+      long bytes = values * ColumnType.of(output.dtype()).kind().width();
+      targets[batch] =
+          new Target(
+              output,
+              memory != null && bytes >= LEAST_PLACED_BYTES
+                  ? memory.allocate(bytes)
+                  : output.dtype().newArray((int) values));
     }
     return targets[batch];
   }
@@ -65,8 +78,11 @@ final class InPlaceBatches {
 
   RecordBatch finish(int batch) {
     Feature<?> output = targets[batch].output;
-    Tensor stacked =
-        output.dtype().wrap(targets[batch].array, output.shape().prepend(rowsOf(batch).size()));
-    return RecordBatch.of(rowsOf(batch)).with(Field.of(output), Column.of(stacked));
+    int count = rowsOf(batch).size();
+    ColumnView stacked =
+        targets[batch].array instanceof MemorySegment placed
+            ? new PlacedColumn(output, count, placed)
+            : Column.of(output.dtype().wrap(targets[batch].array, output.shape().prepend(count)));
+    return RecordBatch.of(rowsOf(batch)).with(Field.of(output), stacked);
   }
 }

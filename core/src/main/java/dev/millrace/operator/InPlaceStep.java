@@ -11,6 +11,7 @@ public interface InPlaceStep extends Step<Row, Row> {
   /// before the work is done.
   @Nullable Feature<?> output(Row row);
 
-  /// Does the work of `apply` into `array`, which holds the `output` of every row of a batch.
+  /// Does the work of `apply` into `array`, which holds the `output` of every row of a batch. It is
+  /// an array of that type, or a `MemorySegment`.
   void write(Row row, long key, Feature<?> output, Object array, int index);
 }

@@ -46,6 +46,18 @@ final class ShortBatches<T> implements AsyncCursor.Feed<Batch<T>> {
         TaskPolicy.of(context, Concurrency.TUNED, false));
   }
 
+  /// Reports a bad element, which is the pass's `count`th, or throws if that is one too many.
+  static void skip(
+      DataException failure,
+      long count,
+      Batching.Skipping skipping,
+      Context context,
+      String stage) {
+    SkipErrorsPlan.requireFew(count, skipping.most(), failure, stage);
+    context.run().countSkipped();
+    skipping.listener().accept(failure);
+  }
+
   @Override
   public @Nullable Job<Batch<T>> next() {
     Position start = Position.of(in.position());
@@ -59,9 +71,7 @@ final class ShortBatches<T> implements AsyncCursor.Feed<Batch<T>> {
     var valid = new Chunk<T>(all.size());
     for (int i = 0; i < all.size(); i++) {
       if (all.raw(i) instanceof Fault(DataException failure)) {
-        SkipErrorsPlan.requireFew(++skipped, skipping.most(), failure, plan.describe());
-        context.run().countSkipped();
-        skipping.listener().accept(failure);
+        skip(failure, ++skipped, skipping, context, plan.describe());
       } else {
         valid.addAll(all, i, 1);
       }

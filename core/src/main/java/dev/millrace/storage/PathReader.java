@@ -90,9 +90,19 @@ final class PathReader implements RandomReader, WatchedReader {
   }
 
   @Override
+  public void read(long offset, byte[] into, int length) throws IOException {
+    fill(offset, into, length);
+    requireUnchanged();
+  }
+
+  @Override
   public void readUnchecked(long offset, byte[] into) throws IOException {
-    for (int done = 0; done < into.length; ) {
-      done += readSome(offset + done, into, done, into.length - done);
+    fill(offset, into, into.length);
+  }
+
+  private void fill(long offset, byte[] into, int length) throws IOException {
+    for (int done = 0; done < length; ) {
+      done += readSome(offset + done, into, done, length - done);
     }
   }
 

@@ -8,6 +8,13 @@ public interface RandomReader extends Closeable {
   /// Fills `into` with the bytes from `offset`.
   void read(long offset, byte[] into) throws IOException;
 
+  /// Like [#read(long, byte[])], but fills only the first `length` bytes.
+  default void read(long offset, byte[] into, int length) throws IOException {
+    byte[] exact = length == into.length ? into : new byte[length];
+    read(offset, exact);
+    System.arraycopy(exact, 0, into, 0, length);
+  }
+
   @Override
   default void close() throws IOException {}
 }

@@ -112,6 +112,11 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
     return Optional.ofNullable(columns);
   }
 
+  /// Returns this batch with columns of its own. See [RecordBatch#plain].
+  public Batch<T> plain() {
+    return columns == null ? this : new Batch<>(null, columns.plain(), origins);
+  }
+
   /// Returns this batch with the function that says where each row came from.
   public Batch<T> withOrigins(IntFunction<Origin> ofRows) {
     return new Batch<>(elements, columns, ofRows);

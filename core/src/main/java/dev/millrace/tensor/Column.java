@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /// A column takes its arrays over, and gives them out, with no copy. So nobody may change them. An
 /// array may be longer than its column needs. A null number is held as 0, a null string or list as
 /// an empty one, and the fields of a null struct are null.
-public final class Column {
+public final class Column implements ColumnView {
   private static final byte[] NO_VALUES = {};
   private static final int[] NO_OFFSETS = {};
 
@@ -23,6 +23,10 @@ public final class Column {
   final int[] offsets;
   final long @Nullable [] validity;
   final List<Column> children;
+
+  // Found on first use.
+  private int longest = -1;
+  private @Nullable PaddedStrings padded;
 
   Column(
       ColumnType type,
@@ -71,11 +75,11 @@ public final class Column {
     return new Column(type, length, NO_VALUES, NO_OFFSETS, null, children);
   }
 
-  static void requireLength(Column column, long length) {
-    if (column.length != length) {
+  static void requireLength(ColumnView column, long length) {
+    if (column.length() != length) {
       throw new DataException(
           "the parts of a column disagree: one has "
-              + column.length
+              + column.length()
               + " values, and should have "
               + length);
     }
@@ -121,13 +125,44 @@ public final class Column {
   }
 
   /// Returns the type.
+  @Override
   public ColumnType type() {
     return type;
   }
 
   /// Returns the number of rows.
+  @Override
   public int length() {
     return length;
+  }
+
+  /// Returns this column.
+  @Override
+  public Column plain() {
+    return this;
+  }
+
+  /// Returns the most bytes or items that any of its strings, lists or maps has.
+  public int longest() {
+    if (longest < 0) {
+      int most = 0;
+      for (int row = 0; row < length; row++) {
+        most = Math.max(most, offsets[row + 1] - offsets[row]);
+      }
+      longest = most;
+    }
+    return longest;
+  }
+
+  /// Returns the strings at a width of so many words, which must hold the [#longest]. The result is
+  /// kept, since many batches look their rows up in one dictionary.
+  public PaddedStrings padded(int words) {
+    PaddedStrings known = padded;
+    if (known == null || known.each() != words) {
+      known = PaddedStrings.of(this, 0, length, words, new long[Math.multiplyExact(length, words)]);
+      padded = known;
+    }
+    return known;
   }
 
   /// Returns the array of numbers, or the bytes of all the strings.
@@ -244,6 +279,7 @@ public final class Column {
   }
 
   /// Returns about how many bytes of memory the column takes.
+  @Override
   public long bytes() {
     long own =
         (long) Array.getLength(values) * type.kind().width()

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// Rows in columns: what a format produces, and what a trainer is given. It is immutable.
@@ -15,23 +16,45 @@ import org.jspecify.annotations.Nullable;
 /// [Row], [Batch] and [Tensor] are views of it, for values that tensors can hold.
 public final class RecordBatch {
   private final Schema schema;
-  private final Column[] columns;
+
+  /// A view gives way to its column once that has been asked for.
+  private final ColumnView[] columns;
+
   private final int rows;
 
   /// Made on first use.
   private long bytes = -1;
 
   /// Makes a batch of `rows` rows, with a column for each of the schema's fields.
-  public RecordBatch(Schema schema, int rows, List<Column> columns) {
+  public RecordBatch(Schema schema, int rows, List<? extends ColumnView> columns) {
     this.schema = schema;
     this.rows = rows;
-    this.columns = columns.toArray(new Column[0]);
+    this.columns = columns.toArray(new ColumnView[0]);
     if (columns.size() != schema.fields().size()) {
       throw new IllegalArgumentException("there are " + columns.size() + " columns for " + schema);
     }
-    for (Column column : this.columns) {
+    for (ColumnView column : this.columns) {
       Column.requireLength(column, rows);
     }
+  }
+
+  /// Returns one or more runs of rows with the same columns, end to end. No column is copied until
+  /// it is asked for, so the result keeps the runs' batches in memory.
+  public static RecordBatch joining(List<JoinedColumn.Run> runs) {
+    int rows = 0;
+    long bytes = 0;
+    for (JoinedColumn.Run run : runs) {
+      rows += run.count();
+      bytes += run.batch().bytes() * run.count() / Math.max(1, run.batch().rows());
+    }
+    Schema schema = runs.getFirst().batch().schema;
+    var columns = new ColumnView[schema.fields().size()];
+    for (int c = 0; c < columns.length; c++) {
+      columns[c] = new JoinedColumn(runs, c, rows);
+    }
+    var joined = new RecordBatch(schema, rows, Arrays.asList(columns));
+    joined.bytes = bytes;
+    return joined;
   }
 
   /// Returns a builder for each column of `schema`, for [#of(Schema, int, ColumnBuilder[])].
@@ -90,12 +113,28 @@ public final class RecordBatch {
 
   /// Returns the column at a place.
   public Column column(int index) {
+    return columns[index] instanceof Column column ? column : copied(index);
+  }
+
+  private synchronized Column copied(int index) {
+    Column column = columns[index].plain();
+    columns[index] = column;
+    return column;
+  }
+
+  /// Returns the values of the column at a place, with no copy.
+  public ColumnView view(int index) {
     return columns[index];
+  }
+
+  /// Returns this batch with columns of its own, which keep nothing else in memory.
+  public RecordBatch plain() {
+    return new RecordBatch(schema, rows, Stream.of(columns).map(ColumnView::plain).toList());
   }
 
   /// Returns the columns.
   public List<Column> columns() {
-    return List.of(columns);
+    return IntStream.range(0, columns.length).mapToObj(this::column).toList();
   }
 
   /// Returns a copy of the rows from `from` up to but excluding `to`.
@@ -107,9 +146,9 @@ public final class RecordBatch {
   }
 
   /// Returns this batch with `column`, in place of any of that name.
-  public RecordBatch with(Field field, Column column) {
+  public RecordBatch with(Field field, ColumnView column) {
     var fields = new ArrayList<>(schema.fields());
-    var all = new ArrayList<>(columns());
+    var all = new ArrayList<>(List.of(columns));
     int at = schema.indexOf(field.name());
     if (at < 0) {
       fields.add(field);
@@ -138,7 +177,7 @@ public final class RecordBatch {
   public long bytes() {
     if (bytes < 0) {
       long sum = 0;
-      for (Column column : columns) {
+      for (ColumnView column : columns) {
         sum += column.bytes();
       }
       bytes = sum;
@@ -148,7 +187,7 @@ public final class RecordBatch {
 
   /// Returns one value as a tensor, or null.
   @Nullable Tensor tensor(int column, int row) {
-    Column values = columns[column];
+    Column values = column(column);
     if (values.isNull(row)) {
       return null;
     }
@@ -172,8 +211,8 @@ public final class RecordBatch {
 
   /// Returns whether tensors would lose nothing of the values.
   boolean fitsTensors() {
-    for (Column column : columns) {
-      if (!fitsTensors(column)) {
+    for (int c = 0; c < columns.length; c++) {
+      if (!fitsTensors(column(c))) {
         return false;
       }
     }

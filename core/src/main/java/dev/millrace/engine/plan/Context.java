@@ -43,6 +43,7 @@ public final class Context {
 
   private boolean skipsErrors;
   private boolean stacksRows;
+  private @Nullable BatchMemory batchMemory;
 
   /// Inside a `flatMap`, a chunk with the one element that the inner dataset was made from.
   private @Nullable Chunk<?> outer;
@@ -69,6 +70,7 @@ public final class Context {
     draws = from.draws;
     skipsErrors = from.skipsErrors;
     stacksRows = from.stacksRows;
+    batchMemory = from.batchMemory;
     outer = from.outer;
     innerRandomness = from.innerRandomness;
     audit = from.audit;
@@ -283,6 +285,15 @@ public final class Context {
 
   public Context withStacksRows(boolean stacks) {
     return with(next -> next.stacksRows = stacks);
+  }
+
+  /// Returns the memory that the batches will be handed over in, or null if they stay on the heap.
+  public @Nullable BatchMemory batchMemory() {
+    return batchMemory;
+  }
+
+  public Context withBatchMemory(BatchMemory memory) {
+    return with(next -> next.batchMemory = memory);
   }
 
   public Allowance allowance() {

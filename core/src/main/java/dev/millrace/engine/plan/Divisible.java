@@ -1,5 +1,10 @@
 package dev.millrace.engine.plan;
 
+import dev.millrace.engine.chunk.RowRun;
+import dev.millrace.tensor.RecordBatch;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
 /// A source that can give the elements at some [Places] without making the others. Its position is
 /// the number of elements before.
 public interface Divisible<T> {
@@ -9,6 +14,11 @@ public interface Divisible<T> {
 
   /// Opens the elements that a worker takes.
   Cursor<T> open(Context context, Places places);
+
+  /// Like [Plan#inRuns], for the elements that a worker takes.
+  default Optional<Plan<RowRun>> inRuns(UnaryOperator<RecordBatch> finish, Places places) {
+    return Optional.empty();
+  }
 
   /// See [BatchPlaces#inLanes].
   default boolean hasLanes() {

@@ -1,17 +1,20 @@
 package dev.millrace.engine.plan;
 
 import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.chunk.RowRun;
 import dev.millrace.engine.stage.StageState;
 import dev.millrace.engine.traits.Output;
 import dev.millrace.engine.traits.Randomness;
 import dev.millrace.engine.traits.Traits;
 import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.RecordBatch;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /// One immutable stage of a dataset, together with the stages before it.
@@ -94,6 +97,14 @@ public interface Plan<T> {
   /// Returns this stage if it can give a worker's elements alone, though not any element by its
   /// number.
   default Optional<Divisible<T>> divisible() {
+    return Optional.empty();
+  }
+
+  /// Returns a plan that gives this stage's [SharedRows] in runs, if it has one. A bad row is a run
+  /// of its own. That plan is opened at this one's positions, and has none of its own.
+  ///
+  /// @param finish gives columns their final form, which the plan does where it can
+  default Optional<Plan<RowRun>> inRuns(UnaryOperator<RecordBatch> finish) {
     return Optional.empty();
   }
 

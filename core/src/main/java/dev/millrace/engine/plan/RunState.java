@@ -96,6 +96,10 @@ public final class RunState {
     rowOrigins = true;
   }
 
+  public boolean keepsRowOrigins() {
+    return rowOrigins;
+  }
+
   /// Returns `batch`, which was just made of the elements of `chunk` from `first`, with their
   /// origins if those are kept.
   public <T> Batch<T> withOrigins(Batch<T> batch, Chunk<?> chunk, int first) {

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.OptionalInt;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /// Makes the plan of one worker's rows of each global batch. There is one method for each
@@ -29,7 +30,7 @@ public record AutoShard<T, S>(
   /// Makes a share of some rows.
   public interface Maker<T, S> {
     /// Takes the rows' places in the global batch, and its size if that is known.
-    S apply(Batch<T> rows, int[] places, OptionalInt globalSize);
+    S apply(Batch<T> rows, Supplier<int[]> places, OptionalInt globalSize);
   }
 
   public Plan<S> plan() {
@@ -42,7 +43,9 @@ public record AutoShard<T, S>(
 
   S share(Batch<T> rows, int first, int globalSize) {
     return make.apply(
-        rows, IntStream.range(first, first + rows.size()).toArray(), OptionalInt.of(globalSize));
+        rows,
+        () -> IntStream.range(first, first + rows.size()).toArray(),
+        OptionalInt.of(globalSize));
   }
 
   /// Picks rows by number if the data is indexed. Otherwise it divides the input into logical

@@ -2,6 +2,7 @@ package dev.millrace.engine.select;
 
 import dev.millrace.engine.chunk.Chunk;
 import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.chunk.RowRun;
 import dev.millrace.engine.plan.Context;
 import dev.millrace.engine.plan.Cursor;
 import dev.millrace.engine.plan.Input;
@@ -19,7 +20,9 @@ import dev.millrace.engine.traits.Randomness;
 import dev.millrace.engine.traits.Sharding;
 import dev.millrace.engine.traits.Traits;
 import dev.millrace.engine.tuning.ChunkSizer;
+import dev.millrace.tensor.RecordBatch;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /// The elements of `input` at the places that a worker takes. It has no positions of its own.
 public record ChosenPlaces<T>(Plan<T> input, Places places) implements UnaryPlan<T, T> {
@@ -54,6 +57,11 @@ public record ChosenPlaces<T>(Plan<T> input, Places places) implements UnaryPlan
   @Override
   public Traits traits() {
     return new Traits(Output.OTHER, Randomness.NONE, Sharding.NONE, Origins.TRACKED, Effects.NONE);
+  }
+
+  @Override
+  public Optional<Plan<RowRun>> inRuns(UnaryOperator<RecordBatch> finish) {
+    return input.divisible().flatMap(source -> source.inRuns(finish, places));
   }
 
   @Override

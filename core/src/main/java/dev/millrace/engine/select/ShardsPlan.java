@@ -144,7 +144,7 @@ public record ShardsPlan<T, S>(
                 .make()
                 .apply(
                     context.run().withOrigins(batch, rows, 0),
-                    Arrays.copyOf(places, rows.size()),
+                    Arrays.copyOf(places, rows.size())::clone,
                     OptionalInt.empty()),
             Source.MEMORY,
             step,

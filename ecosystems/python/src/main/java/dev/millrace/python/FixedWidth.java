@@ -1,72 +1,144 @@
 package dev.millrace.python;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import dev.millrace.error.DataException;
+import dev.millrace.tensor.CodedColumn;
 import dev.millrace.tensor.Column;
+import dev.millrace.tensor.ColumnView;
+import dev.millrace.tensor.PaddedStrings;
+import dev.millrace.tensor.Shape;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
+import java.util.List;
 
-/// A column's strings in NumPy's dtype `S`, each filled up with zeros to a whole number of words.
-record FixedWidth(String name, Column strings, int width) {
+/// Writes strings, or fixed lists of them, in NumPy's dtype `S`. Each is filled up with zeros to a
+/// whole number of words.
+final class FixedWidth {
   private static final long MOST_BYTES = 1 << 30;
 
-  private static final VarHandle WORD_IN =
-      MethodHandles.byteArrayViewVarHandle(long[].class, LITTLE_ENDIAN);
-  private static final ValueLayout.OfLong WORD_OUT = JAVA_LONG_UNALIGNED.withOrder(LITTLE_ENDIAN);
+  /// The words that are made in the cache, and then copied out together.
+  private static final int WORDS_AT_ONCE = 1024;
 
-  static FixedWidth of(String name, Column strings, int leastWidth) {
-    var fixed = new FixedWidth(name, strings, Math.max(leastWidth, neededBy(strings)));
-    if (fixed.bytes() > MOST_BYTES) {
-      throw fixed.refusal("has about " + fixed.width + " bytes");
-    }
-    return fixed;
+  /// A dictionary lists its values as they first occur, so the common ones come first.
+  private static final int COMMON_ENTRIES = 32;
+
+  private static final ValueLayout.OfLong WORD = ValueLayout.JAVA_LONG.withOrder(LITTLE_ENDIAN);
+
+  private final String name;
+  private final int each;
+  private final long[] made;
+  private final int[] rare;
+
+  private FixedWidth(String name, int each, int strings) {
+    this.name = name;
+    this.each = each;
+    this.made = new long[each * Math.clamp(WORDS_AT_ONCE / each, 1, Math.max(1, strings))];
+    this.rare = new int[made.length / each];
   }
 
   static int neededBy(Column strings) {
-    int[] offsets = strings.offsets();
-    int longest = 1;
-    for (int i = 0; i < strings.length(); i++) {
-      longest = Math.max(longest, offsets[i + 1] - offsets[i]);
+    return Math.ceilDiv(Math.max(1, strings.longest()), Long.BYTES) * Long.BYTES;
+  }
+
+  static Layout.Described add(String name, ColumnView column, int leastWidth, Layout layout) {
+    Shape shape = column.type().shape().prepend(column.length());
+    List<Rows> stored = Rows.in(shape.rank() == 1 ? column : column.plain().leaf());
+    // The width, and any error, must follow from this batch alone, and not from its sources' other
+    // rows.
+    boolean fit = fit(stored, leastWidth);
+    List<Rows> runs = fit ? stored : Rows.in(column.plain().leaf());
+    int width =
+        fit ? leastWidth : Math.max(leastWidth, neededBy(runs.getFirst().holders().getFirst()));
+    long bytes = (long) width * shape.size();
+    if (bytes > MOST_BYTES) {
+      throw refusal(name, "has about " + width + " bytes");
     }
-    return Math.ceilDiv(longest, Long.BYTES) * Long.BYTES;
+    long offset =
+        layout.add(
+            bytes, out -> new FixedWidth(name, width / Long.BYTES, shape.size()).write(runs, out));
+    return new Layout.Placed("S" + width, shape, 0, offset);
   }
 
-  long bytes() {
-    return (long) width * strings.length();
-  }
-
-  void writeTo(MemorySegment out) {
-    var bytes = (byte[]) strings.values();
-    int[] offsets = strings.offsets();
-    boolean endsInZero = false;
-    for (int i = 0; i < strings.length(); i++) {
-      int from = offsets[i];
-      int length = offsets[i + 1] - from;
-      long at = (long) i * width;
-      if (width > bytes.length - from) {
-        out.asSlice(at, width).fill((byte) 0);
-        MemorySegment.copy(bytes, from, out, ValueLayout.JAVA_BYTE, at, length);
-        endsInZero |= length > 0 && bytes[from + length - 1] == 0;
-        continue;
-      }
-      // Whole words are copied and masked, with no branch on a string's length.
-      endsInZero |= (bytes[from + Math.max(0, length - 1)] | (length - 1) >> 31) == 0;
-      for (int done = 0; done < width; done += Long.BYTES) {
-        int half = Math.max(0, Math.min(length - done, Long.BYTES)) * Byte.SIZE / 2;
-        out.set(
-            WORD_OUT, at + done, (long) WORD_IN.get(bytes, from + done) & ~(-1L << half << half));
+  private static boolean fit(List<Rows> runs, int width) {
+    for (Rows run : runs) {
+      for (Column strings : run.holders()) {
+        if (strings.longest() > width
+            || (run.column() instanceof CodedColumn
+                && !strings.padded(width / Long.BYTES).isExact())) {
+          return false;
+        }
       }
     }
-    if (endsInZero) {
-      throw refusal("ends in a zero byte");
+    return true;
+  }
+
+  private void write(List<Rows> runs, MemorySegment out) {
+    long at = 0;
+    for (Rows run : runs) {
+      for (int done = 0, count; done < run.count(); done += count) {
+        count = Math.min(run.count() - done, made.length / each);
+        if (run.column() instanceof CodedColumn coded) {
+          lookUp(coded, run.from() + done, count);
+        } else if (!PaddedStrings.of((Column) run.column(), run.from() + done, count, each, made)
+            .isExact()) {
+          throw refusal(name, "ends in a zero byte");
+        }
+        MemorySegment.copy(made, 0, out, WORD, at, count * each);
+        at += (long) count * each * Long.BYTES;
+      }
     }
   }
 
-  private DataException refusal(String problem) {
+  private void lookUp(CodedColumn coded, int first, int count) {
+    var tables = new long[coded.dictionaries().size()][];
+    for (int d = 0; d < tables.length; d++) {
+      tables[d] = coded.dictionaries().get(d).padded(each).words();
+    }
+    int[] codes = coded.codes();
+    int bits = coded.rowBits();
+    int mask = (1 << bits) - 1;
+    long[] into = made;
+    int words = each;
+
+    touchRare(tables, coded, first, count);
+    if (words == 2) {
+      for (int i = 0; i < count; i++) {
+        long[] table = tables[codes[first + i] >>> bits];
+        int at = 2 * (codes[first + i] & mask);
+        into[2 * i + 1] = table[at + 1];
+        into[2 * i] = table[at];
+      }
+      return;
+    }
+    for (int word = 0; word < words; word++) {
+      for (int i = 0; i < count; i++) {
+        into[i * words + word] =
+            tables[codes[first + i] >>> bits][(codes[first + i] & mask) * words + word];
+      }
+    }
+  }
+
+  /// Reads the entries that are unlikely to be in the cache. Among all the others they lie so far
+  /// apart that the processor would wait for one at a time.
+  private void touchRare(long[][] tables, CodedColumn coded, int first, int count) {
+    int[] codes = coded.codes();
+    int bits = coded.rowBits();
+    int mask = (1 << bits) - 1;
+    int[] chosen = rare;
+    int found = 0;
+    for (int i = first; i < first + count; i++) {
+      chosen[found] = codes[i];
+      found += COMMON_ENTRIES - (codes[i] & mask) >>> 31;
+    }
+    long sum = 0;
+    for (int i = 0; i < found; i++) {
+      sum += tables[chosen[i] >>> bits][(chosen[i] & mask) * each];
+    }
+    made[0] = sum; // Otherwise the compiler would drop the reads.
+  }
+
+  private static DataException refusal(String name, String problem) {
     return new DataException(
         "a value of '"
             + name

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.millrace.Dataset;
 import dev.millrace.engine.bridge.Datasets;
 import dev.millrace.engine.plan.SplitRule;
+import dev.millrace.engine.traits.Effects;
 import dev.millrace.error.spelling.Reasons;
 import dev.millrace.loader.counts.Ranks;
 import dev.millrace.tensor.Batch;
@@ -68,5 +69,12 @@ record JavaPipeline(Dataset<Batch<Row>> dataset) implements Pipeline {
   @Override
   public Length length(long epoch, SplitRule rule, Ranks ranks) {
     return new Length(dataset.cardinality().count().orElse(-1), false);
+  }
+
+  @Override
+  public boolean hasNoEffects() {
+    return Datasets.plan(dataset)
+        .stages()
+        .allMatch(stage -> stage.traits().effects() == Effects.NONE);
   }
 }

@@ -8,6 +8,9 @@ import dev.millrace.format.Formats;
 import dev.millrace.format.ReadSettings;
 import dev.millrace.format.UsageException;
 import dev.millrace.format.table.CsvOptions;
+import dev.millrace.image.ImageStep;
+import dev.millrace.image.transform.DeviceDecoding;
+import dev.millrace.image.transform.Steps;
 import dev.millrace.loader.columns.LoadOptions;
 import dev.millrace.tensor.ColumnType.Kind;
 import dev.millrace.tokenizer.Tokenizer;
@@ -92,10 +95,13 @@ final class LoadArguments {
                     + "'"));
   }
 
-  private static LoadOptions.Decoding decoding(Message image) {
+  static LoadOptions.Decoding decoding(Message image) {
     return new LoadOptions.Decoding(
         image.ifGiven("column", image::text),
-        column -> ImageSteps.of(column, image.list("steps", Message.class)));
+        column -> {
+          ImageStep steps = ImageSteps.of(column, image.list("steps", Message.class));
+          return image.is("encoded") ? new DeviceDecoding((Steps) steps) : steps;
+        });
   }
 
   private static LoadOptions.Tokenizing tokenizing(Message settings) {

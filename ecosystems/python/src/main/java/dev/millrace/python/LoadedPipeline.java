@@ -20,6 +20,7 @@ import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Schema;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -57,8 +58,33 @@ final class LoadedPipeline implements Pipeline {
   }
 
   @Override
-  public Pipeline exact() {
-    return new LoadedPipeline(options.with(next -> next.exact = true), sources);
+  public Pipeline inForm(Message form) {
+    if (!form.is("exact") && !form.has("image")) {
+      return this;
+    }
+    return new LoadedPipeline(
+        options.with(next -> {
+          next.exact = form.is("exact");
+          next.image =
+              form.has("image") ? LoadArguments.decoding(form.object("image")) : next.image;
+        }),
+        sources);
+  }
+
+  @Override
+  public boolean hasNoEffects() {
+    return true;
+  }
+
+  /// With fewer rows than ranks, each rank makes the whole batch and takes a slice.
+  @Override
+  public boolean endsInBatchesFor(int ranks) {
+    return options.batchSize >= ranks;
+  }
+
+  @Override
+  public Optional<String> imageColumn() {
+    return epochs.imageColumn();
   }
 
   @Override

@@ -10,6 +10,7 @@ import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Schema;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /// The global batches that one loader serves.
 sealed interface Pipeline permits LoadedPipeline, JavaPipeline {
@@ -27,9 +28,23 @@ sealed interface Pipeline permits LoadedPipeline, JavaPipeline {
 
   Length length(long epoch, SplitRule rule, Ranks ranks);
 
-  /// Returns the same rows with structs whole, and each type as it is stored.
-  default Pipeline exact() {
+  /// Returns the same rows in the form that a request asks for. With `exact`, structs are whole and
+  /// each type is as it is stored. An `image` has other steps in place of the user's.
+  default Pipeline inForm(Message form) {
     return this;
+  }
+
+  /// Returns whether nobody would notice a pass that is begun and not used.
+  boolean hasNoEffects();
+
+  /// Returns whether nothing reads a rank's batches after they have been made.
+  default boolean endsInBatchesFor(int ranks) {
+    return false;
+  }
+
+  /// Returns the name of the column that is decoded.
+  default Optional<String> imageColumn() {
+    return Optional.empty();
   }
 
   /// Returns the columns that are known beforehand, before any is decoded, tokenised or packed.

@@ -8,6 +8,8 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.logging.Handler;
 import java.util.logging.LogRecord;
 
@@ -19,6 +21,9 @@ final class Replies {
   }
 
   private final OutputStream pipe;
+
+  /// Python may leave the pipe full for as long as it likes, and no other thread waits for that.
+  private final Executor sender = Executors.newSingleThreadExecutor();
 
   Replies(OutputStream pipe) {
     this.pipe = pipe;
@@ -36,11 +41,17 @@ final class Replies {
         json.writeEndObject();
       }
       line.write('\n');
-      synchronized (this) {
-        line.writeTo(pipe);
-      }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
+    }
+    sender.execute(() -> write(line));
+  }
+
+  private void write(ByteArrayOutputStream line) {
+    try {
+      line.writeTo(pipe);
+    } catch (IOException _) {
+      // Python has gone, as the main thread will see.
     }
   }
 

@@ -3,9 +3,6 @@ package dev.millrace.python;
 import dev.millrace.Dataset;
 import dev.millrace.DatasetIterator;
 import dev.millrace.InputCheckpoint;
-import dev.millrace.InputContext;
-import dev.millrace.ShardPolicy;
-import dev.millrace.Share;
 import dev.millrace.engine.bridge.Datasets;
 import dev.millrace.engine.plan.Settings;
 import dev.millrace.error.DataException;
@@ -14,8 +11,6 @@ import dev.millrace.stored.FileIdentity;
 import dev.millrace.stored.PositionMigration;
 import dev.millrace.stored.Signature;
 import dev.millrace.stored.StoredPosition;
-import dev.millrace.tensor.Batch;
-import dev.millrace.tensor.Row;
 import java.util.Base64;
 
 /// Opens a pass at the place that a loader's state names.
@@ -24,19 +19,12 @@ import java.util.Base64;
 /// files to be read, which is done only for a state that the user asks for, and not for each
 /// checkpoint that goes to Python.
 final class StoredPlace {
-  final DatasetIterator<Share<Row>> pass;
+  final DatasetIterator<Group> pass;
 
   /// Whether the state's order is gone, so that its epoch starts again.
   final boolean restarted;
 
-  /// The batches to pass over, where there is no checkpoint.
-  private final long behind;
-
-  StoredPlace(Pipeline pipeline, Dataset<Batch<Row>> batches, FileIdentity files, Message start) {
-    behind = start.has("checkpoint") ? 0 : start.whole("skip");
-    Dataset<Share<Row>> shares =
-        new InputContext(start.integer("rank"), start.integer("world_size"))
-            .share(batches, ShardPolicy.DATA);
+  StoredPlace(Pipeline pipeline, Dataset<Group> shares, FileIdentity files, Message start) {
     pass = shares.iterator(start.whole("epoch"));
     try {
       StoredPosition saved =
@@ -68,13 +56,6 @@ final class StoredPlace {
     }
   }
 
-  /// Reads the batches that lie before the place, if it has no checkpoint.
-  void catchUp() {
-    for (long i = 0; i < behind && pass.hasNext(); i++) {
-      pass.next();
-    }
-  }
-
   private static void refuse(String difference) {
     throw new DataException("the state is " + difference);
   }
@@ -90,7 +71,7 @@ final class StoredPlace {
 
   /// Returns a place among the stages that the same options now give. As for version 1, it goes
   /// back to the start of its epoch unless they keep the order.
-  private static StoredPosition migrated(StoredPosition saved, Dataset<Share<Row>> shares) {
+  private static StoredPosition migrated(StoredPosition saved, Dataset<Group> shares) {
     var present =
         Signature.of(
             Datasets.plan(shares), Settings.DEFAULT.withSeed(saved.seed()).withOwnerCheckingData());

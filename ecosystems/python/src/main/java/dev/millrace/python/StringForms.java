@@ -36,7 +36,7 @@ final class StringForms {
     List<String> names = batch.schema().names();
     var candidates = new ArrayList<String>();
     for (int c = 0; c < names.size(); c++) {
-      if (mayBeFixed(batch.column(c).type()) && !widths.containsKey(names.get(c))) {
+      if (mayBeFixed(batch.view(c).type()) && !widths.containsKey(names.get(c))) {
         candidates.add(names.get(c));
       }
     }

@@ -12,6 +12,7 @@ import dev.millrace.image.transform.Resample;
 import dev.millrace.image.transform.Resize;
 import dev.millrace.image.transform.Resizing;
 import dev.millrace.image.transform.Shortcuts;
+import dev.millrace.image.transform.Steps;
 import dev.millrace.image.transform.Tone;
 import dev.millrace.operator.InPlaceStep;
 import dev.millrace.tensor.DType;
@@ -44,7 +45,7 @@ record Recipe(
     Shortcuts shortcuts,
     List<Operation> operations,
     Resample.@Nullable Method torchvision)
-    implements ImageStep, InPlaceStep {
+    implements ImageStep, InPlaceStep, Steps {
   @Override
   public String id() {
     return (decoding != null ? "decode '" : "transform '") + feature + "'";
@@ -123,7 +124,7 @@ record Recipe(
     try (var scratch = new Scratch(operations.stream().anyMatch(Resizing.class::isInstance))) {
       Canvas canvas = load(row.get(feature), remaining, random, scratch);
       prepare.accept(canvas);
-      remaining.forEach(operation -> operation.apply(canvas, random));
+      Operation.applyAll(remaining, canvas, random);
       return canvas;
     }
   }
@@ -199,7 +200,7 @@ record Recipe(
     if (canvas.dtype() != target.dtype() || !canvas.shape().equals(target.shape())) {
       throw new DataException("the image does not fit its batch");
     }
-    canvas.copyTo(array, index * size);
+    canvas.copyTo(array, (long) index * size);
   }
 
   private ImageStep decodeWith(UnaryOperator<Decoding> change) {

@@ -11,6 +11,7 @@ import dev.millrace.tensor.Column;
 import dev.millrace.tensor.ColumnBuilder;
 import dev.millrace.tensor.ColumnType;
 import dev.millrace.tensor.ColumnType.Kind;
+import dev.millrace.tensor.ColumnView;
 import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Field;
 import dev.millrace.tensor.Field.Nulls;
@@ -300,7 +301,7 @@ public final class ColumnForms {
   public UnaryOperator<RecordBatch> from(Schema wanted) {
     int[] places = forms.stream().mapToInt(form -> wanted.indexOf(form.logical.name())).toArray();
     return batch -> {
-      var columns = new Column[places.length];
+      var columns = new ColumnView[places.length];
       Arrays.setAll(
           columns,
           c ->
@@ -308,12 +309,16 @@ public final class ColumnForms {
                   forms.get(c),
                   places[c] < 0
                       ? Column.nulls(forms.get(c).given.type(), batch.rows())
-                      : batch.column(places[c])));
+                      : batch.view(places[c])));
       return new RecordBatch(schema, batch.rows(), Arrays.asList(columns));
     };
   }
 
-  private Column inForm(Form form, Column stored) {
+  private ColumnView inForm(Form form, ColumnView view) {
+    if (view.type().equals(form.given.type()) && form.nullRefusal == null && form.filling == null) {
+      return view;
+    }
+    Column stored = view.plain();
     Column column;
     try {
       column = stored.cast(form.given);

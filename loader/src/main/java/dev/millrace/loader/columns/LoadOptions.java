@@ -1,7 +1,6 @@
 package dev.millrace.loader.columns;
 
 import dev.millrace.format.ReadSettings;
-import dev.millrace.image.ImageStep;
 import dev.millrace.loader.lanes.Geometry;
 import dev.millrace.tensor.ColumnType;
 import dev.millrace.tensor.ColumnType.Kind;
@@ -26,7 +25,8 @@ public final class LoadOptions implements Cloneable {
   ///
   /// @param column null to find it
   /// @param step makes the step for a column of that name
-  public record Decoding(@Nullable String column, Function<String, ImageStep> step) {}
+  public record Decoding(
+      @Nullable String column, Function<String, ? extends Function<Row, Row>> step) {}
 
   /// Replaces the text in `column` by the tokens in `output`.
   public record Tokenizing(String column, String output, Function<Row, Row> step) {}

@@ -134,6 +134,8 @@ final class Lane implements AutoCloseable {
         });
     if (!source.keepReader(strand.heldBytes())) {
       strand.close();
+      // The dictionaries would stay, and they are what there is no room for.
+      kept.replaceAll(Placed::plain);
     }
     return kept;
   }

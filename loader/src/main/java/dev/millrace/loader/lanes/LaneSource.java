@@ -20,6 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,9 @@ final class LaneSource {
   final Context context;
   final Geometry geometry;
 
+  /// Gives rows their final form, if they are to be given out in runs, and is null otherwise.
+  final @Nullable UnaryOperator<RecordBatch> finish;
+
   /// How many lanes this rank has.
   final int ownLanes;
 
@@ -60,14 +64,15 @@ final class LaneSource {
   /// Takes the share of the budget that it may use.
   LaneSource(
       Context context,
-      BlockScan scan,
-      Geometry geometry,
+      Lanes.Prepared prepared,
       @Nullable Side side,
       int workers,
-      double share) {
+      double share,
+      @Nullable UnaryOperator<RecordBatch> finish) {
     this.context = context;
-    this.scan = scan;
-    this.geometry = geometry;
+    this.scan = prepared.scan();
+    this.geometry = prepared.geometry();
+    this.finish = finish;
     this.side = side;
     this.budget = (long) (context.settings().budget() * share);
     this.ownLanes =
@@ -142,8 +147,8 @@ final class LaneSource {
         Math.min(geometry.units().size(), ownLanes * geometry.strandsInLane()) <= FEW_STREAMS
             && geometry.units().size() == scan.blocks().size();
     return few
-        ? context.allowance().within(() -> Optional.ofNullable(reader.next(most))).orElse(null)
-        : reader.next(most);
+        ? context.allowance().within(() -> Optional.ofNullable(reader.nextCoded(most))).orElse(null)
+        : reader.nextCoded(most);
   }
 
   private OfFile of(DataFile file) {

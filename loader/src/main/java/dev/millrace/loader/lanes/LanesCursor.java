@@ -6,7 +6,9 @@ import dev.millrace.engine.audit.Audit;
 import dev.millrace.engine.chunk.Chunk;
 import dev.millrace.engine.chunk.Position;
 import dev.millrace.engine.chunk.RowOrigins;
+import dev.millrace.engine.chunk.RowRun;
 import dev.millrace.engine.chunk.SharedRows;
+import dev.millrace.engine.chunk.Source;
 import dev.millrace.engine.plan.Cursor;
 import dev.millrace.engine.plan.PlaceRuns;
 import dev.millrace.engine.plan.Places;
@@ -16,6 +18,9 @@ import dev.millrace.engine.tuning.ChunkSizer;
 import dev.millrace.error.DataException;
 import dev.millrace.format.BadRows;
 import dev.millrace.loader.counts.Search;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -23,14 +28,16 @@ import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /// Gives a worker's rows of each batch from the lanes that fill them. It opens no other lane.
-final class LanesCursor extends Cursor<SharedRows.Place> {
+///
+/// @param <T> a [RowRun] if the source finishes its rows, and else the place of one row
+final class LanesCursor<T> extends Cursor<T> {
   private final LaneSource source;
   private final Places places;
   private final PlaceRuns runs;
   private final Deal deal;
   private final long key;
   private final int count;
-  private final @Nullable OpenLane[] lanes;
+  private final List<@Nullable OpenLane> lanes;
   private final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
   private final Runnable stopper = threads::shutdownNow;
   private long given;
@@ -47,7 +54,7 @@ final class LanesCursor extends Cursor<SharedRows.Place> {
     this.deal = new Deal(source.geometry, places, key);
     this.key = key;
     this.count = source.geometry.lanes();
-    this.lanes = new OpenLane[count];
+    this.lanes = new ArrayList<>(Collections.nCopies(count, null));
     this.given = given;
     context.run().stopOnCancel(stopper);
   }
@@ -120,10 +127,10 @@ final class LanesCursor extends Cursor<SharedRows.Place> {
   }
 
   private OpenLane lane(int number) {
-    OpenLane open = lanes[number];
+    OpenLane open = lanes.get(number);
     if (open == null) {
       open = new OpenLane(number);
-      lanes[number] = open;
+      lanes.set(number, open);
     }
     return open;
   }
@@ -144,12 +151,12 @@ final class LanesCursor extends Cursor<SharedRows.Place> {
   }
 
   @Override
-  protected @Nullable Chunk<SharedRows.Place> pull() {
+  protected @Nullable Chunk<T> pull() {
     if (!runs.advance()) {
       return null;
     }
     int most = context.settings().maxChunk();
-    var out = new Chunk<SharedRows.Place>(0).startAt(Position.START.plus(given));
+    var out = new Chunk<T>(0).startAt(Position.START.plus(given));
     long bytes = 0;
     while (out.size() < most
         && bytes < ChunkSizer.CHUNK_BYTES
@@ -172,7 +179,9 @@ final class LanesCursor extends Cursor<SharedRows.Place> {
               (int)
                   Math.min(
                       Math.min(runs.left(), inLane),
-                      Math.min(window.end() - row, most - out.size())),
+                      Math.min(
+                          window.end() - row,
+                          source.finish == null ? most - out.size() : Integer.MAX_VALUE)),
               out);
       bytes += window.bytes() / window.size() * some;
       runs.take(some);
@@ -186,11 +195,16 @@ final class LanesCursor extends Cursor<SharedRows.Place> {
   }
 
   /// Adds some rows of a window, or one that is bad. Returns how many.
-  private int add(Window window, int from, int most, Chunk<SharedRows.Place> out) {
+  private int add(Window window, int from, int most, Chunk<T> out) {
     Map.Entry<Integer, BadRows> bad = window.failures().ceilingEntry(from);
     if (bad == null || bad.getKey() > from) {
       int some = bad == null ? most : Math.min(most, bad.getKey() - from);
-      out.addRows(requireNonNull(window.rows()), from, some);
+      SharedRows rows = requireNonNull(window.rows());
+      if (source.finish == null) {
+        out.addRows(rows, from, some);
+      } else {
+        out.add(new RowRun(rows, from, some, window.isFinal()), Source.MEMORY, 0, 0, 0);
+      }
       return some;
     }
     RowOrigins origins = window.origins();

@@ -1,6 +1,7 @@
 package dev.millrace.loader.lanes;
 
 import dev.millrace.engine.chunk.Position;
+import dev.millrace.engine.chunk.RowRun;
 import dev.millrace.engine.chunk.SharedRows;
 import dev.millrace.engine.plan.BatchPlaces;
 import dev.millrace.engine.plan.Context;
@@ -20,8 +21,11 @@ import dev.millrace.engine.traits.Sharding;
 import dev.millrace.engine.traits.Traits;
 import dev.millrace.loader.counts.Ranks;
 import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.RecordBatch;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /// Shuffles a table in lanes. It resumes exactly, and reads only the present windows for that.
 ///
@@ -96,38 +100,74 @@ record LanesPlan(Lanes lanes, int part, int parts)
 
   @Override
   public Cursor<SharedRows.Place> open(Context context, Position from) {
+    return open(context, placesFrom(context, from), from.skip(), null);
+  }
+
+  private Places placesFrom(Context context, Position from) {
     long rows = count(context, 0, 1);
     int each = lanes.batchSize / parts;
     long step = from.skip() / each;
     long start =
         new BatchPlaces(rows, lanes.batchSize, false, 0, part, parts, true).from(step)
             + from.skip() % each;
-    return open(
-        context,
-        new BatchPlaces(rows, lanes.batchSize, false, start, part, parts, true),
-        from.skip(),
-        lanes.share / parts);
+    return new BatchPlaces(rows, lanes.batchSize, false, start, part, parts, true);
+  }
+
+  @Override
+  public Optional<Plan<RowRun>> inRuns(UnaryOperator<RecordBatch> finish) {
+    return Optional.of(new InRuns(this, finish, null));
+  }
+
+  @Override
+  public Optional<Plan<RowRun>> inRuns(UnaryOperator<RecordBatch> finish, Places places) {
+    return Optional.of(new InRuns(this, finish, places));
+  }
+
+  /// The same rows in runs.
+  ///
+  /// @param places those of a worker, or null for all from a position
+  private record InRuns(LanesPlan rows, UnaryOperator<RecordBatch> finish, @Nullable Places places)
+      implements Plan<RowRun> {
+    @Override
+    public String id() {
+      return rows.id();
+    }
+
+    @Override
+    public String describe() {
+      return rows.describe();
+    }
+
+    @Override
+    public Traits traits() {
+      return rows.traits();
+    }
+
+    @Override
+    public Optional<String> speedAdvice(StageState measured) {
+      return rows.speedAdvice(measured);
+    }
+
+    @Override
+    public Cursor<RowRun> open(Context context, Position from) {
+      return rows.open(
+          context, places != null ? places : rows.placesFrom(context, from), 0, finish);
+    }
   }
 
   @Override
   public Cursor<SharedRows.Place> open(Context context, Places places) {
-    return open(context, places, 0, lanes.share);
+    return open(context, places, 0, null);
   }
 
-  private Cursor<SharedRows.Place> open(
-      Context own, Places places, long given, double shareOfBudget) {
+  /// The elements are runs if there is a `finish`, and else rows.
+  private <T> Cursor<T> open(
+      Context own, Places places, long given, @Nullable UnaryOperator<RecordBatch> finish) {
     Context context = own.acrossShards();
     Lanes.Prepared prepared = prepared(context, places.worker(), places.workers());
-    return new LanesCursor(
+    var source =
         new LaneSource(
-            context,
-            prepared.scan(),
-            prepared.geometry(),
-            lanes.side,
-            places.workers(),
-            shareOfBudget),
-        places,
-        context.randomKey(0, 0),
-        given);
+            context, prepared, lanes.side, places.workers(), lanes.share / parts, finish);
+    return new LanesCursor<>(source, places, context.randomKey(0, 0), given);
   }
 }

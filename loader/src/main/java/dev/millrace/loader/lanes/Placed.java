@@ -32,4 +32,12 @@ record Placed(Strand.Piece piece, int[] places) {
             IntStream.range(0, count).toArray()),
         Arrays.copyOf(places, count));
   }
+
+  /// Returns the same with columns that need no dictionary.
+  Placed plain() {
+    RecordBatch batch = piece.batch();
+    return batch == null
+        ? this
+        : new Placed(new Strand.Piece(batch.plain(), null, piece.origins(), piece.rows()), places);
+  }
 }

@@ -13,13 +13,15 @@ import org.jspecify.annotations.Nullable;
 /// @param first the number of its first row in its lane
 /// @param rows null if none of them could be read
 /// @param failures those of its rows that could not be read, by their numbers in it
+/// @param isFinal whether its columns have their final form
 record Window(
     long first,
     int size,
     @Nullable SharedRows rows,
     RowOrigins origins,
     NavigableMap<Integer, BadRows> failures,
-    long bytes) {
+    long bytes,
+    boolean isFinal) {
   long end() {
     return first + size;
   }

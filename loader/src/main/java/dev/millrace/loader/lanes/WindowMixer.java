@@ -3,10 +3,13 @@ package dev.millrace.loader.lanes;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.engine.chunk.SharedRows;
+import dev.millrace.error.DataException;
 import dev.millrace.format.BadRows;
+import dev.millrace.tensor.ColumnView;
 import dev.millrace.tensor.RecordBatch;
 import dev.millrace.tensor.Schema;
 import java.util.List;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -40,7 +43,7 @@ record WindowMixer(LaneSource source) {
             sources,
             rowsInPieces);
     if (failures.size() == size) {
-      return new Window(first, size, null, origins, failures, 0);
+      return new Window(first, size, null, origins, failures, 0, false);
     }
     // Any valid row stands in for the bad ones.
     RecordBatch valid =
@@ -49,42 +52,47 @@ record WindowMixer(LaneSource source) {
             .filter(batch -> batch.rows() > 0)
             .findFirst()
             .orElseThrow();
+    List<RecordBatch> stored =
+        pieces.stream().map(placed -> requireNonNullElse(placed.piece().batch(), valid)).toList();
     int[] taken = failures.isEmpty() ? rowsInPieces : rowsInPieces.clone();
     failures.keySet().forEach(place -> taken[place] = 0);
-    RecordBatch batch =
-        gathered(
-            pieces.stream()
-                .map(placed -> requireNonNullElse(placed.piece().batch(), valid))
-                .toList(),
-            sources,
-            taken);
+    Optional<List<RecordBatch>> finished = source.inParallel(1, _ -> finished(stored)).getFirst();
+    RecordBatch batch = mixed(new ColumnMixer(finished.orElse(stored), pieces, sources, taken));
     return new Window(
         first,
         size,
         new SharedRows(batch, origins),
         origins,
         failures,
-        batch.bytes() + 2L * Integer.BYTES * size);
+        batch.bytes() + 2L * Integer.BYTES * size,
+        finished.isPresent());
+  }
+
+  /// Returns the batches in their final form. If some row has none, a later stage finds out which.
+  private Optional<List<RecordBatch>> finished(List<RecordBatch> batches) {
+    try {
+      return Optional.ofNullable(source.finish)
+          .map(finish -> batches.stream().map(finish).toList());
+    } catch (DataException _) {
+      return Optional.empty();
+    }
   }
 
   /// Each column is mixed by itself, so that it stays in a core's cache. A rank with few lanes
   /// divides the columns among its cores.
-  private RecordBatch gathered(List<RecordBatch> batches, int[] sources, int[] taken) {
-    Schema schema = batches.getFirst().schema();
+  private RecordBatch mixed(ColumnMixer mixer) {
+    Schema schema = mixer.batches().getFirst().schema();
     int columns = schema.fields().size();
     int tasks = Math.clamp(source.cores() / source.ownLanes, 1, Math.max(1, columns));
-    List<RecordBatch> parts =
+    List<List<ColumnView>> parts =
         source.inParallel(
             tasks,
-            task -> {
-              int[] own =
-                  IntStream.range(task * columns / tasks, (task + 1) * columns / tasks).toArray();
-              return RecordBatch.gather(
-                  tasks == 1 ? batches : batches.stream().map(batch -> batch.select(own)).toList(),
-                  sources,
-                  taken);
-            });
+            task ->
+                IntStream.range(task * columns / tasks, (task + 1) * columns / tasks)
+                    .mapToObj(mixer::mix)
+                    .map(view -> source.finish == null ? view.plain() : view)
+                    .toList());
     return new RecordBatch(
-        schema, taken.length, parts.stream().flatMap(part -> part.columns().stream()).toList());
+        schema, mixer.rows().length, parts.stream().flatMap(List::stream).toList());
   }
 }

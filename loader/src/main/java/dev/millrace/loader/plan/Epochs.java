@@ -34,6 +34,7 @@ import dev.millrace.text.Packing;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
@@ -120,6 +121,11 @@ public final class Epochs {
     return forms;
   }
 
+  /// Returns the name of the column that is decoded.
+  public Optional<String> imageColumn() {
+    return choice.image();
+  }
+
   /// Scores can be compared only if each pass over held-out data has the same rows.
   private boolean givesEachRowOnce() {
     Set<SplitWords.Kind> part = SplitWords.in(options.part());
@@ -134,10 +140,10 @@ public final class Epochs {
 
   /// Returns the global batches of a new run.
   public Dataset<Batch<Row>> batches() {
-    return batches(SplitRule.PATHS_OF_SINGLE_RECORDS);
+    return batches(SplitRule.PATHS_OF_SINGLE_RECORDS).prefetch();
   }
 
-  /// Returns the global batches of a run that holds rows out by `rule`.
+  /// Returns the global batches of a run that holds rows out by `rule`, with no prefetch.
   public Dataset<Batch<Row>> batches(SplitRule rule) {
     // Packed rows have no places until the bad documents are left out.
     var skipping =
@@ -147,8 +153,7 @@ public final class Epochs {
     var batching =
         new Batching(options.batchSize, options.dropsLast, Batching.Form.COLUMNS, skipping);
     return configured(
-        Datasets.then(rows(rule, Epochs::logSkipped), rows -> new BatchPlan<>(rows, batching))
-            .prefetch(),
+        Datasets.then(rows(rule, Epochs::logSkipped), rows -> new BatchPlan<>(rows, batching)),
         rule);
   }
 

@@ -104,6 +104,16 @@ public record Decoding(int channels, boolean fastDct, boolean exifRotation, long
         : Optional.of(Shape.of(header.height(), header.width()));
   }
 
+  /// Like [#sizeForShortcuts], for a JPEG in YCbCr that is to give RGB, which every decoder reads
+  /// alike.
+  public Optional<Shape> sizeOfColourJpeg(byte[] bytes) {
+    return sizeForShortcuts(bytes)
+        .filter(_ -> {
+          JpegHeader header = JpegHeader.of(bytes);
+          return channels == 3 && header.components() == 3 && header.luma();
+        });
+  }
+
   public static boolean hasShortcuts() {
     return JpegDecoders.best() instanceof TurboJpeg;
   }

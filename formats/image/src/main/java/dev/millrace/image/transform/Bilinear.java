@@ -5,7 +5,6 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicLong;
 
 /// Bilinear resizing with half-pixel centres, in TensorFlow's order of operations.
 ///
@@ -20,12 +19,6 @@ final class Bilinear {
 
   /// Long enough for SIMD loops, and short enough for all the arrays to stay in the L1 cache.
   private static final int BLOCK_PIXELS = 900;
-
-  /// The Vector API takes a second to compile and crawls until then, so the first batches and short
-  /// runs do without it.
-  private static final long PIXELS_BEFORE_VECTORS = 16_000_000;
-
-  private static final AtomicLong PIXELS_DONE = new AtomicLong();
 
   private final Canvas from;
   private final Canvas to;
@@ -52,11 +45,7 @@ final class Bilinear {
   }
 
   static void resize(Canvas from, Canvas to, float scale, float offset) {
-    boolean longRun = PIXELS_DONE.get() >= PIXELS_BEFORE_VECTORS;
-    if (!longRun) {
-      PIXELS_DONE.addAndGet((long) to.height * to.width);
-    }
-    resize(from, to, scale, offset, longRun);
+    resize(from, to, scale, offset, Simd.isWorthwhile((long) to.height * to.width));
   }
 
   static void resize(Canvas from, Canvas to, float scale, float offset, boolean simd) {

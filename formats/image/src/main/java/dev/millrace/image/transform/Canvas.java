@@ -1,14 +1,21 @@
 package dev.millrace.image.transform;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.error.DataException;
 import dev.millrace.image.decode.StoredImage;
 import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Shape;
 import dev.millrace.tensor.Tensor;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import org.jspecify.annotations.Nullable;
 
 /// One image while the operations work on it: a rectangle of bytes or of floats. An operation
 /// changes it in place if the canvas owns the array.
+///
+/// Bytes may stand for floats, through a table for each channel. So scaling and normalising cost
+/// nothing until the result is written, and the other operations move a quarter as much.
 public final class Canvas {
   /// A `byte[]` or a `float[]`. Pixel (y, x) starts at `origin + y * stride + x * channels`.
   Object data;
@@ -24,6 +31,13 @@ public final class Canvas {
   float black;
 
   float white;
+
+  /// For each channel, the float that each byte stands for. It is null if the data is what it
+  /// seems.
+  private float @Nullable [][] tone;
+
+  /// Whether `tone` leaves every value as it is.
+  private boolean isNeutral;
 
   private boolean storedAsIntegers;
   private boolean owned;
@@ -89,10 +103,59 @@ public final class Canvas {
     return old;
   }
 
+  /// Changes a value of one channel.
+  interface ToneChange {
+    float of(float value, int channel);
+  }
+
+  /// Makes the bytes stand for the floats that `change` gives.
+  void changeTone(ToneChange change) {
+    var changed = new float[channels][256];
+    for (int c = 0; c < channels; c++) {
+      for (int level = 0; level < 256; level++) {
+        changed[c][level] = change.of(tone == null ? level : tone[c][level], c);
+      }
+    }
+    tone = changed;
+    isNeutral = false;
+  }
+
+  /// Makes the image floats that are whole levels from 0 to 255, and holds them as bytes.
+  void roundToLevels() {
+    if (data instanceof float[] floats) {
+      var bytes = new byte[size()];
+      Simd.kernelsFor(0).round(floats, origin, bytes, 0, bytes.length);
+      var _ = replace(bytes, 0, height, width);
+    }
+    tone = null;
+    changeTone((value, _) -> value);
+    isNeutral = true;
+  }
+
+  /// Gives the data the image's own values. Whole levels stay bytes, and no longer stand for
+  /// floats.
+  void applyTone() {
+    applyToneUnlessLevels();
+    tone = null;
+  }
+
+  void applyToneUnlessLevels() {
+    if (tone != null && !isNeutral) {
+      var _ = floats();
+    }
+  }
+
   /// Returns the pixels as floats that may be changed, in rows without gaps from [#origin].
   float[] floats() {
     if (!(owned && data instanceof float[] && stride == width * channels)) {
-      replace(height, width).scaleInto(this, 1, 0);
+      Canvas old = replace(height, width);
+      old.tone = tone;
+      tone = null;
+      if (old.tone == null) {
+        old.scaleInto(this, 1, 0);
+      } else {
+        old.copyTo(data, origin);
+      }
     }
     return (float[]) data;
   }
@@ -162,26 +225,70 @@ public final class Canvas {
   }
 
   public DType dtype() {
-    return data instanceof byte[] ? DType.UINT8 : DType.FLOAT32;
+    return data instanceof byte[] && tone == null ? DType.UINT8 : DType.FLOAT32;
   }
 
   public Shape shape() {
     return planar ? Shape.of(channels, height, width) : Shape.of(height, width, channels);
   }
 
-  /// Copies the pixels to `array`, unless they were made there.
+  /// Copies the pixels to an array or a `MemorySegment` of their type, unless they were made there.
+  ///
+  /// @param at the number of the values before them
   @SuppressWarnings("ReferenceEquality")
-  public void copyTo(Object array, int at) {
-    int row = width * channels;
-    for (int y = 0; data != array && y < height; y++) {
-      System.arraycopy(data, origin + y * stride, array, at + y * row, row);
+  public void copyTo(Object target, long at) {
+    int count = width * channels;
+    float[] row = tone == null ? null : new float[count];
+    for (int y = 0; data != target && y < height; y++) {
+      if (row != null) {
+        lookUp(y, row);
+      }
+      Object source = row != null ? row : data;
+      int from = row != null ? 0 : origin + y * stride;
+      long to = at + (long) y * count;
+      if (target instanceof MemorySegment memory) {
+        ValueLayout type =
+            source instanceof byte[] ? ValueLayout.JAVA_BYTE : ValueLayout.JAVA_FLOAT;
+        MemorySegment.copy(source, from, memory, type, to * type.byteSize(), count);
+      } else {
+        System.arraycopy(source, from, target, (int) to, count);
+      }
+    }
+  }
+
+  /// Gives the floats that one stride of the bytes stands for.
+  private void lookUp(int y, float[] row) {
+    var bytes = (byte[]) data;
+    float[][] tables = requireNonNull(tone);
+    int from = origin + y * stride;
+    if (channels == 3 && !planar) {
+      float[] red = tables[0];
+      float[] green = tables[1];
+      float[] blue = tables[2];
+      for (int i = 0; i < row.length; i += 3) {
+        row[i] = red[bytes[from + i] & 0xff];
+        row[i + 1] = green[bytes[from + i + 1] & 0xff];
+        row[i + 2] = blue[bytes[from + i + 2] & 0xff];
+      }
+    } else if (planar) {
+      // A stride is as many rows of the planes as there are channels.
+      for (int part = 0; part < channels; part++) {
+        float[] table = tables[(y * channels + part) / height];
+        for (int i = part * width; i < (part + 1) * width; i++) {
+          row[i] = table[bytes[from + i] & 0xff];
+        }
+      }
+    } else {
+      for (int i = 0; i < row.length; i++) {
+        row[i] = tables[i % channels][bytes[from + i] & 0xff];
+      }
     }
   }
 
   public Tensor toTensor() {
     Object array = data;
-    if (java.lang.reflect.Array.getLength(data) != size()) {
-      array = newArray(size());
+    if (tone != null || java.lang.reflect.Array.getLength(data) != size()) {
+      array = dtype().newArray(size());
       copyTo(array, 0);
     }
     return dtype().wrap(array, shape());

@@ -3,9 +3,20 @@ package dev.millrace.image.transform;
 import dev.millrace.error.DataException;
 import dev.millrace.tensor.Shape;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /// The operations that move pixels without changing them.
 public sealed interface Geometry extends Operation {
+  /// Returns whether an operation only takes a part of this image. That moves no pixel, so it can
+  /// be tried on a canvas that has none.
+  static boolean onlyCrops(@Nullable Operation operation, Canvas canvas) {
+    return operation instanceof Crop
+        || operation instanceof RandomRegion
+        || (operation instanceof Middle middle
+            && middle.height <= canvas.height
+            && middle.width <= canvas.width);
+  }
+
   /// Takes the middle or, at random, any part of this size.
   record Crop(int height, int width, boolean isRandom) implements Geometry {
     @Override
@@ -125,6 +136,7 @@ public sealed interface Geometry extends Operation {
                 + width
                 + "; resize or crop it first");
       }
+      canvas.applyToneUnlessLevels();
       Canvas old =
           canvas.replace(
               canvas.newArray(Shape.of(height, width, canvas.channels).size()), 0, height, width);
@@ -158,9 +170,13 @@ public sealed interface Geometry extends Operation {
       return before;
     }
 
+    static boolean flips(RandomGenerator random) {
+      return random.nextLong() < 0;
+    }
+
     @Override
     public void apply(Canvas canvas, RandomGenerator random) {
-      if (random.nextLong() >= 0) {
+      if (!flips(random)) {
         return;
       }
       int channels = canvas.channels;
@@ -221,7 +237,18 @@ public sealed interface Geometry extends Operation {
     @Override
     public void apply(Canvas canvas, RandomGenerator random) {
       Canvas old = canvas.replace(canvas.newArray(canvas.size()), 0, canvas.height, canvas.width);
+      ByteKernels kernels = Simd.kernelsFor(0);
       for (int y = 0; y < old.height; y++) {
+        if (old.channels == 3 && old.data instanceof byte[] pixels) {
+          kernels.separate(
+              pixels,
+              old.origin + y * old.stride,
+              (byte[]) canvas.data,
+              y * old.width,
+              old.height * old.width,
+              old.width);
+          continue;
+        }
         if (old.channels == 3 && old.data instanceof float[] pixels) {
           separate(
               pixels,

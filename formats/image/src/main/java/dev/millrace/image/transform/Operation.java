@@ -1,5 +1,6 @@
 package dev.millrace.image.transform;
 
+import java.util.Deque;
 import java.util.random.RandomGenerator;
 
 /// One change to an image.
@@ -26,6 +27,21 @@ public sealed interface Operation permits Resizing, Geometry, Tone, ColorJitter 
 
   default boolean isRandom() {
     return false;
+  }
+
+  /// Applies operations in turn. A resize does the flip after it too.
+  static void applyAll(Deque<Operation> remaining, Canvas canvas, RandomGenerator random) {
+    for (Operation next; (next = remaining.poll()) != null; ) {
+      if (next instanceof Resample resize
+          && resize.canMirror()
+          && remaining.peek() instanceof Geometry.RandomFlip(boolean vertical)
+          && !vertical) {
+        remaining.remove();
+        resize.apply(canvas, Geometry.RandomFlip.flips(random));
+      } else {
+        next.apply(canvas, random);
+      }
+    }
   }
 
   static double between(RandomGenerator random, double low, double high) {

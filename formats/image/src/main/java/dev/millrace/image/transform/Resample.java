@@ -36,27 +36,46 @@ public record Resample(int height, int width, Method method) implements Resizing
 
   @Override
   public void apply(Canvas canvas, RandomGenerator random) {
+    apply(canvas, false);
+  }
+
+  /// Returns whether it can mirror an image in the same pass.
+  boolean canMirror() {
+    return method.filter != null;
+  }
+
+  /// Returns the height and the width that an image gets.
+  Shape sizeFor(Canvas canvas) {
     int shorter = Math.min(canvas.height, canvas.width);
-    int newHeight = width > 0 ? height : Math.toIntExact((long) height * canvas.height / shorter);
-    int newWidth = width > 0 ? width : Math.toIntExact((long) height * canvas.width / shorter);
+    return width > 0
+        ? Shape.of(height, width)
+        : Shape.of(
+            Math.toIntExact((long) height * canvas.height / shorter),
+            Math.toIntExact((long) height * canvas.width / shorter));
+  }
+
+  void apply(Canvas canvas, boolean mirrors) {
+    int newHeight = sizeFor(canvas).dim(0);
+    int newWidth = sizeFor(canvas).dim(1);
+    int size = Shape.of(newHeight, newWidth, canvas.channels).size();
     if (method == Method.NEAREST) {
-      takeNearest(
-          canvas.replace(
-              canvas.newArray(Shape.of(newHeight, newWidth, canvas.channels).size()),
-              0,
-              newHeight,
-              newWidth),
-          canvas);
+      takeNearest(canvas.replace(canvas.newArray(size), 0, newHeight, newWidth), canvas);
       return;
     }
-    Canvas from = canvas.replace(newHeight, newWidth);
+    canvas.applyTone();
+    boolean ofBytes = canvas.data instanceof byte[];
+    Canvas from =
+        ofBytes && method.filter != null
+            ? canvas.replace(new byte[size], 0, newHeight, newWidth)
+            : canvas.replace(newHeight, newWidth);
     if (method.filter == null) {
       Bilinear.resize(from, canvas, 1, 0);
     } else {
-      FilteredResize.resize(from, canvas, method.filter);
+      new FilteredResize(method.filter, mirrors, Simd.kernelsFor((long) newHeight * newWidth))
+          .resize(from, canvas);
     }
-    if (from.data instanceof byte[]) {
-      FilteredResize.roundToLevels((float[]) canvas.data, canvas.origin, canvas.size());
+    if (ofBytes) {
+      canvas.roundToLevels();
     }
   }
 

@@ -29,6 +29,7 @@ public record Resize(int height, int width, boolean antialias, float scale, floa
 
   @Override
   public void apply(Canvas canvas, RandomGenerator random) {
+    canvas.applyTone();
     double factor = (double) height / Math.min(canvas.height, canvas.width);
     Canvas from =
         width > 0
@@ -36,7 +37,9 @@ public record Resize(int height, int width, boolean antialias, float scale, floa
             : canvas.replace(
                 (int) Math.round(canvas.height * factor), (int) Math.round(canvas.width * factor));
     if (antialias) {
-      FilteredResize.resize(from, canvas, Filter.TRIANGLE);
+      new FilteredResize(
+              Filter.TRIANGLE, false, Simd.kernelsFor((long) canvas.height * canvas.width))
+          .resize(from, canvas);
       canvas.scaleInto(canvas, scale, offset);
     } else {
       Bilinear.resize(from, canvas, scale, offset);

@@ -37,13 +37,9 @@ public record Shortcuts(boolean scaled, boolean region) {
     if (size == null) {
       return canvas(decoding.decode(bytes, scratch));
     }
-    // A crop moves no pixel, so it can be tried on a canvas that has none.
+
     var part = new Canvas(new byte[0], size.dim(0), size.dim(1), 1);
-    while (remaining.peekFirst() instanceof Geometry.Crop
-        || remaining.peekFirst() instanceof Geometry.RandomRegion
-        || (remaining.peekFirst() instanceof Geometry.Middle middle
-            && middle.height() <= part.height
-            && middle.width() <= part.width)) {
+    while (Geometry.onlyCrops(remaining.peekFirst(), part)) {
       remaining.removeFirst().apply(part, random);
     }
     int divisor = 1;

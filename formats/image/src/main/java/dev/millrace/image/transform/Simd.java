@@ -1,5 +1,6 @@
 package dev.millrace.image.transform;
 
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /// Finds the Vector API, which a JVM has only when it is asked to.
@@ -8,6 +9,12 @@ final class Simd {
 
   /// The SIMD kernels, or null if the scalar ones must do.
   static final RowKernel.@Nullable Maker KERNELS = find();
+
+  /// The Vector API takes a second to compile and crawls until then, so the first batches and short
+  /// runs do without it.
+  private static final long PIXELS_BEFORE_VECTORS = 16_000_000;
+
+  private static final AtomicLong PIXELS_DONE = new AtomicLong();
 
   private Simd() {}
 
@@ -23,5 +30,17 @@ final class Simd {
               e);
       return null;
     }
+  }
+
+  /// Counts pixels that are about to be made, and returns whether to use SIMD code for them.
+  static boolean isWorthwhile(long pixels) {
+    return KERNELS != null
+        && (PIXELS_DONE.get() >= PIXELS_BEFORE_VECTORS
+            || PIXELS_DONE.getAndAdd(pixels) >= PIXELS_BEFORE_VECTORS);
+  }
+
+  /// Returns the loops for making so many pixels.
+  static ByteKernels kernelsFor(long pixels) {
+    return isWorthwhile(pixels) ? VectorKernels.make() : ByteKernels.PLAIN;
   }
 }

@@ -20,7 +20,11 @@ public sealed interface Tone extends Operation {
 
     @Override
     public void apply(Canvas canvas, RandomGenerator random) {
-      canvas.replace(canvas.height, canvas.width).scaleInto(canvas, scale, offset);
+      if (canvas.data instanceof byte[]) {
+        canvas.changeTone((value, _) -> value * scale + offset);
+      } else {
+        canvas.replace(canvas.height, canvas.width).scaleInto(canvas, scale, offset);
+      }
       canvas.black = canvas.black * scale + offset;
       canvas.white = canvas.white * scale + offset;
     }
@@ -39,6 +43,11 @@ public sealed interface Tone extends Operation {
       if (mean.size() != channels) {
         throw new DataException(
             "normalize has " + mean.size() + " means, but the image has " + channels + " channels");
+      }
+      if (canvas.data instanceof byte[]) {
+        canvas.changeTone(
+            (value, c) -> (value - mean.get(c).floatValue()) / deviation.get(c).floatValue());
+        return;
       }
       float[] values = canvas.floats();
       var row = new float[canvas.stride];
@@ -81,6 +90,7 @@ public sealed interface Tone extends Operation {
 
     @Override
     public void apply(Canvas canvas, RandomGenerator random) {
+      canvas.applyTone();
       if (canvas.data instanceof byte[]) {
         return;
       }
@@ -90,7 +100,9 @@ public sealed interface Tone extends Operation {
       var bytes = new byte[canvas.size()];
       for (int i = 0; i < bytes.length; i++) {
         bytes[i] =
-            (byte) Math.clamp(Math.round((values[canvas.origin + i] - black) * scale), 0, 255);
+            (byte)
+                Math.min(
+                    255, Math.max(0, (int) ((values[canvas.origin + i] - black) * scale + 0.5f)));
       }
       canvas.replace(bytes, 0, canvas.height, canvas.width);
       canvas.black = 0;

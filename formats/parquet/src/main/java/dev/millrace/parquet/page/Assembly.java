@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.parquet.footer.Leaf;
 import dev.millrace.parquet.footer.Node;
+import dev.millrace.tensor.CodedColumn;
 import dev.millrace.tensor.Column;
 import dev.millrace.tensor.ColumnType;
 import dev.millrace.tensor.ColumnType.Kind;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +25,19 @@ public record Assembly(Function<Leaf, LeafRows> read) {
   private record Slots(int count, long @Nullable [] validity, int[] offsets) {}
 
   private static final int[] NO_OFFSETS = {};
+
+  /// Returns a column of strings as codes, if it is in no list or struct and has a dictionary.
+  public Optional<CodedColumn> coded(Node node) {
+    Leaf leaf = node.leaf();
+    boolean flat =
+        leaf != null
+            && !leaf.isList()
+            && leaf.maxDefinition() <= node.defined()
+            && leaf.maxDefinition() <= 1;
+    return flat && node.type().kind().isString()
+        ? LeafValues.coded(node.type(), read.apply(requireNonNull(leaf)))
+        : Optional.empty();
+  }
 
   public Column of(Node node) {
     Leaf first = firstLeaf(node);

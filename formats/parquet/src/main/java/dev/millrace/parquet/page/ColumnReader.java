@@ -22,6 +22,10 @@ public abstract sealed class ColumnReader permits FlatReader, NestedReader {
   private final ChunkAccess chunk;
   private final PageSource source;
   private final List<Object> parts = new ArrayList<>();
+
+  /// The arrays of the pages of numbers that have been left, which `parts` may still refer to.
+  private final List<byte[]> spent = new ArrayList<>();
+
   private @Nullable DictionaryPage dictionary;
   private @Nullable DataPage page;
   private long nextPage;
@@ -137,6 +141,12 @@ public abstract sealed class ColumnReader permits FlatReader, NestedReader {
   /// Opens the next page of data, passing over those that certainly end before the row `target`.
   /// Returns false if there is none.
   final boolean openPage(long target) throws IOException {
+    if (page != null && hasNumbers()) {
+      spent.add(page.bytes);
+    }
+    if (parts.isEmpty()) {
+      giveSpent();
+    }
     page = null;
     while (true) {
       pageFirstRow = row;
@@ -183,13 +193,24 @@ public abstract sealed class ColumnReader permits FlatReader, NestedReader {
     }
   }
 
-  /// Returns the values that have been added, in the parts in which they were decoded.
+  /// Returns the values that have been added: one array, or the strings of each page.
   final List<Object> takeValues() {
-    List<Object> values =
+    List<Object> added =
         parts.isEmpty()
             ? List.of(ValueDecoder.plain(leaf, new PageBytes(new byte[0])).read(0))
             : List.copyOf(parts);
+    List<Object> values = hasNumbers() ? List.of(PlainNumbers.joined(added)) : added;
     parts.clear();
+    giveSpent();
     return values;
+  }
+
+  private boolean hasNumbers() {
+    return StoredPage.hasNumbers(leaf);
+  }
+
+  private void giveSpent() {
+    spent.forEach(PageBuffers::give);
+    spent.clear();
   }
 }

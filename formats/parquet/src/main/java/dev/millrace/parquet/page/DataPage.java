@@ -16,12 +16,16 @@ final class DataPage {
   /// How many of its levels have not been read.
   int left;
 
+  /// The array that it lies in.
+  final byte[] bytes;
+
   private final Supplier<ValueDecoder> opener;
   private @Nullable ValueDecoder values;
 
   DataPage(
       Leaf leaf, StoredPage page, StoredPage.Plain plain, Supplier<DictionaryPage> dictionary) {
-    var rest = new PageBytes(plain.rest());
+    bytes = plain.rest();
+    var rest = new PageBytes(bytes, 0, plain.length());
     DataPageHeader first = page.header().data_page_header;
     DataPageHeaderV2 second = page.header().data_page_header_v2;
     int mostRepetition = leaf.maxRepetition();

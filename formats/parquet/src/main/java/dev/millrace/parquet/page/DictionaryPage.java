@@ -1,16 +1,21 @@
 package dev.millrace.parquet.page;
 
 import dev.millrace.parquet.footer.Leaf;
+import java.util.List;
 import java.util.Objects;
 
 /// The values that a column chunk's pages refer to by number.
 ///
-/// @param values an array or [Spans]
+/// @param values an array or a [StringDictionary]
 record DictionaryPage(Object values) {
 
   static DictionaryPage of(Leaf leaf, byte[] page, int count) {
     Objects.checkIndex(count, 8L * page.length + 1);
-    return new DictionaryPage(ValueDecoder.plain(leaf, new PageBytes(page)).read(count));
+    Object values = ValueDecoder.plain(leaf, new PageBytes(page)).read(count);
+    return new DictionaryPage(
+        values instanceof Spans strings
+            ? new StringDictionary(strings)
+            : PlainNumbers.joined(List.of(values)));
   }
 
   ValueDecoder decoder(RleDecoder numbers) {
@@ -51,7 +56,7 @@ record DictionaryPage(Object values) {
         }
         yield out;
       }
-      default -> new Spans(((Spans) values).bytes(), pick(((Spans) values).spans(), indexes));
+      default -> ((StringDictionary) values).lookUp(indexes);
     };
   }
 

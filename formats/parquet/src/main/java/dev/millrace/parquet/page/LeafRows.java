@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /// Some rows of one leaf, as they are stored: its levels, and the values that are not null.
 ///
 /// @param levels the number of levels
-/// @param values an array or [Spans] for each page
+/// @param values one array, or the strings of each page
 /// @param validity for a leaf whose definitions are 0 or 1, those as bits, unless all are 1
 /// @param definitions for any other leaf, its definitions, unless all are the greatest
 /// @param rowStarts for a leaf in lists, the level at which each row starts, and then `levels`

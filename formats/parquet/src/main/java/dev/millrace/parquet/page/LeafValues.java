@@ -4,6 +4,7 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import dev.millrace.error.DataException;
 import dev.millrace.parquet.footer.Leaf;
+import dev.millrace.tensor.CodedColumn;
 import dev.millrace.tensor.Column;
 import dev.millrace.tensor.ColumnBuilder;
 import dev.millrace.tensor.ColumnType;
@@ -12,7 +13,9 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /// Makes a column of a leaf's stored values: it leaves room for the nulls, and gives the values
@@ -35,88 +38,118 @@ final class LeafValues {
     if (type.kind() == Kind.NULL) {
       return Column.nulls(type, count);
     }
-    if (parts.getFirst() instanceof Spans) {
+    if (parts.getFirst() instanceof Spans || parts.getFirst() instanceof StringDictionary.Codes) {
+      List<Object> spans =
+          parts.stream()
+              .map(part -> part instanceof StringDictionary.Codes codes ? codes.spans() : part)
+              .toList();
       Column strings =
           strings(
                   type.kind().isString() ? type : ColumnType.of(Kind.BINARY),
-                  parts,
+                  spans,
                   count,
                   validity)
               .withValidity(validity);
       return type.kind().isString() ? strings : ofBytes(leaf, type, strings).withValidity(validity);
     }
-    Object numbers = validity == null ? joined(parts) : spread(joined(parts), count, validity);
+    Object numbers =
+        validity == null ? parts.getFirst() : spread(parts.getFirst(), count, validity);
     boolean asStored =
         type.kind() != Kind.DECIMAL && numbers.getClass() == type.kind().newArray(0).getClass();
     return (asStored ? Column.of(type, count, numbers) : ofIntegers(leaf, type, numbers, count))
         .withValidity(validity);
   }
 
-  private static Object joined(List<Object> parts) {
-    if (parts.size() == 1) {
-      return parts.getFirst();
+  /// Returns the strings of a column that is in no list as codes, if all are in the dictionary.
+  static Optional<CodedColumn> coded(ColumnType type, LeafRows rows) {
+    if (!rows.values().stream().allMatch(StringDictionary.Codes.class::isInstance)) {
+      return Optional.empty();
     }
-    Object all =
-        Array.newInstance(
-            parts.getFirst().getClass().componentType(),
-            parts.stream().mapToInt(Array::getLength).sum());
-    int at = 0;
-    for (Object part : parts) {
-      System.arraycopy(part, 0, all, at, Array.getLength(part));
-      at += Array.getLength(part);
+    StringDictionary dictionary = ((StringDictionary.Codes) rows.values().getFirst()).dictionary();
+    var indexes =
+        (int[])
+            PlainNumbers.joined(
+                rows.values().stream()
+                    .<Object>map(part -> ((StringDictionary.Codes) part).indexes())
+                    .toList());
+    long[] validity = rows.validity();
+    return Optional.of(
+        CodedColumn.of(
+            dictionary.as(type),
+            validity == null
+                ? indexes
+                : spread(indexes, rows.rows(), validity, dictionary.nullCode())));
+  }
+
+  // These loops go from one set bit to the next. They have no branch on a null, since nulls come at
+  // random.
+
+  private static int[] spread(int[] values, int count, long[] validity, int filling) {
+    var all = new int[count];
+    if (filling != 0) {
+      Arrays.fill(all, filling);
+    }
+    for (int word = 0, value = 0; value < values.length; word++) {
+      for (long bits = validity[word]; bits != 0; bits &= bits - 1) {
+        all[word * Long.SIZE + Long.numberOfTrailingZeros(bits)] = values[value++];
+      }
     }
     return all;
   }
 
-  /// Returns the row of each value that is not null. It has no branch on a null, since nulls come
-  /// at random.
-  private static int[] rowsOf(long[] validity, int count) {
-    var rows = new int[count];
-    for (int word = 0, value = 0; value < count; word++) {
-      for (long bits = validity[word]; bits != 0 && value < count; bits &= bits - 1) {
-        rows[value++] = word * Long.SIZE + Long.numberOfTrailingZeros(bits);
+  private static float[] spread(float[] values, int count, long[] validity) {
+    var all = new float[count];
+    for (int word = 0, value = 0; value < values.length; word++) {
+      for (long bits = validity[word]; bits != 0; bits &= bits - 1) {
+        all[word * Long.SIZE + Long.numberOfTrailingZeros(bits)] = values[value++];
       }
     }
-    return rows;
+    return all;
+  }
+
+  private static double[] spread(double[] values, int count, long[] validity) {
+    var all = new double[count];
+    for (int word = 0, value = 0; value < values.length; word++) {
+      for (long bits = validity[word]; bits != 0; bits &= bits - 1) {
+        all[word * Long.SIZE + Long.numberOfTrailingZeros(bits)] = values[value++];
+      }
+    }
+    return all;
+  }
+
+  private static long[] spread(long[] values, int count, long[] validity) {
+    var all = new long[count];
+    for (int word = 0, value = 0; value < values.length; word++) {
+      for (long bits = validity[word]; bits != 0; bits &= bits - 1) {
+        all[word * Long.SIZE + Long.numberOfTrailingZeros(bits)] = values[value++];
+      }
+    }
+    return all;
+  }
+
+  private static boolean[] spread(boolean[] values, int count, long[] validity) {
+    var all = new boolean[count];
+    for (int word = 0, value = 0; value < values.length; word++) {
+      for (long bits = validity[word]; bits != 0; bits &= bits - 1) {
+        all[word * Long.SIZE + Long.numberOfTrailingZeros(bits)] = values[value++];
+      }
+    }
+    return all;
   }
 
   private static Object spread(Object values, int count, long[] validity) {
-    if (Array.getLength(values) == count) {
-      return values;
-    }
-    int[] rows = rowsOf(validity, Array.getLength(values));
-    Object all = Array.newInstance(values.getClass().componentType(), count);
-    switch (values) {
-      case float[] floats -> {
-        for (int i = 0; i < rows.length; i++) {
-          ((float[]) all)[rows[i]] = floats[i];
-        }
-      }
-      case double[] doubles -> {
-        for (int i = 0; i < rows.length; i++) {
-          ((double[]) all)[rows[i]] = doubles[i];
-        }
-      }
-      case long[] longs -> {
-        for (int i = 0; i < rows.length; i++) {
-          ((long[]) all)[rows[i]] = longs[i];
-        }
-      }
-      case int[] ints -> {
-        for (int i = 0; i < rows.length; i++) {
-          ((int[]) all)[rows[i]] = ints[i];
-        }
-      }
-      default -> {
-        for (int i = 0; i < rows.length; i++) {
-          ((boolean[]) all)[rows[i]] = ((boolean[]) values)[i];
-        }
-      }
-    }
-    return all;
+    return Array.getLength(values) == count
+        ? values
+        : switch (values) {
+          case float[] floats -> spread(floats, count, validity);
+          case double[] doubles -> spread(doubles, count, validity);
+          case long[] longs -> spread(longs, count, validity);
+          case int[] ints -> spread(ints, count, validity, 0);
+          default -> spread((boolean[]) values, count, validity);
+        };
   }
 
-  private static Column strings(
+  static Column strings(
       ColumnType type, List<Object> parts, int count, long @Nullable [] validity) {
     long total = 0;
     int values = 0;

@@ -102,14 +102,25 @@ final class PageSource {
   private Supplier<StoredPage.Plain> opener(StoredPage page) throws IOException {
     int size = page.header().compressed_page_size;
     requireHoldable(Math.max(size, page.header().uncompressed_page_size));
-    int from = fetch(page.body(), size, Math.max(HEADER_GUESS, chunk.leastRead() - size));
-    byte[] stored = buffer.bytes();
-    if (size > chunk.leastRead() && stored.length - from - size <= HEADER_GUESS) {
-      buffer =
-          new ChunkAccess.Extent(
-              page.end(), Arrays.copyOfRange(stored, from + size, stored.length));
+    if (size <= chunk.leastRead() || chunk.extents() != null || buffer.holds(page.body(), size)) {
+      int from = fetch(page.body(), size, Math.max(HEADER_GUESS, chunk.leastRead() - size));
+      byte[] stored = buffer.bytes();
+      return () -> page.open(chunk.leaf(), chunk.place().codec(), stored, from);
     }
-    return () -> page.open(chunk.place().codec(), stored, from);
+    // The next page's header comes with the same read.
+    int length =
+        Math.clamp(
+            chunk.place().end() - page.body(),
+            size,
+            (int) Math.min(Integer.MAX_VALUE - 8, (long) size + HEADER_GUESS));
+    byte[] stored = PageBuffers.take(length);
+    chunk.file().read(page.body(), stored, length);
+    buffer = new ChunkAccess.Extent(page.end(), Arrays.copyOfRange(stored, size, length));
+    return () -> {
+      StoredPage.Plain plain = page.open(chunk.leaf(), chunk.place().codec(), stored, 0);
+      PageBuffers.give(stored);
+      return plain;
+    };
   }
 
   private void readAhead(StoredPage after) throws IOException {

@@ -5,6 +5,12 @@ import java.util.Arrays;
 /// Decodes small whole numbers that are stored in runs, each of one repeated value or of packed
 /// bits. Levels and dictionary indexes are stored so.
 final class RleDecoder {
+  /// The header of a run of eight packed numbers.
+  private static final int ONE_PACKED_BYTE = 3;
+
+  /// The whole bytes that follow the first in one read.
+  private static final int BITS_IN_A_READ = 56;
+
   private final PageBytes in;
   private final int width;
   private int leftInRun;
@@ -74,7 +80,24 @@ final class RleDecoder {
     int bits = width;
     long mask = (1L << bits) - 1;
     long position = bit;
-    for (int i = from; i < to; i++, position += bits) {
+    int i = from;
+    // One read gives four numbers of up to 14 bits, or two of up to 28.
+    if (bits <= 14) {
+      for (; i < to - 3; i += 4, position += 4L * bits) {
+        long word = PageBytes.bitsAt(bytes, position);
+        into[i] = (int) (word & mask);
+        into[i + 1] = (int) (word >>> bits & mask);
+        into[i + 2] = (int) (word >>> 2 * bits & mask);
+        into[i + 3] = (int) (word >>> 3 * bits & mask);
+      }
+    } else if (bits <= 28) {
+      for (; i < to - 1; i += 2, position += 2L * bits) {
+        long word = PageBytes.bitsAt(bytes, position);
+        into[i] = (int) (word & mask);
+        into[i + 1] = (int) (word >>> bits & mask);
+      }
+    }
+    for (; i < to; i++, position += bits) {
       into[i] = (int) (PageBytes.bitsAt(bytes, position) & mask);
     }
     bit = position;
@@ -85,6 +108,28 @@ final class RleDecoder {
   int findZeros(int count, int[] zeros) {
     int found = 0;
     for (int at = 0; at < count; ) {
+      if (leftInRun == 0) {
+        // Lists give a short run or two in every row, each a header and one byte.
+        byte[] bytes = in.bytes;
+        int next = in.at;
+        for (int end = in.end - 1; next < end; next += 2) {
+          int header = bytes[next];
+          if (header == ONE_PACKED_BYTE && at + Byte.SIZE <= count) {
+            for (int clear = ~bytes[next + 1] & 0xff; clear != 0; clear &= clear - 1) {
+              zeros[found++] = at + Integer.numberOfTrailingZeros(clear);
+            }
+            at += Byte.SIZE;
+          } else if ((header & 0x81) == 0 && bytes[next + 1] == 1 && at + (header >> 1) <= count) {
+            at += header >> 1;
+          } else {
+            break;
+          }
+        }
+        in.at = next;
+        if (at == count) {
+          break;
+        }
+      }
       beginRun();
       int some =
           Math.min(Math.min(leftInRun, count - at), packed ? Integer.SIZE : Integer.MAX_VALUE);
@@ -111,11 +156,34 @@ final class RleDecoder {
   int readBits(long[] into, int from, int count) {
     int ones = 0;
     for (int at = from, end = from + count; at < end; ) {
+      if (leftInRun == 0) {
+        // Nulls that come at random give many short runs of both kinds. This loop has no branch on
+        // the kind, and leaves longer runs to the one below.
+        byte[] bytes = in.bytes;
+        int next = in.at;
+        for (int last = in.end - Long.BYTES; next < last && at < end - Long.SIZE; ) {
+          long word = PageBytes.bitsAt(bytes, (long) next * Byte.SIZE);
+          int header = (int) word & 0xff;
+          int isPacked = -(header & 1);
+          int some = header >> 1 << (3 & isPacked);
+          if (some > BITS_IN_A_READ || some == 0) {
+            break;
+          }
+          long value = word >>> Byte.SIZE;
+          long bits = (value & isPacked | -(value & 0xff) >> Byte.SIZE & ~isPacked) & -1L >>> -some;
+          into[at >>> 6] |= bits << at;
+          into[(at >>> 6) + 1] |= bits >>> 1 >>> ~at;
+          ones += Long.bitCount(bits);
+          at += some;
+          next += 1 + (header >> 1 & isPacked | 1 & ~isPacked);
+        }
+        in.at = next;
+      }
       beginRun();
       int some =
           Math.min(
               Math.min(leftInRun, end - at),
-              Math.min(Long.SIZE - at % Long.SIZE, packed ? Integer.SIZE : Long.SIZE));
+              Math.min(Long.SIZE - at % Long.SIZE, packed ? BITS_IN_A_READ : Long.SIZE));
       long bits =
           (packed ? PageBytes.bitsAt(in.bytes, bit) : repeated == 0 ? 0 : -1L) & -1L >>> -some;
       into[at >>> 6] |= bits << at;

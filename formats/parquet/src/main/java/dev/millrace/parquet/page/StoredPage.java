@@ -17,8 +17,17 @@ record StoredPage(PageHeader header, long offset, long body) {
   /// A page's bytes, decompressed.
   ///
   /// @param levels in a page of version 2, the levels, which are never compressed
+  /// @param length how much of `rest` is the page's
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  record Plain(byte[] levels, byte[] rest) {}
+  record Plain(byte[] levels, byte[] rest, int length) {}
+
+  /// Returns whether a leaf's values are copied out of their pages, which strings are not.
+  static boolean hasNumbers(Leaf leaf) {
+    return switch (leaf.type()) {
+      case BOOLEAN, INT32, INT64, FLOAT, DOUBLE -> true;
+      case INT96, BYTE_ARRAY, FIXED_LEN_BYTE_ARRAY -> false;
+    };
+  }
 
   long end() {
     return body + header.compressed_page_size;
@@ -61,7 +70,7 @@ record StoredPage(PageHeader header, long offset, long body) {
   }
 
   /// Verifies the page, whose bytes start at `from` in `stored`, and decompresses it.
-  Plain open(CompressionCodec codec, byte[] stored, int from) {
+  Plain open(Leaf leaf, CompressionCodec codec, byte[] stored, int from) {
     int length = header.compressed_page_size;
     if (header.isSetCrc()) {
       var crc = new CRC32();
@@ -78,13 +87,15 @@ record StoredPage(PageHeader header, long offset, long body) {
     if (levels < 0 || levels > Math.min(length, header.uncompressed_page_size)) {
       throw PageBytes.damaged("its levels would be longer than itself");
     }
-    var rest = new byte[header.uncompressed_page_size - (int) levels];
+    int size = header.uncompressed_page_size - (int) levels;
+    byte[] rest = isData() && hasNumbers(leaf) ? PageBuffers.take(size) : new byte[size];
     Decompression.fill(
         second == null || second.is_compressed ? codec : CompressionCodec.UNCOMPRESSED,
         stored,
         from + (int) levels,
         length - (int) levels,
-        rest);
-    return new Plain(Arrays.copyOfRange(stored, from, from + (int) levels), rest);
+        rest,
+        size);
+    return new Plain(Arrays.copyOfRange(stored, from, from + (int) levels), rest, size);
   }
 }

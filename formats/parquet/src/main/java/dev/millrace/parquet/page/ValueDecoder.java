@@ -1,23 +1,16 @@
 package dev.millrace.parquet.page;
 
-import static java.nio.ByteOrder.LITTLE_ENDIAN;
-
 import dev.millrace.error.DataException;
 import dev.millrace.parquet.footer.Leaf;
-import java.nio.ByteBuffer;
-import java.nio.DoubleBuffer;
-import java.nio.FloatBuffer;
-import java.nio.IntBuffer;
-import java.nio.LongBuffer;
 import java.util.Objects;
-import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import org.apache.parquet.format.Encoding;
 import org.apache.parquet.format.Type;
 
 /// Decodes the values of one page, in order. Nulls are not stored among them.
 interface ValueDecoder {
-  /// Returns the next `count` values: an array of the stored type, or [Spans].
+  /// Returns the next `count` values: an array of the stored type, [PlainNumbers], [Spans] or
+  /// [StringDictionary.Codes].
   Object read(int count);
 
   static ValueDecoder of(
@@ -71,39 +64,9 @@ interface ValueDecoder {
 
   static ValueDecoder plain(Leaf leaf, PageBytes in) {
     int width = widthOf(leaf);
-    IntFunction<ByteBuffer> next =
-        count ->
-            ByteBuffer.wrap(in.bytes, in.take((long) count * width), count * width)
-                .order(LITTLE_ENDIAN);
     return switch (leaf.type()) {
-      case INT32 ->
-          count -> {
-            IntBuffer stored = next.apply(count).asIntBuffer();
-            var values = new int[count];
-            stored.get(values);
-            return values;
-          };
-      case INT64 ->
-          count -> {
-            LongBuffer stored = next.apply(count).asLongBuffer();
-            var values = new long[count];
-            stored.get(values);
-            return values;
-          };
-      case FLOAT ->
-          count -> {
-            FloatBuffer stored = next.apply(count).asFloatBuffer();
-            var values = new float[count];
-            stored.get(values);
-            return values;
-          };
-      case DOUBLE ->
-          count -> {
-            DoubleBuffer stored = next.apply(count).asDoubleBuffer();
-            var values = new double[count];
-            stored.get(values);
-            return values;
-          };
+      case INT32, INT64, FLOAT, DOUBLE ->
+          count -> new PlainNumbers(leaf.type(), in.bytes, in.take((long) count * width), count);
       case BOOLEAN -> bits(in);
       case BYTE_ARRAY -> StringDecoders.plain(in);
       case INT96, FIXED_LEN_BYTE_ARRAY -> StringDecoders.fixed(in, width);

@@ -20,8 +20,10 @@ import dev.millrace.parquet.page.LeafRows;
 import dev.millrace.parquet.page.PageDirectory;
 import dev.millrace.storage.DataFile;
 import dev.millrace.storage.RandomReader;
+import dev.millrace.tensor.CodedColumn;
 import dev.millrace.tensor.Column;
 import dev.millrace.tensor.ColumnBuilder;
+import dev.millrace.tensor.ColumnView;
 import dev.millrace.tensor.Field;
 import dev.millrace.tensor.RecordBatch;
 import dev.millrace.tensor.Schema;
@@ -34,6 +36,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
 import java.util.stream.Stream;
@@ -115,9 +118,18 @@ final class GroupReader implements BlockReader {
 
   @Override
   public @Nullable RecordBatch next(int most) throws BadRows {
+    return next(most, false);
+  }
+
+  @Override
+  public @Nullable RecordBatch nextCoded(int most) throws BadRows {
+    return next(most, true);
+  }
+
+  private @Nullable RecordBatch next(int most, boolean coded) throws BadRows {
     for (int count = Math.clamp(group.rows() - row, 0, most); count > 0; ) {
       try {
-        RecordBatch batch = read(count);
+        RecordBatch batch = read(count, coded);
         row += count;
         return batch;
       } catch (DamagedRows e) {
@@ -148,7 +160,7 @@ final class GroupReader implements BlockReader {
     return new BadRows(count, failure);
   }
 
-  private RecordBatch read(int count) throws IOException, DamagedRows {
+  private RecordBatch read(int count, boolean coded) throws IOException, DamagedRows {
     var read = new HashMap<Integer, LeafRows>();
     for (Leaf leaf : leaves) {
       ColumnReader kept = readers.remove(leaf.index()); // A reader that fails is not used again.
@@ -157,12 +169,19 @@ final class GroupReader implements BlockReader {
       readers.put(leaf.index(), reader);
     }
     var assembly = new Assembly(leaf -> requireNonNull(read.get(leaf.index())));
-    var columns = new Column[nodes.length];
+    var columns = new ColumnView[nodes.length];
     for (int c = 0; c < columns.length; c++) {
       Field field = schema.fields().get(c);
       try {
         Node node = nodes[c];
-        columns[c] = node != null ? assembly.of(node).cast(field) : ofFolders(field, count);
+        Optional<CodedColumn> codes =
+            coded && node != null && node.type().equals(field.type())
+                ? assembly.coded(node)
+                : Optional.empty();
+        columns[c] =
+            codes.isPresent()
+                ? codes.get()
+                : node != null ? assembly.of(node).cast(field) : ofFolders(field, count);
       } catch (IndexOutOfBoundsException | IllegalArgumentException e) {
         throw new DataException(
             "in the column '"

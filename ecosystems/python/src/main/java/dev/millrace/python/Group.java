@@ -1,0 +1,64 @@
+package dev.millrace.python;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.millrace.tensor.Schema;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/// Some batches that have been written into shared memory, and go to Python in one message.
+///
+/// @param segments the memory that they lie in, as [Layout.Placed] numbers it
+record Group(List<MemorySegment> segments, List<Written> batches) {
+  /// The columns of some batches, and the least width of each one's strings.
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record Form(Schema schema, int[] widths) {}
+
+  /// One batch.
+  ///
+  /// @param columns the description of its columns, in JSON
+  record Written(Form form, int rows, int globalRows, String columns) {}
+
+  long bytes() {
+    return segments.stream().mapToLong(MemorySegment::byteSize).sum();
+  }
+
+  /// Writes the fields of its message, and gives its segments to Python.
+  ///
+  /// @param known the form that Python was told of last
+  /// @return the one that it knows now
+  @Nullable Form describe(@Nullable Form known, Pipeline pipeline, Loan loan, JsonGenerator json)
+      throws IOException {
+    json.writeArrayFieldStart("segments");
+    for (MemorySegment memory : segments) {
+      Ring.Segment segment = loan.passOn(memory);
+      json.writeArray(
+          new long[] {
+            segment.number(), segment.offset(), segment.memory().byteSize(), memory.byteSize()
+          },
+          0,
+          4);
+    }
+    json.writeEndArray();
+    json.writeArrayFieldStart("batches");
+    Form last = known;
+    for (Written batch : batches) {
+      json.writeStartObject();
+      json.writeNumberField("rows", batch.rows);
+      json.writeNumberField("global_rows", batch.globalRows);
+      if (last == null || !last.schema.equals(batch.form.schema)) {
+        json.writeFieldName("fields");
+        Fields.describe(batch.form.schema.fields(), pipeline, json);
+        json.writeFieldName("widths");
+        json.writeArray(batch.form.widths, 0, batch.form.widths.length);
+      }
+      last = batch.form;
+      json.writeFieldName("columns");
+      json.writeRawValue(batch.columns);
+      json.writeEndObject();
+    }
+    json.writeEndArray();
+    return last;
+  }
+}
