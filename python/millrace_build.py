@@ -119,18 +119,18 @@ def _add_start_cache(runtime: Path, scratch: Path) -> None:
         os.close(their_replies)
         os.close(their_notices)
         with open(replies) as lines, open(notices, "wb", 0) as freed:
-            for path, image in pipelines:
-                _rehearse(server, lines, freed, path, image)
+            for request, (path, image) in enumerate(pipelines, 1):
+                _rehearse(server, lines, freed, request, path, image)
     create = ["-Xlog:aot=error:stderr", "-XX:AOTMode=create", f"-XX:AOTCache={runtime}/start.aot"]
     _output(*java, *create)
 
 
 def _rehearse(
-    server: "subprocess.Popen[bytes]", replies: Iterable[str], notices: BinaryIO, path: Path, image: object
+    server: "subprocess.Popen[bytes]", replies: Iterable[str], notices: BinaryIO, request: int, path: Path, image: object
 ) -> None:
     def send(kind: str, **fields: object) -> None:
         assert server.stdin
-        os.write(server.stdin.fileno(), json.dumps({"kind": kind, "id": 1, **fields}).encode() + b"\n")
+        os.write(server.stdin.fileno(), json.dumps({"kind": kind, "id": request, **fields}).encode() + b"\n")
 
     options = {"sources": [{"paths": [str(path)], "weight": 1}], "batch_size": 32, "shuffle": True, "image": image}
     send("open", options=options | {"seed": 0, "validation_split": 0, "skip_errors": 0, "split": "train"})
@@ -141,7 +141,7 @@ def _rehearse(
         if reply["kind"] == "end":
             return
         if reply["kind"] == "batches":
-            for notice in (-1, *(segment[0] for segment in reply["segments"])):
+            for notice in (-request, *(segment[0] for segment in reply["segments"])):
                 notices.write(notice.to_bytes(8, "big", signed=True))
     raise RuntimeError("the new runtime has died")
 

@@ -53,9 +53,8 @@ final class Bilinear {
       from.scaleInto(to, scale, offset);
     } else if (from.data instanceof byte[] bytes && from.channels <= Integer.BYTES) {
       var resize = new Bilinear(from, to, scale, offset);
-      RowKernel kernel =
-          simd && Simd.KERNELS != null
-              ? Simd.KERNELS.make(
+      RowKernel.Maker maker = simd ? Simd.rows() : null;
+ RowKernel kernel = maker != null ? maker.make(
                   resize.lefts, resize.rights, resize.across, from.channels, scale, offset)
               : null;
       if (kernel != null) {

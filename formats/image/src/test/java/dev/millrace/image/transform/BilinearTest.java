@@ -15,7 +15,7 @@ class BilinearTest {
 
   @Test
   void theVectorApiIsUsedWhereItsModuleIsAdded() throws ClassNotFoundException {
-    boolean wide = Simd.KERNELS != null;
+    boolean wide = Simd.rows() != null;
     assertThat(Class.forName("jdk.incubator.vector.ByteVector").getModule().isNamed()).isTrue();
     assertThat(wide).isEqualTo(VectorRows.maker() != null);
   }
