@@ -126,7 +126,12 @@ def _add_start_cache(runtime: Path, scratch: Path) -> None:
 
 
 def _rehearse(
-    server: "subprocess.Popen[bytes]", replies: Iterable[str], notices: BinaryIO, request: int, path: Path, image: object
+    server: "subprocess.Popen[bytes]",
+    replies: Iterable[str],
+    notices: BinaryIO,
+    request: int,
+    path: Path,
+    image: object,
 ) -> None:
     def send(kind: str, **fields: object) -> None:
         assert server.stdin

@@ -130,7 +130,10 @@ def thread(data: Path, rounds: int) -> None:
             time.sleep(3)
             before = engine_seconds()
             time.sleep(3)
-            print(f"| {work} | {statistics.median(costs) * 1000:.2f} | {(engine_seconds() - before) / 3:.3f} |", flush=True)
+            print(
+                f"| {work} | {statistics.median(costs) * 1000:.2f} | {(engine_seconds() - before) / 3:.3f} |",
+                flush=True,
+            )
 
 
 def accelerator(data: Path, rounds: int) -> None:
@@ -168,8 +171,17 @@ def serial(data: Path, rounds: int) -> None:
                 take_for(8, batches)
                 own, engine = time.thread_time() - own, engine_seconds() - engine
                 take_for(4, batches)
-            command = [f"{os.environ['JAVA_HOME']}/bin/jfr", "print", "--events", "jdk.CPUTimeSample", "--stack-depth", "256"]
-            samples = subprocess.check_output([*command, f"{scratch}/a.jfr"], text=True).split("jdk.CPUTimeSample {")[1:]
+            command = [
+                f"{os.environ['JAVA_HOME']}/bin/jfr",
+                "print",
+                "--events",
+                "jdk.CPUTimeSample",
+                "--stack-depth",
+                "256",
+            ]
+            samples = subprocess.check_output([*command, f"{scratch}/a.jfr"], text=True).split("jdk.CPUTimeSample {")[
+                1:
+            ]
         counts = collections.Counter(filter(None, map(serial_thread_of, samples)))
         shares = {name: count / len(samples) * engine / (own + engine) for name, count in counts.items()}
         shares["Python"] = own / (own + engine)
@@ -179,9 +191,10 @@ def serial(data: Path, rounds: int) -> None:
 def serial_thread_of(sample: str) -> str | None:
     frames = [line.strip() for line in sample.splitlines()]
     for below, frame in itertools.pairwise(frames):
-        if "AsyncCursor.nextJob" in frame:
+        if "AsyncCursor.nextJob" in frame and "Plan" in below:
             return "the feeder of " + below.split("(")[0].split(".")[-2].split("$")[0]
     roots = {"ServedPass.run": "the sender", "Replies.write": "the pipe's writer", "Server.follow": "notices"}
+    roots["AsyncCursor.feed"] = "other feeding"
     return next((name for root, name in roots.items() if root in sample), None)
 
 
@@ -199,6 +212,8 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     if not (given.data / "feed").exists():
-        subprocess.run([sys.executable, HERE / "feed.py", "make", given.data / "feed", str(max(2, CORES) / 16)], check=True)
+        subprocess.run(
+            [sys.executable, HERE / "feed.py", "make", given.data / "feed", str(max(2, CORES) / 16)], check=True
+        )
     for name in given.parts:
         parts[name](given.data.resolve(), given.rounds)

@@ -15,7 +15,13 @@ from millrace._schema import Field
 def batch_of(shared: Shared, fills: Mapping[str, Any]) -> Batch:
     """Returns a batch, in which the lists that have a value in `fills` are padded with it."""
     arrays, lengths = {}, {}
+    segments = shared.segments
     for field, column in zip(shared.fields, shared.columns, strict=True):
+        if type(column) is list and not field.is_masked and field.name not in fills:
+            # The commonest form is spared two calls, which are most of its cost.
+            dtype, shape, segment, offset = column
+            arrays[field.name] = np.ndarray(shape, dtype, segments[segment], offset)
+            continue
         arrays[field.name], own = array_of(shared, field, column, fills)
         if own is not None:
             lengths[field.name] = own

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from millrace._background import in_background
 from millrace._buffers import Buffers
 from millrace._delivery import Delivery, Steps, converted, wrapping
 from millrace._errors import DataError
@@ -27,7 +28,7 @@ class ArrowLoader(View):
 
 
 def _steps(served: Pass) -> Steps:
-    return converted(served.batches(), _record_batch, served, wrapping())
+    return in_background(converted(served.batches(), _record_batch, served, wrapping()), served)
 
 
 def _record_batch(shared: Shared) -> Any:

@@ -8,16 +8,16 @@ from collections.abc import Callable
 from typing import Any
 
 from millrace._delivery import Steps
+from millrace._pass import Pass
 
+# One stretch is ready while the next is made.
+_STRETCHES_AHEAD = 2
 _END = object()
 _RUNNING: set[Callable[[], None]] = set()
 
 
-def in_background(steps: Steps, stop: Callable[[], None], ahead: int) -> Steps:
-    """Keeps so many steps ready or in the making. A failure is raised in its batch's place.
-
-    `stop` must make `steps` end soon, even if it waits.
-    """
+def in_background(steps: Steps, served: Pass) -> Steps:
+    """Makes the steps of a pass ahead of time. A failure is raised in its batch's place."""
     ready: queue.SimpleQueue[Any] = queue.SimpleQueue()
     room: queue.SimpleQueue[bool] = queue.SimpleQueue()
     stopped = threading.Event()
@@ -25,11 +25,13 @@ def in_background(steps: Steps, stop: Callable[[], None], ahead: int) -> Steps:
     def work() -> None:
         try:
             while room.get() and not stopped.is_set():
-                ready.put(next(steps))
+                ready.put((next(steps), served.ends_stretch))
+                while not served.ends_stretch:
+                    ready.put((next(steps), served.ends_stretch))
         except StopIteration:
-            ready.put(_END)
+            ready.put((_END, False))
         except BaseException as failure:
-            ready.put(failure)
+            ready.put((failure, False))
         finally:
             steps.close()
 
@@ -38,24 +40,24 @@ def in_background(steps: Steps, stop: Callable[[], None], ahead: int) -> Steps:
             _RUNNING.discard(end)
             stopped.set()
             room.put(False)
-            stop()
+            served.stop()
             if thread is not threading.current_thread():
                 thread.join()
 
-    def take() -> Any:
-        step = ready.get()
-        if isinstance(step, BaseException):
-            raise step
-        room.put(True)
-        return step
-
-    for _ in range(ahead):
+    for _ in range(_STRETCHES_AHEAD):
         room.put(True)
     thread = threading.Thread(target=work, name="millrace-ahead", daemon=True)
     _RUNNING.add(end)
     thread.start()
     try:
-        while (step := take()) is not _END:
+        while True:
+            step, ends_stretch = ready.get()
+            if step is _END:
+                return
+            if isinstance(step, BaseException):
+                raise step
+            if ends_stretch:
+                room.put(True)
             yield step
     finally:
         end()

@@ -23,7 +23,7 @@ _OPEN: "weakref.WeakSet[Channel]" = weakref.WeakSet()
 
 # In a group of its own, the JVM gets no Ctrl-C, which is for Python to handle. Linux may weigh priorities only within
 # a session, so it stays in this one where Python can see to that.
-_APART: dict[str, Any] = {"process_group": 0} if sys.version_info >= (3, 11) else {"start_new_session": True}  # noqa: UP036
+_APART: dict[str, Any] = {"process_group": 0} if sys.version_info >= (3, 11) else {"start_new_session": True}
 
 
 def _end(process: "subprocess.Popen[bytes]", pipes: Sequence[Any], ring: Ring) -> None:
@@ -41,7 +41,7 @@ class Channel:
     """
 
     def __init__(self, options: Sequence[str], class_path: Sequence[str]) -> None:
-        command = _java.below_trainer(_java.command("dev.millrace.python.Server", options, class_path))
+        command = _java.command("dev.millrace.python.Server", options, class_path)
         their_requests, requests = os.pipe()
         replies, their_replies = os.pipe()
         their_notices, notices = os.pipe()
@@ -51,7 +51,9 @@ class Channel:
         passed = [their_replies, their_notices, memory]
         try:
             command += [f"/dev/fd/{file}" for file in passed]
-            self._process = subprocess.Popen(command, stdin=their_requests, stdout=2, pass_fds=passed, **_APART)
+            self._process = _java.below_trainer(
+                lambda: subprocess.Popen(command, stdin=their_requests, stdout=2, pass_fds=passed, **_APART)
+            )
         finally:
             for file in (their_requests, their_replies, their_notices):
                 os.close(file)
@@ -81,13 +83,19 @@ class Channel:
             self.ring.leave()
             self._process.returncode = 0
 
-    def send(self, kind: str, **fields: Any) -> int:
+    def reserve(self) -> int:
+        """Returns the number of a request that is not sent yet, and keeps the replies that come for it."""
+        with self._sending:
+            self._last_id += 1
+            self._waiting[self._last_id] = deque()
+            return self._last_id
+
+    def send(self, kind: str, reserved: int | None = None, **fields: Any) -> int:
         """Sends a request, and returns the number that its replies will have."""
         self._require_open()
         with self._sending:
-            request = self._last_id = self._last_id + 1
+            request = reserved or self.reserve()
             line = json.dumps({"kind": kind, "id": request, **fields}, allow_nan=False).encode() + b"\n"
-            self._waiting[request] = deque()
             try:
                 while line:
                     line = line[self._requests.write(line) :]
@@ -104,7 +112,7 @@ class Channel:
                     self._arrival.wait()
                 else:
                     self._read_for_all()
-            reply = replies.popleft() if replies else {"kind": "end"}
+            reply: Message = replies.popleft() if replies else {"kind": "end"}
         if reply["kind"] != "error":
             return reply
         if reply["type"] == "data":

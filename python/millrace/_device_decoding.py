@@ -51,7 +51,7 @@ def decoded(shared: Shared, image: str, device: Any) -> tuple[Any, Shared]:
 def _in_parts(rows: Sequence[int], files: Array) -> Iterator[list[int]]:
     parts = np.cumsum([len(files[row]) for row in rows], dtype=np.int64) // _BYTES_AT_ONCE
     for part in np.unique(parts):
-        yield [rows[at] for at in np.flatnonzero(parts == part)]
+        yield [rows[at] for at in np.flatnonzero(parts == part).tolist()]
 
 
 def _decode(rows: Sequence[int], files: Array, origins: Sequence[tuple[bytes, int]], device: Any) -> list[Any]:

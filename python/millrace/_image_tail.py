@@ -22,7 +22,7 @@ class Tail:
     """The steps that a device does."""
 
     arithmetic: Sequence[tuple[str, Array]]
-    """The names that NumPy and PyTorch have for each operation, with its float32 operand: one, or one for each channel."""
+    """Each operation's name in NumPy and PyTorch, with its float32 operand: one, or one for each channel."""
 
     gives_floats: bool
     channels_first: bool

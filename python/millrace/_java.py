@@ -1,25 +1,24 @@
 """Starts the Java runtime that is in the wheel."""
 
+import contextlib
 import os
+import re
 import shutil
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 from millrace import _jars, _ranks
 from millrace._errors import EngineError
 
+_P = TypeVar("_P")
+
 RUNTIME = Path(__file__).with_name("runtime")
 
-SERVER_OPTIONS = (
-    # The rows in a lane's window outlive a collection. They are copied once, and have room to die in the old heap.
-    "-XX:MaxTenuringThreshold=1",
-    "-XX:MinHeapFreeRatio=50",
-    "-XX:MaxHeapFreeRatio=80",
-    "-Dmillrace.trimHeap=false",
-    # The work is in short loops. Inlining all that calls them would keep the compiler busy for many seconds.
-    "-XX:FreqInlineSize=80",
-    "-XX:InlineSmallCode=1000",
-)
+_HEAP_SIZES = re.compile(r"-Xm[sx]|HeapSize|RAM")
+_OPTION_VARIABLES = ("MILLRACE_OPTS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
 
 
 def command(main_class: str, options: Sequence[str] = (), class_path: Sequence[str] = ()) -> list[str]:
@@ -34,10 +33,22 @@ def command(main_class: str, options: Sequence[str] = (), class_path: Sequence[s
     return [bash, "-p", str(RUNTIME / "wheel-launcher"), jars, *options, "--", main_class]
 
 
-def below_trainer(command: Sequence[str]) -> list[str]:
-    """Returns a command that gives way to the training thread. It still gets a quarter of a core that they share."""
-    nice = shutil.which("nice") or shutil.which("nice", path=os.defpath)
-    return [nice, "-n", "5", *command] if nice else list(command)
+def below_trainer(start: Callable[[], _P]) -> _P:
+    """Starts a process that gives way to the training thread, and takes no core from it when it wakes.
+
+    It still gets a quarter of a core that they share. On Linux it inherits that from the thread that starts it.
+    """
+    if sys.platform != "linux":
+        return start()
+
+    def lowered() -> _P:
+        with contextlib.suppress(OSError):
+            os.nice(5)
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+        return start()
+
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(lowered).result()
 
 
 def share_of_machine(ranks: int, cpus: int | None) -> list[str]:
@@ -47,3 +58,25 @@ def share_of_machine(ranks: int, cpus: int | None) -> list[str]:
         return []
     cores = _ranks.cores_of_one(ranks) if cpus is None else min(cpus, _ranks.cores_of_one(1))
     return [f"-XX:ActiveProcessorCount={cores}", f"-XX:MaxRAMPercentage={25 / ranks:.3f}"]
+
+
+def heap_options(ranks: int, cpus: int | None, decodes_images: bool, given: Sequence[str]) -> list[str]:
+    """Returns the options for the heap of a JVM that serves a loader, unless the user has sized that.
+
+    The rows in a lane's window outlive a collection, and die soon after. They are copied only once, and the heap keeps
+    room for them. One that is just large enough would be marked, shrunk and grown again many times a second.
+    """
+    options = ["-XX:MaxTenuringThreshold=1", "-Dmillrace.trimHeap=false"]
+    if _HEAP_SIZES.search(" ".join([*given, *(os.environ.get(name, "") for name in _OPTION_VARIABLES)])):
+        return options
+    cores = min(64, cpus or _ranks.cores_of_one(ranks))
+    if decodes_images:
+        # Images are written straight into shared memory, and leave little garbage.
+        return [*options, *(f"-XX:{name}={16 + 8 * cores}m" for name in ("NewSize", "MaxNewSize"))]
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+        with contextlib.suppress(OSError, ValueError):
+            memory = min(memory, int(Path(limit).read_text()))
+    # The largest heap is a quarter of the rank's share of the memory.
+    megabytes = min(384 + 128 * cores, memory // ranks // 8 >> 20)
+    return [*options, f"-Xms{megabytes}m"]

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from millrace import _arrays, _callers, _java, _ranks, _state
+from millrace._background import in_background
 from millrace._batch import Batch
 from millrace._channel import Channel, Message
 from millrace._delivery import Delivery, Steps, converted, wrapping
@@ -119,9 +120,13 @@ class Loader:
         if self._channel is None or not self._channel.is_open:
             settings = self._settings
             self._share_of_machine = self._share()
-            channel = Channel(
-                [*_java.SERVER_OPTIONS, *self._share_of_machine, *settings.jvm_options], settings.class_path
+            heap = _java.heap_options(
+                _ranks.on_this_machine(self.world_size),
+                settings.cpus,
+                bool(settings.options.get("image")),
+                settings.jvm_options,
             )
+            channel = Channel([*heap, *self._share_of_machine, *settings.jvm_options], settings.class_path)
             try:
                 self._opened = channel.ask(
                     "open", options=settings.options, widths=self._forms.widths, pads=_pads(settings.pad)
@@ -145,9 +150,10 @@ class Loader:
         return self._iterate(lambda: Delivery(self._arrays))
 
     def _arrays(self, served: Pass) -> Steps:
-        return converted(
-            served.batches(), lambda shared: _arrays.batch_of(shared, self._settings.pad), served, wrapping()
-        )
+        """Batches of images are few and large, so making them ahead would only take memory."""
+        pad = self._settings.pad
+        steps = converted(served.batches(), lambda shared: _arrays.batch_of(shared, pad), served, wrapping())
+        return steps if self._image_column() else in_background(steps, served)
 
     def _iterate(self, delivery: Callable[[], Delivery]) -> Iterator[Any]:
         _callers.refuse_second_division(self.world_size)
@@ -184,11 +190,10 @@ class Loader:
         if self._share_of_machine != self._share():
             self.close()
         channel = self._connect()
-        if self._pass is not None:
-            self._pass.stop()
+        before = self._pass
         served = self._pass = Pass(channel, functools.partial(self._forms.settle, form=delivery.form))
         self._waited, self._began, self._ended = 0.0, asked, 0.0
-        served.start(start, {**self._request(start, delivery.place), "form": delivery.form})
+        served.start(start, {**self._request(start, delivery.place), "form": delivery.form}, before)
         steps = delivery.steps(served)
         try:
             for step in steps:
@@ -305,7 +310,7 @@ class Loader:
         return TorchLoader(self, device, pin_memory, dtype, memory_format, decode_on_device)
 
     def jax(self, sharding: Any = None) -> "JaxLoader":
-        """Returns this loader as one of JAX's global arrays, whose rows `sharding` divides, by default over all devices."""
+        """Gives JAX's global arrays. `sharding` divides the rows, by default among all devices."""
         from millrace._jax import JaxLoader
 
         return JaxLoader(self, sharding)

@@ -20,6 +20,7 @@ Pin = Callable[[int, int], Callable[[], None]]
 
 # A user may keep so many segments, or at least the fewest, before batches are copied out of theirs.
 _FEWEST_KEPT, _MOST_KEPT, _MOST_KEPT_BYTES = 4, 32, 1 << 30
+_LARGE_BYTES = 16 << 20
 
 
 class Segment(NamedTuple):
@@ -39,12 +40,18 @@ class _Mapping(mmap.mmap):
             self.unpin()
 
 
+def _when_gone(watched: object, function: Callable[[int], None], number: int) -> None:
+    """It is not called as Python ends, when a view may still be in use."""
+    finalizer: Any = weakref.finalize(watched, function, number)
+    finalizer.atexit = False
+
+
 class _Descriptor:
     """A file that stays open until nothing refers to it, so that no late user finds another under its number."""
 
     def __init__(self, number: int) -> None:
         self.number = number
-        weakref.finalize(self, os.close, number).atexit = False
+        _when_gone(self, os.close, number)
 
 
 def nameless_file() -> int:
@@ -69,7 +76,7 @@ class Ring:
         self._kept: dict[int, Segment] = {}
         # For each fork: a pipe that ends with that process, and the segments that it has views of.
         self._forks: list[tuple[_Descriptor, dict[int, Segment]]] = []
-        self._left_to_forks: list[int] = []
+        self._unused: list[int] = []
 
     def wrap(self, segment: Segment, pin: Pin | None = None) -> Bytes:
         """Returns the used bytes of a segment, or a copy of them if the user keeps many.
@@ -77,7 +84,6 @@ class Ring:
         Pinned views have a mapping of their own. A copy to a GPU that the user starts from any other array therefore
         ends before it returns, and cannot be overtaken by the next batch.
         """
-        self._free_after_forks()
         mapping = self._mappings.get((segment.number, pin is not None)) or self._map(segment, pin)
         view = np.frombuffer(mapping, np.uint8, segment.used)
         kept = list(self._kept.values())
@@ -87,7 +93,7 @@ class Ring:
             return view
         self._kept[segment.number] = segment
         # Every array that is made of this one has it as its base.
-        weakref.finalize(view, self._free, segment.number).atexit = False
+        _when_gone(view, self._free, segment.number)
         return view
 
     def _map(self, segment: Segment, pin: Pin | None) -> _Mapping:
@@ -100,36 +106,36 @@ class Ring:
         self._mappings[segment.number, pin is not None] = mapping
         return mapping
 
-    def notify(self, notice: int) -> None:
-        """Sends the number of a free segment, or the negative number of a request whose next group has been taken."""
+    def notify(self, *notices: int) -> None:
+        """Sends numbers of free segments, or the negative number of a request whose next group has been taken."""
         if opened := self._open:
             with contextlib.suppress(BrokenPipeError):
-                os.write(opened[1].number, struct.pack(">q", notice))
+                os.write(opened[1].number, struct.pack(f">{len(notices)}q", *notices))
 
     def _free(self, number: int) -> None:
-        del self._kept[number]
-        if any(number in segments for _, segments in self._forks):
-            self._left_to_forks.append(number)
-        else:
+        """This may run on any thread, and at any moment. The training thread leaves a small segment to another."""
+        is_large = self._kept.pop(number).size >= _LARGE_BYTES
+        if is_large and not self._forks:
             self.notify(number)
+        else:
+            self._unused.append(number)
 
-    def _free_after_forks(self) -> None:
-        if not self._forks:
-            return
-        self._forks = [fork for fork in self._forks if not _has_ended(fork[0])]
-        for _ in range(len(self._left_to_forks)):
-            number = self._left_to_forks.pop(0)
-            if any(number in segments for _, segments in self._forks):
-                self._left_to_forks.append(number)
-            else:
-                self.notify(number)
+    def give_back(self) -> None:
+        """Tells the engine of the segments that have no views left."""
+        for ended in [fork for fork in self._forks if _has_ended(fork[0])]:
+            self._forks.remove(ended)
+        unused = [self._unused.pop() for _ in range(len(self._unused))]
+        forked = {number for _, segments in self._forks for number in segments}
+        self._unused += forked.intersection(unused)
+        if free := [number for number in unused if number not in forked]:
+            self.notify(*free)
 
     def before_fork(self) -> Any:
         """Returns the end of a pipe, which the new process must keep and this one must drop."""
         if not self._kept:
             return None
         ours, theirs = map(_Descriptor, os.pipe())
-        self._forks = [*self._forks, (ours, dict(self._kept))]
+        self._forks.append((ours, dict(self._kept)))
         return theirs
 
     def leave(self) -> None:

@@ -13,6 +13,9 @@ from millrace._schema import Field
 from millrace._state import Position
 from millrace._statistics import Stage
 
+# Waking a thread costs the training thread more than taking a batch does, so it wakes one only once in a stretch.
+_STRETCH_BYTES, _MOST_GROUPS_IN_A_STRETCH = 16 << 20, 4
+
 Placed = list[Any]
 """An array's dtype and shape, the number of its segment, and its offset there."""
 
@@ -42,24 +45,44 @@ class Pass:
         self.stages = [Stage("wait for the engine")]
         """Where Python's time has gone. Those that work on its batches add theirs."""
 
+        self.ends_stretch = True
+        """Whether the latest batch is the last of a stretch, which is a large batch or several groups of small ones."""
+
         self._on_fields = on_fields
         self._fields: list[Field] = []
+        self._columns: Sequence[Any] = ()
         self._request = 0
+        self._next: tuple[int, Mapping[str, Any]] = (0, {})
         self._start = Position(0)
         self._has_ended = False
 
-    def start(self, position: Position, request: Mapping[str, Any]) -> None:
-        self._start, self._request = position, self.channel.send("start", **request)
+    def start(self, position: Position, request: Mapping[str, Any], before: "Pass | None") -> None:
+        """Also tells the engine of the pass that is likely to follow, which it begins as this one ends."""
+        reserved, stride = None, 1
+        if before is not None:
+            before.stop()
+            if before._next[1] == request:
+                reserved = before._next[0]
+            else:
+                self.channel.forget(before._next[0])
+            # A loader of held-out rows may be given the same epoch each time.
+            stride = 0 if position == before._start == Position(position.epoch) else 1
+        self._next = self.channel.reserve(), {**request, **Position(position.epoch + stride)._asdict()}
+        following = {"id": self._next[0], **self._next[1]}
+        self._start, self._request = position, self.channel.send("start", reserved, **request, next=following)
 
     def batches(self, pin: Pin | None = None) -> Iterator[tuple[Shared, Position]]:
         """Gives each batch with the position after it."""
-        started = self._receive()
+        started, stretch = self._receive(), 0
         step = 0 if started.get("restarted") else self._start.step
         while (group := self._receive())["kind"] == "batches":
             self.channel.ring.notify(-self._request)
             checkpoint = group["checkpoint"]
+            size = max(_STRETCH_BYTES // _MOST_GROUPS_IN_A_STRETCH, sum(used for *_, used in group["segments"]))
+            stretch = size if self.ends_stretch else stretch + size
             for index, batch in enumerate(self.batches_in(group, pin), 1):
                 step += 1
+                self.ends_stretch = index == len(group["batches"]) and stretch >= _STRETCH_BYTES
                 yield (
                     batch,
                     Position(self._start.epoch, step, checkpoint, index if checkpoint else step, started["files"]),
@@ -69,6 +92,7 @@ class Pass:
 
     def _receive(self) -> Message:
         began = time.perf_counter()
+        self.channel.ring.give_back()
         try:
             return self.channel.receive(self._request)
         finally:
@@ -80,7 +104,8 @@ class Pass:
             if "fields" in batch:
                 self._fields = list(map(Field.of, batch["fields"]))
                 self._on_fields(self._fields, batch["widths"])
-            yield Shared(self._fields, batch["columns"], segments, batch["rows"], batch["global_rows"])
+            self._columns = batch.get("columns", self._columns)
+            yield Shared(self._fields, self._columns, segments, batch["rows"], batch["global_rows"])
 
     def stop(self) -> None:
         """Ends the pass, unless it has ended. A thread that waits for a batch then gets none."""

@@ -15,8 +15,6 @@ from millrace._statistics import Stage
 from millrace._tensors import Tensors, Wrap
 from millrace._view import View
 
-# One batch is ready while the next one crosses.
-_AHEAD = 2
 _ONLY_IN_THE_ENGINE = ("as_stored", "color_jitter", "pad_to")
 
 
@@ -107,8 +105,10 @@ class TorchLoader(View, torch.utils.data.IterableDataset):  # type: ignore[misc]
             return batch if device.type == "cpu" else batch.to(device)
 
         steps = converted(served.batches(), convert, served, wrapping())
+        if device.type != "cpu":
+            return steps
         copies = pins or self._decodes or self._dtype is not None
-        return in_background(steps, served.stop, _AHEAD) if copies and device.type == "cpu" else steps
+        return in_background(steps, served) if copies or not tensors.image else steps
 
     def _on_gpu(self, served: Pass, tensors: Tensors, gpu: _cuda.Cuda) -> Steps:
         def convert(shared: Shared) -> Batch:
@@ -121,7 +121,7 @@ class TorchLoader(View, torch.utils.data.IterableDataset):  # type: ignore[misc]
         )
         # JPEG files are read by the CPU, so pinning them would gain nothing.
         pin = None if self._pin_memory is False or self._decodes else gpu.pin
-        steps = in_background(converted(served.batches(pin), convert, served, stage), served.stop, _AHEAD)
+        steps = in_background(converted(served.batches(pin), convert, served, stage), served)
         try:
             for batch, position in steps:
                 # The rows of a list share their memory.

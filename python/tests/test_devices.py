@@ -229,7 +229,8 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 photos, table, odd = sys.argv[1:]
 sharding = NamedSharding(Mesh(np.reshape(jax.devices(), (2, 2)), ("data", "model")), PartitionSpec("data"))
 image = millrace.Image().random_resized_crop(40, 32).rescale(1 / 255).normalize([0.4] * 3, [0.23] * 3).channels_first()
-for loader in millrace.load(photos, 16, image=image), millrace.load(table, 32, columns=["id", "price", "tokens"], pad={"tokens": 0}):
+rows = millrace.load(table, 32, columns=["id", "price", "tokens"], pad={"tokens": 0})
+for loader in millrace.load(photos, 16, image=image), rows:
     expected = list(loader)
     loader.set_epoch(0)
     for batch, wanted in zip(list(loader.jax(sharding)), expected, strict=True):

@@ -79,7 +79,7 @@ def test_a_forked_process_keeps_the_batch_that_it_had(vectors):
     assert all(map(is_whole, batches)) and all(map(is_whole, loader))
     os.write(wake, b".")
     assert os.waitpid(child, 0)[1] == 0
-    assert all(map(is_whole, loader)) and loader._channel.ring._left_to_forks == []
+    assert all(map(is_whole, loader)) and loader._channel.ring._forks == []
 
 
 def bytes_read(loader):

@@ -8,7 +8,6 @@ import types
 from pathlib import Path
 
 import pytest
-import torch
 from torchdata.stateful_dataloader import StatefulDataLoader
 
 import millrace

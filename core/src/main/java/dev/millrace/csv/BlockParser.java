@@ -12,6 +12,11 @@ final class BlockParser {
   private final RowParser parser;
   private final ColumnBuilder[] columns;
   private final RowBlock block = new RowBlock();
+  private final byte[][] texts = new byte[RowBlock.MOST_ROWS][];
+
+  /// Keeps the compiler from dropping the reads that only touch.
+  @SuppressWarnings("UnusedVariable")
+  private int touched;
 
   BlockParser(RowParser parser, ColumnBuilder[] columns) {
     this.parser = parser;
@@ -26,10 +31,31 @@ final class BlockParser {
       for (int i = 0; i < pending; i++) {
         left[i] = done + i;
       }
+      touch(lines, done, pending);
       while (pending > 0) {
         pending = writeLikeFirst(lines, left, pending);
       }
     }
+  }
+
+  /// After a shuffle, each line is several cache misses. In short loops they overlap.
+  private void touch(List<? extends Binding.Line> lines, int first, int count) {
+    for (int i = 0; i < count; i++) {
+      texts[i] = lines.get(first + i).text;
+    }
+    int sum = 0;
+    for (int i = 0; i < count; i++) {
+      byte[] text = texts[i];
+      int length = text.length;
+      sum +=
+          length == 0
+              ? 0
+              : text[length - 1]
+                  + text[length >> 2]
+                  + text[length >> 1]
+                  + text[length - 1 - (length >> 2)];
+    }
+    touched = sum;
   }
 
   /// Of the first `count` lines that `left` names, writes those that are laid out like the first.

@@ -136,20 +136,30 @@ final class ColumnReader {
 
   private int readTexts(RowBlock block, int first, ColumnBuilder column) {
     byte[] bytes = block.bytes;
+    int[] next = block.next;
+    int[] starts = block.cellStarts;
     int shortest =
         nullable || (fallback instanceof byte[][] texts && texts[place].length == 0) ? 0 : 1;
     int i = first;
-    for (; i < block.count; i++) {
-      int at = block.next[i];
+    for (int count = block.count; i < count; i++) {
+      int at = next[i];
       int end = endOfCell(bytes, at);
       if (end - at < shortest || bytes[at] == '"') {
         break;
       }
-      column.setBytes(indexOf(block.rows[i]), bytes, at, end);
-      if (nullable && end == at) {
-        column.setNull(block.rows[i]);
+      starts[i] = at;
+      next[i] = end + 1;
+    }
+    // One string alone gets an array of its own length.
+    if (size == 1 && i - first > 1) {
+      column.setCells(block.rows, first, i, bytes, starts, next, nullable);
+      return i;
+    }
+    for (int cell = first; cell < i; cell++) {
+      column.setBytes(indexOf(block.rows[cell]), bytes, starts[cell], next[cell] - 1);
+      if (nullable && next[cell] - 1 == starts[cell]) {
+        column.setNull(block.rows[cell]);
       }
-      block.next[i] = end + 1;
     }
     return i;
   }

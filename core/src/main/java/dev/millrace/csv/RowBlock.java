@@ -29,6 +29,10 @@ final class RowBlock {
   final int[] rows = new int[MOST_ROWS];
 
   final int[] next = new int[MOST_ROWS];
+
+  /// Where the cells that are being read start.
+  final int[] cellStarts = new int[MOST_ROWS];
+
   final Binding.Line[] lines = new Binding.Line[MOST_ROWS];
   private final int[] starts = new int[MOST_ROWS + 1];
 

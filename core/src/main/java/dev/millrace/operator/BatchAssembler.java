@@ -73,7 +73,7 @@ final class BatchAssembler<A, T> {
                 && form != Batching.Form.LISTED
                 && plan.map().isPure()
                 && plan.map().functions().getLast().step() instanceof InPlaceStep step
-            ? new InPlaceBatches(step, inputs.size(), size, context.batchMemory())
+            ? new InPlaceBatches(step, inputs.size(), size, context.handOver())
             : null;
     int chunk = context.stage().chunkSizer().size();
     boolean whole =

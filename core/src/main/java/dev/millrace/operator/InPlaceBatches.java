@@ -1,6 +1,6 @@
 package dev.millrace.operator;
 
-import dev.millrace.engine.plan.BatchMemory;
+import dev.millrace.engine.plan.HandOver;
 import dev.millrace.tensor.BoolTensor;
 import dev.millrace.tensor.Column;
 import dev.millrace.tensor.ColumnType;
@@ -24,14 +24,14 @@ final class InPlaceBatches {
   private static final long LEAST_PLACED_BYTES = 1 << 20;
 
   private final InPlaceStep step;
-  private final @Nullable BatchMemory memory;
+  private final @Nullable HandOver memory;
   private final int size;
   private final Target[] targets;
 
   /// The rows that the step was given, for their other features.
   private final Row[] rows;
 
-  InPlaceBatches(InPlaceStep step, int rows, int size, @Nullable BatchMemory memory) {
+  InPlaceBatches(InPlaceStep step, int rows, int size, @Nullable HandOver memory) {
     this.memory = memory;
     this.step = step;
     this.size = size;

@@ -9,7 +9,7 @@ import dev.millrace.tensor.Field;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 
-/// Tensors of bytes or floats that a step has written straight into a pass's [BatchMemory].
+/// Tensors of bytes or floats that a step has written straight into the memory of a [HandOver].
 ///
 /// @param feature the type and the shape of each
 public record PlacedColumn(Feature<?> feature, int length, MemorySegment memory)

@@ -19,7 +19,6 @@ import dev.millrace.engine.plan.Cursor;
 import dev.millrace.engine.plan.Input;
 import dev.millrace.engine.plan.Plan;
 import dev.millrace.engine.traits.Traits;
-import dev.millrace.engine.tuning.ChunkSizer;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
 import dev.millrace.tensor.Batch;
@@ -38,6 +37,7 @@ import org.jspecify.annotations.Nullable;
 record RunBatchPlan(BatchPlan<Row> batch, Plan<RowRun> runs, GatherStep gather)
     implements Plan<Batch<Row>> {
   private static final int MOST_BATCHES_IN_A_CHUNK = 64;
+  private static final long MOST_BYTES_IN_A_CHUNK = 3 << 20;
 
   /// Returns the fused plan, if the stages before `batch` allow one.
   static <T> Optional<Plan<Batch<T>>> of(BatchPlan<T> batch) {
@@ -70,7 +70,7 @@ record RunBatchPlan(BatchPlan<Row> batch, Plan<RowRun> runs, GatherStep gather)
       return batch.open(context, from);
     }
     Position start = from.input(0).plus(from.skip() * batch.size());
-    if (context.batchMemory() != null) {
+    if (context.handOver() != null) {
       return new Joiner(context, start);
     }
     return AsyncCursor.start(
@@ -121,7 +121,7 @@ record RunBatchPlan(BatchPlan<Row> batch, Plan<RowRun> runs, GatherStep gather)
           }
           out.add(next, Source.MEMORY, 0, 0, 0);
           bytes += next.columns().map(RecordBatch::bytes).orElse(0L);
-        } while (bytes < ChunkSizer.CHUNK_BYTES
+        } while (bytes < MOST_BYTES_IN_A_CHUNK
             && out.size() < MOST_BATCHES_IN_A_CHUNK
             && in.available() > 0);
         return out;

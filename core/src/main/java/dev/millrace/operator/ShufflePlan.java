@@ -5,6 +5,7 @@ import dev.millrace.engine.chunk.Position;
 import dev.millrace.engine.chunk.SharedRows;
 import dev.millrace.engine.chunk.Source;
 import dev.millrace.engine.memory.Budget;
+import dev.millrace.engine.memory.RecordStore;
 import dev.millrace.engine.plan.Concurrency;
 import dev.millrace.engine.plan.Context;
 import dev.millrace.engine.plan.Cursor;
@@ -132,6 +133,7 @@ public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuff
     private final Input<T> in;
     private final Budget.Holding holding;
     private final Chunk<T> buffer = new Chunk<>(0);
+    private final RecordStore store = own(new RecordStore());
 
     /// The start of each input chunk that may still have an element in the buffer.
     private final Deque<Mark> marks = new ArrayDeque<>();
@@ -176,13 +178,24 @@ public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuff
 
     @Override
     protected boolean fill(Chunk<T> out) {
+      boolean stores = !draining && in.advance() && RecordStore.suits(in.chunk().raw(0), size);
+      if (!stores && !store.isInUse()) {
+        return fill(out, false);
+      }
+      var drawn = new Chunk<T>(0);
+      boolean more = fill(drawn, stores);
+      out.addAll(store.take(drawn), 0, drawn.size());
+      return more;
+    }
+
+    private boolean fill(Chunk<T> out, boolean stores) {
       if (draining || !in.advance()) {
         draining = true;
         return drain(out);
       }
       mark();
-      Chunk<T> chunk = in.chunk();
       int count = in.available();
+      Chunk<T> chunk = stores ? store.put(in.chunk(), in.chunk().size() - count) : in.chunk();
       // A moving average over about one buffer's worth of elements.
       bytesEach +=
           ((double) chunk.bytes() / chunk.size() - bytesEach)
@@ -197,7 +210,7 @@ public record ShufflePlan<T>(Plan<T> input, int size, long seed, boolean reshuff
         for (int i = 0; i < filling; i++) {
           inputIndexOfSlot[first + i] = read++;
         }
-        in.moveTo(buffer, filling);
+        buffer.addAll(chunk, in.consume(filling), filling);
       }
       double pinned = Math.min(SharedRows.pinning(chunk.raw(0)), (double) read / buffer.size());
       holding.set((long) (bytesEach * buffer.size() * Math.max(1, pinned)), buffer.size());

@@ -18,10 +18,14 @@ final class ByteCopy {
   /// Copies `length` bytes, and may overwrite those after them.
   static void append(byte[] source, int from, byte[] into, int at, int length) {
     if (length <= PADDING && source.length - from >= PADDING && into.length - at >= PADDING) {
-      LONG.set(into, at, (long) LONG.get(source, from));
-      LONG.set(into, at + Long.BYTES, (long) LONG.get(source, from + Long.BYTES));
+      twoWords(source, from, into, at);
     } else {
       System.arraycopy(source, from, into, at, length);
     }
+  }
+
+  static void twoWords(byte[] source, int from, byte[] into, int at) {
+    LONG.set(into, at, (long) LONG.get(source, from));
+    LONG.set(into, at + Long.BYTES, (long) LONG.get(source, from + Long.BYTES));
   }
 }

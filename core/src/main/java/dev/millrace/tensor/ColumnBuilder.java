@@ -167,6 +167,49 @@ public final class ColumnBuilder {
     used += length;
   }
 
+  /// Sets the string of `rows[i]` to `source[starts[i], ends[i] - 1)`, for each `i` from `first` to
+  /// before `last`. That leaves out the separator after each, and `source` must go on for 16 bytes
+  /// after the last. It is much faster than one by one.
+  public void setCells(
+      int[] rows,
+      int first,
+      int last,
+      byte[] source,
+      int[] starts,
+      int[] ends,
+      boolean emptyIsNull) {
+    int total = 0;
+    int longest = 0;
+    for (int i = first; i < last; i++) {
+      total += ends[i] - starts[i] - 1;
+      longest |= ends[i] - starts[i] - 1;
+    }
+    if (first < last && bytes.length - used < total + ByteCopy.PADDING) {
+      bytes = Arrays.copyOf(bytes, grown(rows[last - 1], total, FIRST_GUESS) + ByteCopy.PADDING);
+    }
+    byte[] into = bytes;
+    long[] places = spans;
+    int at = used;
+    for (int i = first; i < last; i++) {
+      int length = ends[i] - starts[i] - 1;
+      if (longest < ByteCopy.PADDING) {
+        ByteCopy.twoWords(source, starts[i], into, at);
+      } else {
+        ByteCopy.append(source, starts[i], into, at, length);
+      }
+      places[rows[i]] = (long) at << Integer.SIZE | length;
+      at += length;
+    }
+    used = at;
+    if (emptyIsNull) {
+      long[] bits = validity != null ? validity : Validity.full(capacity);
+      validity = bits;
+      for (int i = first; i < last; i++) {
+        bits[rows[i] >>> 6] &= ~((long) ((ends[i] - starts[i] - 2) >>> 31) << rows[i]);
+      }
+    }
+  }
+
   /// Returns the room to make for `more` bytes or items, judged by the rows so far.
   private int grown(int row, int more, int guess) {
     long needed = Gather.holdable((long) used + more);
@@ -218,6 +261,17 @@ public final class ColumnBuilder {
   /// Sets a row to a tensor that has this column's type and, unless that is a list, its shape.
   public void set(int row, Tensor value) {
     setValid(row);
+    if (capacity == 1
+        && used == 0
+        && type.kind().isString()
+        && value.array() instanceof byte[][] one
+        && one.length == 1) {
+      // A tensor never changes, so a column of one string shares its array.
+      bytes = one[0];
+      used = bytes.length;
+      spans[row] = used;
+      return;
+    }
     boolean varies = type.kind() == Kind.LIST;
     int size = (varies ? type.item().type() : type).shape().size();
     int first = varies ? setItems(row, value.shape().dim(0)) : row;

@@ -20,7 +20,7 @@ public record PaddedStrings(long[] words, int each, boolean isExact) {
 
   /// For each length below a word's, the bits of so many bytes.
   private static final long[] MASKS =
-      LongStream.range(0, Long.BYTES).map(length -> (1L << length * Byte.SIZE) - 1).toArray();
+      LongStream.range(0, Long.BYTES).map(length -> (1L << (length * Byte.SIZE)) - 1).toArray();
 
   /// Writes `count` strings of a column from the row `first`, none of which is longer than `each`
   /// words, to the start of `words`.

@@ -43,7 +43,7 @@ public final class Context {
 
   private boolean skipsErrors;
   private boolean stacksRows;
-  private @Nullable BatchMemory batchMemory;
+  private @Nullable HandOver handOver;
 
   /// Inside a `flatMap`, a chunk with the one element that the inner dataset was made from.
   private @Nullable Chunk<?> outer;
@@ -70,7 +70,7 @@ public final class Context {
     draws = from.draws;
     skipsErrors = from.skipsErrors;
     stacksRows = from.stacksRows;
-    batchMemory = from.batchMemory;
+    handOver = from.handOver;
     outer = from.outer;
     innerRandomness = from.innerRandomness;
     audit = from.audit;
@@ -287,13 +287,13 @@ public final class Context {
     return with(next -> next.stacksRows = stacks);
   }
 
-  /// Returns the memory that the batches will be handed over in, or null if they stay on the heap.
-  public @Nullable BatchMemory batchMemory() {
-    return batchMemory;
+  /// Returns what the batches will be handed to, or null if they stay on the heap.
+  public @Nullable HandOver handOver() {
+    return handOver;
   }
 
-  public Context withBatchMemory(BatchMemory memory) {
-    return with(next -> next.batchMemory = memory);
+  public Context withHandOver(HandOver memory) {
+    return with(next -> next.handOver = memory);
   }
 
   public Allowance allowance() {

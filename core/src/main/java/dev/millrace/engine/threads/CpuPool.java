@@ -2,9 +2,13 @@ package dev.millrace.engine.threads;
 
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntConsumer;
 
 /// The threads that compute. Their tasks never wait for another task, and they are never
 /// interrupted. Idle threads end, so an unused pool costs nothing.
@@ -40,5 +44,32 @@ public final class CpuPool implements Executor {
   @Override
   public void execute(Runnable task) {
     executor.execute(task);
+  }
+
+  /// Runs the tasks numbered below `count`, and returns when all have run. The caller does them,
+  /// with the help of those threads that are free, so it never waits for a task to begin.
+  public void runAll(int count, IntConsumer task) {
+    var taken = new AtomicInteger();
+    var done = new Semaphore(0);
+    var failure = new AtomicReference<Throwable>();
+    Runnable takeAll =
+        () -> {
+          for (int next; (next = taken.getAndIncrement()) < count; done.release()) {
+            try {
+              task.accept(next);
+            } catch (RuntimeException | Error e) {
+              failure.compareAndSet(null, e);
+            }
+          }
+        };
+    for (int helper = 1; helper < Math.min(count, threads()); helper++) {
+      execute(takeAll);
+    }
+    takeAll.run();
+    done.acquireUninterruptibly(count);
+    Throwable thrown = failure.get();
+    if (thrown != null) {
+      throw Futures.unchecked(thrown);
+    }
   }
 }

@@ -129,7 +129,7 @@ final class FixedWidth {
     int found = 0;
     for (int i = first; i < first + count; i++) {
       chosen[found] = codes[i];
-      found += COMMON_ENTRIES - (codes[i] & mask) >>> 31;
+      found += (COMMON_ENTRIES - (codes[i] & mask)) >>> 31;
     }
     long sum = 0;
     for (int i = 0; i < found; i++) {

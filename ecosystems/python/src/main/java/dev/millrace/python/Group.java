@@ -26,9 +26,10 @@ record Group(List<MemorySegment> segments, List<Written> batches) {
 
   /// Writes the fields of its message, and gives its segments to Python.
   ///
-  /// @param known the form that Python was told of last
+  /// @param known the batch that Python was told of last. What is the same as there is left out.
   /// @return the one that it knows now
-  @Nullable Form describe(@Nullable Form known, Pipeline pipeline, Loan loan, JsonGenerator json)
+  @Nullable Written describe(
+      @Nullable Written known, Pipeline pipeline, Loan loan, JsonGenerator json)
       throws IOException {
     json.writeArrayFieldStart("segments");
     for (MemorySegment memory : segments) {
@@ -42,20 +43,22 @@ record Group(List<MemorySegment> segments, List<Written> batches) {
     }
     json.writeEndArray();
     json.writeArrayFieldStart("batches");
-    Form last = known;
+    Written last = known;
     for (Written batch : batches) {
       json.writeStartObject();
       json.writeNumberField("rows", batch.rows);
       json.writeNumberField("global_rows", batch.globalRows);
-      if (last == null || !last.schema.equals(batch.form.schema)) {
+      if (last == null || !last.form.schema.equals(batch.form.schema)) {
         json.writeFieldName("fields");
         Fields.describe(batch.form.schema.fields(), pipeline, json);
         json.writeFieldName("widths");
         json.writeArray(batch.form.widths, 0, batch.form.widths.length);
       }
-      last = batch.form;
-      json.writeFieldName("columns");
-      json.writeRawValue(batch.columns);
+      if (last == null || !last.columns.equals(batch.columns)) {
+        json.writeFieldName("columns");
+        json.writeRawValue(batch.columns);
+      }
+      last = batch;
       json.writeEndObject();
     }
     json.writeEndArray();

@@ -36,17 +36,16 @@ import org.jspecify.annotations.Nullable;
 /// @param lendsMemory whether the plan ends in its batch stage, which may then use the shared
 ///   memory
 /// @param behind how many shares to pass over
-/// @param onInputEnd is called once the last share has been taken, and the cores are about to idle
+
 record HandOverPlan(
     Plan<Share<Row>> input,
     Plan<Share<Row>> actual,
     GroupWriter writer,
     boolean lendsMemory,
-    long behind,
-    Runnable onInputEnd)
+    long behind)
     implements UnaryPlan<Share<Row>, Group> {
   // Small batches travel in groups, since a message costs more than they do.
-  private static final long GROUP_BYTES = 1 << 20;
+  private static final long GROUP_BYTES = 3 << 20;
   private static final int MOST_IN_A_GROUP = 64;
 
   /// A group counts as one task for each so many bytes, so that few large ones are in flight.
@@ -54,7 +53,7 @@ record HandOverPlan(
 
   @Override
   public Plan<Group> withInput(Plan<Share<Row>> other) {
-    return new HandOverPlan(other, other, writer, lendsMemory, behind, onInputEnd);
+    return new HandOverPlan(other, other, writer, lendsMemory, behind);
   }
 
   @Override
@@ -81,8 +80,7 @@ record HandOverPlan(
   @Override
   public Cursor<Group> open(Context context, Position from) {
     var in =
-        new Input<>(
-            lendsMemory ? context.withBatchMemory(writer.loan()) : context, 0, actual, from);
+        new Input<>(lendsMemory ? context.withHandOver(writer.loan()) : context, 0, actual, from);
     int cores = context.settings().pool().threads();
     // The tasks run on virtual threads, as those of the lanes do, so the two share one scheduler.
     return AsyncCursor.start(
@@ -107,7 +105,7 @@ record HandOverPlan(
         writer.drop(in.chunk().get(in.consume(1)));
       }
       if (!in.advance()) {
-        onInputEnd.run();
+        writer.loan().nearsEnd();
         return null;
       }
       int first = in.chunk().size() - in.available();

@@ -2,15 +2,17 @@ package dev.millrace.python;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.engine.plan.BatchMemory;
+import dev.millrace.engine.plan.HandOver;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
 /// The segments that one pass has taken from the [Ring], and has not yet given to Python.
-final class Loan implements BatchMemory, AutoCloseable {
+final class Loan implements HandOver, AutoCloseable {
   private final Ring ring;
+  private final CompletableFuture<Boolean> end = new CompletableFuture<>();
   private final Map<Long, Ring.Segment> byAddress = new ConcurrentHashMap<>();
 
   Loan(Ring ring) {
@@ -22,6 +24,16 @@ final class Loan implements BatchMemory, AutoCloseable {
     Ring.Segment segment = ring.take(bytes);
     byAddress.put(segment.memory().address(), segment);
     return segment.memory().asSlice(0, bytes);
+  }
+
+  @Override
+  public void nearsEnd() {
+    end.complete(true);
+  }
+
+  /// Returns what completes once little of the pass is left to read.
+  CompletableFuture<?> nearEnd() {
+    return end;
   }
 
   /// Returns the segment of some memory that was allocated. The caller now answers for it.

@@ -185,7 +185,9 @@ final class Numbers {
     int size = entry.size();
     copy(level.leaf().values(), run.from() * size, out, at, run.count() * size);
     // `each` is how many of the level's rows one of the column's has.
-    for (int each = 1; size > 0; each *= level.type().size(), level = level.children().getFirst()) {
+    for (int each = 1;
+        each > 0 && each <= size;
+        each *= level.type().size(), level = level.children().getFirst()) {
       long[] validity = level.validity();
       if (validity != null) {
         markNulls(validity, run.from() * each, run.count() * each, size / each, out, marks, at);

@@ -11,19 +11,23 @@ import org.jspecify.annotations.Nullable;
 
 /// Sends one epoch of a rank's shares to Python, on a thread of its own.
 ///
-/// A pass may begin before Python has asked for it. It then works ahead, and sends nothing until it
-/// is [adopted][#adopt].
+/// A pass may begin before Python has asked for it. It then sends only its first groups, until
+/// Python takes one.
 final class ServedPass implements AutoCloseable {
   // How far it runs ahead of the batches that Python has taken. That is enough to hide a pause of
   // the garbage collector, and the start of the next epoch.
   private static final long BYTES_AHEAD = 64 << 20;
   private static final int GROUPS_AHEAD = 32;
+  private static final int GROUPS_BEFORE_ITS_TURN = 2;
+
+  /// The number of the request that the batches are the replies to.
+  final long id;
 
   private final Pipeline pipeline;
   private final StoredPlace place;
   private final Loan loan;
   private final Replies replies;
-  private final CompletableFuture<?> inputEnd;
+
   private final Thread thread =
       Thread.ofPlatform().daemon().name("millrace-python").unstarted(this::run);
 
@@ -31,17 +35,12 @@ final class ServedPass implements AutoCloseable {
   private final Deque<Long> ahead = new ArrayDeque<>();
 
   private long bytesAhead;
-  private long id;
+  private int mostGroups = GROUPS_BEFORE_ITS_TURN;
   private boolean closed;
-  private Group.@Nullable Form form;
+  private Group.@Nullable Written last;
 
-  ServedPass(
-      Pipeline pipeline,
-      StoredPlace place,
-      Loan loan,
-      Replies replies,
-      CompletableFuture<?> inputEnd) {
-    this.inputEnd = inputEnd;
+  ServedPass(long id, Pipeline pipeline, StoredPlace place, Loan loan, Replies replies) {
+    this.id = id;
     this.pipeline = pipeline;
     this.place = place;
     this.loan = loan;
@@ -52,9 +51,8 @@ final class ServedPass implements AutoCloseable {
     thread.start();
   }
 
-  /// Returns what completes once the last share has been made.
-  CompletableFuture<?> inputEnd() {
-    return inputEnd;
+  CompletableFuture<?> nearEnd() {
+    return loan.nearEnd();
   }
 
   /// Returns whether a stored position's order is gone, so that its epoch starts again.
@@ -62,18 +60,11 @@ final class ServedPass implements AutoCloseable {
     return place.restarted;
   }
 
-  /// Makes the batches the replies to a request.
-  synchronized void adopt(long request) {
-    id = request;
+  /// Notes that Python has taken the oldest group.
+  synchronized void taken() {
+    bytesAhead -= ahead.removeFirst();
+    mostGroups = GROUPS_AHEAD;
     notifyAll();
-  }
-
-  /// Notes that Python has taken the oldest group that was sent in reply to a request.
-  synchronized void taken(long request) {
-    if (request == id) {
-      bytesAhead -= ahead.removeFirst();
-      notifyAll();
-    }
   }
 
   Statistics statistics() {
@@ -81,31 +72,25 @@ final class ServedPass implements AutoCloseable {
   }
 
   private void run() {
-    Throwable failure = null;
     try {
-      var _ = place.pass.hasNext();
       // Waiting comes first, so that this thread holds no group meanwhile.
       while (awaitRoom() && place.pass.hasNext()) {
         sendGroup();
       }
     } catch (Throwable e) {
-      failure = e;
+      if (!isClosed()) {
+        replies.fail(id, e);
+      }
     }
-    long request = awaitAdoption();
-    if (failure != null && !isClosed()) {
-      replies.fail(request, failure);
-    } else if (request != 0) {
-      replies.send("end", request, _ -> {});
-    }
+    replies.send("end", id, _ -> {});
   }
 
-  /// Sends only the first group, or the end, as the reply to a request.
-  void sendFirst(long request) {
-    adopt(request);
+  /// Sends only the first group, or the end, as the only reply.
+  void sendFirst() {
     if (place.pass.hasNext()) {
       sendGroup();
     } else {
-      replies.send("end", request, _ -> {});
+      replies.send("end", id, _ -> {});
     }
   }
 
@@ -115,41 +100,28 @@ final class ServedPass implements AutoCloseable {
     for (int i = 1; i < group.batches().size(); i++) {
       place.pass.next();
     }
+    noteSent(group.bytes());
     replies.send(
         "batches",
-        noteSent(group.bytes()),
+        id,
         json -> {
           json.writeStringField("checkpoint", checkpoint);
-          form = group.describe(form, pipeline, loan, json);
+          last = group.describe(last, pipeline, loan, json);
         });
   }
 
-  private synchronized long noteSent(long bytes) {
+  private synchronized void noteSent(long bytes) {
     ahead.addLast(bytes);
     bytesAhead += bytes;
-    return id;
   }
 
   private synchronized boolean awaitRoom() throws InterruptedException {
     while (!closed
-        && (id == 0
-            || (!ahead.isEmpty()
-                && (ahead.size() >= GROUPS_AHEAD || bytesAhead + ahead.getLast() > BYTES_AHEAD)))) {
+        && !ahead.isEmpty()
+        && (ahead.size() >= mostGroups || bytesAhead + ahead.getLast() > BYTES_AHEAD)) {
       wait();
     }
     return !closed;
-  }
-
-  /// Returns the request's number, or 0 if the pass was closed before it had one.
-  private synchronized long awaitAdoption() {
-    try {
-      while (!closed && id == 0) {
-        wait();
-      }
-    } catch (InterruptedException _) {
-      Thread.currentThread().interrupt();
-    }
-    return id;
   }
 
   private synchronized boolean isClosed() {

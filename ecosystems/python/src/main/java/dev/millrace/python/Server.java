@@ -105,8 +105,8 @@ public final class Server {
     }
     Session opened = requireNonNull(session);
     switch (request.text("kind")) {
-      case "start" -> opened.start(id, request);
-      case "peek" -> opened.peek(id, request);
+      case "start" -> opened.start(request);
+      case "peek" -> opened.peek(request);
       case "stop" -> opened.stop();
       case "length" -> sendLength(id, request, opened.pipeline());
       case "files" -> sendFiles(id, FileHashes.fromText(request.text("files")), opened.files());

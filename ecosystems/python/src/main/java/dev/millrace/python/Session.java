@@ -13,8 +13,7 @@ import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Row;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -31,13 +30,13 @@ final class Session {
   /// The same rows in other forms, by the part of a request that asks for them.
   private final Map<Message, Pipeline> variants = new HashMap<>();
 
-  private volatile @Nullable ServedPass pass;
-  private long lastEpoch = -1;
+  private @Nullable ServedPass pass;
 
-  /// The pass that is likely to come next, and the request that would start it.
+  /// The pass that Python expects to ask for next, if it has been begun.
   private @Nullable ServedPass early;
 
-  private Map<String, Object> expected = Map.of();
+  /// Both of those, by their requests.
+  private final Map<Long, ServedPass> open = new ConcurrentHashMap<>();
 
   /// Opens the pipeline.
   ///
@@ -78,64 +77,53 @@ final class Session {
   }
 
   void taken(long request) {
-    ServedPass current = pass;
-    if (current != null) {
-      current.taken(request);
+    ServedPass taken = open.get(request);
+    if (taken != null) {
+      taken.taken();
     }
   }
 
-  void start(long id, Message request) {
+  /// Starts a pass, unless it has been begun early. The request holds the one that is likely to
+  /// follow.
+  void start(Message request) {
     stop();
-    var asked = new HashMap<>(request.fields());
-    asked.remove("id");
-    long epoch = request.whole("epoch");
-    asked.put("epoch", epoch);
-    ServedPass begun = asked.equals(expected) ? early : null;
-    if (begun == null && early != null) {
-      early.close();
-    }
+    ServedPass begun = early;
     early = null;
-    // A loader of held-out rows may be given the same epoch each time.
-    long stride =
-        epoch == lastEpoch && !request.has("checkpoint") && request.whole("skip") == 0 ? 0 : 1;
-    lastEpoch = epoch;
+    if (begun != null && begun.id != request.whole("id")) {
+      close(begun);
+      begun = null;
+    }
     ServedPass current = begun != null ? begun : begin(request);
-    expected = following(asked, epoch + stride);
     pass = current;
-    replies.send(
-        "started",
-        id,
-        json -> {
-          json.writeBooleanField("restarted", current.isRestarted());
-          json.writeStringField("files", files.versions().toText());
-        });
-    current.adopt(id);
-    var _ = current.inputEnd().thenRunAsync(() -> beginNext(current), worker);
+    // A pipeline of the user's own may do things that must not be done in vain.
+    if (request.has("next") && pipeline.hasNoEffects()) {
+      var _ =
+          current.nearEnd().thenRunAsync(() -> beginNext(current, request.object("next")), worker);
+    }
   }
 
-  private static Map<String, Object> following(Map<String, Object> request, long epoch) {
-    var next = new HashMap<>(request);
-    next.keySet().removeAll(Set.of("checkpoint", "files"));
-    next.putAll(Map.of("epoch", epoch, "step", 0, "skip", 0, "earlier_planner", false));
-    return next;
-  }
-
-  /// Begins the next epoch while Python still takes the last batches of this one. A pipeline of the
-  /// user's own may do things that must not be done twice.
-  @SuppressWarnings("ReferenceEquality") // A pass is itself.
-  private void beginNext(ServedPass ending) {
-    if (pass == ending && early == null && pipeline.hasNoEffects()) {
-      early = begin(new Message(expected));
+  /// Begins the next epoch while Python still takes the last batches of this one.
+  private void beginNext(ServedPass ending, Message request) {
+    if (pass != null && pass.id == ending.id) {
+      early = begin(request);
     }
   }
 
   private ServedPass begin(Message request) {
-    ServedPass begun = open(request);
+    ServedPass begun = prepare(request);
+    open.put(begun.id, begun);
+    replies.send(
+        "started",
+        begun.id,
+        json -> {
+          json.writeBooleanField("restarted", begun.isRestarted());
+          json.writeStringField("files", files.versions().toText());
+        });
     begun.start();
     return begun;
   }
 
-  private ServedPass open(Message request) {
+  private ServedPass prepare(Message request) {
     Message form = request.object("form");
     Pipeline actual = variants.computeIfAbsent(form, pipeline::inForm);
     boolean exact = form.is("exact");
@@ -148,7 +136,7 @@ final class Session {
             loan,
             () -> ShareColumns.example(batches, actual.schema()),
             form.is("origins"));
-    var inputEnd = new CompletableFuture<Boolean>();
+
     Dataset<Group> groups =
         Datasets.then(
             place.share(exact ? batches : pipeline.batches(ruleOf(request)), ShardPolicy.DATA),
@@ -158,23 +146,30 @@ final class Session {
                     Datasets.plan(place.share(batches, ShardPolicy.DATA)),
                     writer,
                     actual.endsInBatchesFor(place.workers()),
-                    request.has("checkpoint") ? 0 : request.whole("skip"),
-                    () -> inputEnd.complete(true)));
+                    request.has("checkpoint") ? 0 : request.whole("skip")));
     return new ServedPass(
-        actual, new StoredPlace(actual, groups, files, request), loan, replies, inputEnd);
+        request.whole("id"),
+        actual,
+        new StoredPlace(actual, groups, files, request),
+        loan,
+        replies);
   }
 
   /// Sends the batches at a place, or none if the epoch ends there. It leaves the pass alone.
-  void peek(long id, Message request) {
-    try (ServedPass look = open(request)) {
-      look.sendFirst(id);
+  void peek(Message request) {
+    try (ServedPass look = prepare(request)) {
+      look.sendFirst();
     }
   }
 
   void stop() {
-    ServedPass current = pass;
-    if (current != null) {
-      current.close();
+    if (pass != null) {
+      close(pass);
     }
+  }
+
+  private void close(ServedPass ended) {
+    open.remove(ended.id);
+    ended.close();
   }
 }

@@ -100,7 +100,11 @@ record Recipe(
 
   @Override
   public Row apply(Row row, RandomGenerator random) {
-    Canvas canvas = draw(row, random, _ -> {});
+    Canvas canvas;
+    // A resize writes to another array, so the result holds none of the decoded one.
+    try (var scratch = new Scratch(operations.stream().anyMatch(Resizing.class::isInstance))) {
+      canvas = draw(row, random, scratch, _ -> {});
+    }
     return switch (canvas.toTensor()) {
       case FloatTensor floats
           when canvas.holdsWideIntegers()
@@ -118,15 +122,12 @@ record Recipe(
   }
 
   /// Returns the finished image. `prepare` sees it before the operations do.
-  private Canvas draw(Row row, RandomGenerator random, Consumer<Canvas> prepare) {
+  private Canvas draw(Row row, RandomGenerator random, Scratch scratch, Consumer<Canvas> prepare) {
     var remaining = new ArrayDeque<>(operations);
-    // A resize writes to another array, so the result holds none of the decoded one.
-    try (var scratch = new Scratch(operations.stream().anyMatch(Resizing.class::isInstance))) {
-      Canvas canvas = load(row.get(feature), remaining, random, scratch);
-      prepare.accept(canvas);
-      Operation.applyAll(remaining, canvas, random);
-      return canvas;
-    }
+    Canvas canvas = load(row.get(feature), remaining, random, scratch);
+    prepare.accept(canvas);
+    Operation.applyAll(remaining, canvas, random);
+    return canvas;
   }
 
   private Operation.Form formOf(Operation.Form input) {
@@ -188,19 +189,23 @@ record Recipe(
   @Override
   public void write(Row row, long key, Feature<?> target, Object array, int index) {
     int size = target.shape().size();
-    Canvas canvas =
-        draw(
-            row,
-            Keys.generator(key),
-            loaded -> {
-              if (array instanceof float[] floats) {
-                loaded.offer(floats, index * size, size);
-              }
-            });
-    if (canvas.dtype() != target.dtype() || !canvas.shape().equals(target.shape())) {
-      throw new DataException("the image does not fit its batch");
+    try (var scratch = new Scratch(true)) {
+      Canvas canvas =
+          draw(
+              row,
+              Keys.generator(key),
+              scratch,
+              loaded -> {
+                loaded.workIn(scratch);
+                if (array instanceof float[] floats) {
+                  loaded.offer(floats, index * size, size);
+                }
+              });
+      if (canvas.dtype() != target.dtype() || !canvas.shape().equals(target.shape())) {
+        throw new DataException("the image does not fit its batch");
+      }
+      canvas.copyTo(array, (long) index * size);
     }
-    canvas.copyTo(array, (long) index * size);
   }
 
   private ImageStep decodeWith(UnaryOperator<Decoding> change) {

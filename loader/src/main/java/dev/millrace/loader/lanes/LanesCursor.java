@@ -10,6 +10,7 @@ import dev.millrace.engine.chunk.RowRun;
 import dev.millrace.engine.chunk.SharedRows;
 import dev.millrace.engine.chunk.Source;
 import dev.millrace.engine.plan.Cursor;
+import dev.millrace.engine.plan.HandOver;
 import dev.millrace.engine.plan.PlaceRuns;
 import dev.millrace.engine.plan.Places;
 import dev.millrace.engine.random.Keys;
@@ -25,12 +26,16 @@ import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /// Gives a worker's rows of each batch from the lanes that fill them. It opens no other lane.
 ///
 /// @param <T> a [RowRun] if the source finishes its rows, and else the place of one row
 final class LanesCursor<T> extends Cursor<T> {
+  /// A chunk of runs copies nothing, so it may stand for so many times the usual bytes.
+  private static final int RUNS_AHEAD = 8;
+
   private final LaneSource source;
   private final Places places;
   private final PlaceRuns runs;
@@ -40,6 +45,10 @@ final class LanesCursor<T> extends Cursor<T> {
   private final List<@Nullable OpenLane> lanes;
   private final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
   private final Runnable stopper = threads::shutdownNow;
+
+  /// How many open lanes have not read their last window.
+  private final AtomicInteger unread = new AtomicInteger();
+
   private long given;
   private long openedFor = -1;
 
@@ -73,6 +82,7 @@ final class LanesCursor<T> extends Cursor<T> {
     OpenLane(int number) {
       this.number = number;
       this.lane = new Lane(source, deal.strandsOf(number), number, Keys.mix(key, number));
+      unread.addAndGet(lane.rows() > 0 ? 1 : 0);
       this.step = runs.step();
       this.before = places.before(step, number, count);
     }
@@ -92,8 +102,21 @@ final class LanesCursor<T> extends Cursor<T> {
     void begin(long row) {
       if (next == null && row < lane.rows()) {
         context.run().checkOpen();
-        next = threads.submit(() -> lane.read(row));
+        next = threads.submit(() -> read(row));
       }
+    }
+
+    private Window read(long row) {
+      Window read = lane.read(row);
+      HandOver handOver = context.handOver();
+      // One source of a mix may end long before the others, and such a source gives no runs.
+      if (read.end() == lane.rows()
+          && unread.decrementAndGet() == 0
+          && handOver != null
+          && source.finish != null) {
+        handOver.nearsEnd();
+      }
+      return read;
     }
 
     Window windowOf(long row) {
@@ -112,6 +135,7 @@ final class LanesCursor<T> extends Cursor<T> {
       if (source.ownLanes <= 2 * source.cores() || 4 * (present.end() - row) <= present.size()) {
         begin(present.end());
       }
+
       return present;
     }
 
@@ -159,7 +183,7 @@ final class LanesCursor<T> extends Cursor<T> {
     var out = new Chunk<T>(0).startAt(Position.START.plus(given));
     long bytes = 0;
     while (out.size() < most
-        && bytes < ChunkSizer.CHUNK_BYTES
+        && bytes < ChunkSizer.CHUNK_BYTES * (source.finish == null ? 1 : RUNS_AHEAD)
         && out.failure() == null
         && runs.advance()) {
       if (openedFor != runs.step()) {

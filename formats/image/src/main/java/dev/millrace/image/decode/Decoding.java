@@ -38,6 +38,10 @@ public record Decoding(int channels, boolean fastDct, boolean exifRotation, long
 
   /// Returns the format that `bytes` start as.
   public static Optional<Format> formatOf(byte[] bytes) {
+    // A survey asks this of every text.
+    if (bytes.length == 0 || "\u00ff\u0089GBRIMP".indexOf(bytes[0] & 0xff) < 0) {
+      return Optional.empty();
+    }
     String start = new String(bytes, 0, Math.min(16, bytes.length), ISO_8859_1);
     return Optional.ofNullable(
         start.startsWith("\u00ff\u00d8\u00ff")

@@ -54,8 +54,9 @@ final class Bilinear {
     } else if (from.data instanceof byte[] bytes && from.channels <= Integer.BYTES) {
       var resize = new Bilinear(from, to, scale, offset);
       RowKernel.Maker maker = simd ? Simd.rows() : null;
- RowKernel kernel = maker != null ? maker.make(
-                  resize.lefts, resize.rights, resize.across, from.channels, scale, offset)
+      RowKernel kernel =
+          maker != null
+              ? maker.make(resize.lefts, resize.rights, resize.across, from.channels, scale, offset)
               : null;
       if (kernel != null) {
         resize.inRows(bytes, kernel);

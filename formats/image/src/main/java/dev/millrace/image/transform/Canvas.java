@@ -3,6 +3,7 @@ package dev.millrace.image.transform;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.error.DataException;
+import dev.millrace.image.decode.Scratch;
 import dev.millrace.image.decode.StoredImage;
 import dev.millrace.tensor.DType;
 import dev.millrace.tensor.Shape;
@@ -39,6 +40,7 @@ public final class Canvas {
   /// Whether `tone` leaves every value as it is.
   private boolean isNeutral;
 
+  private Scratch scratch = new Scratch(false);
   private boolean storedAsIntegers;
   private boolean owned;
   private float @Nullable [] destination;
@@ -77,6 +79,17 @@ public final class Canvas {
     destination = array;
     destinationAt = at;
     destinationSize = size;
+  }
+
+  /// Lets the canvas keep bytes in arrays that are used again. Its result must be copied out before
+  /// `arrays` is closed.
+  public void workIn(Scratch arrays) {
+    scratch = arrays;
+  }
+
+  /// Returns room for so many values of the present type, all of which the caller will write.
+  Object roomFor(int size) {
+    return data instanceof byte[] ? scratch.take(size) : new float[size];
   }
 
   /// Returns the present pixels, and gives this canvas room for new float ones of another size.

@@ -17,6 +17,7 @@ import java.util.stream.IntStream;
 /// it is, and notes what the operations would do to it, with the same random numbers.
 ///
 /// Any other image is made here, and so is a JPEG that a device's decoder may read otherwise.
+@SuppressWarnings("EnumOrdinal") // Both sides ship in one wheel.
 public record DeviceDecoding(Steps steps) implements Step<Row, Row> {
   /// Five numbers for each [Action]: its ordinal, and its arguments.
   public static final Feature<IntTensor> ACTIONS = Feature.int32("__actions__").variableLength();

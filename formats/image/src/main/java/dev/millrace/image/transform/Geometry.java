@@ -187,7 +187,7 @@ public sealed interface Geometry extends Operation {
         }
         return;
       }
-      Canvas old = canvas.replace(canvas.newArray(canvas.size()), 0, canvas.height, canvas.width);
+      Canvas old = canvas.replace(canvas.roomFor(canvas.size()), 0, canvas.height, canvas.width);
       for (int y = 0; y < canvas.height; y++) {
         int from = old.origin + (vertical ? old.height - 1 - y : y) * old.stride;
         int to = y * canvas.stride;
@@ -236,7 +236,7 @@ public sealed interface Geometry extends Operation {
 
     @Override
     public void apply(Canvas canvas, RandomGenerator random) {
-      Canvas old = canvas.replace(canvas.newArray(canvas.size()), 0, canvas.height, canvas.width);
+      Canvas old = canvas.replace(canvas.roomFor(canvas.size()), 0, canvas.height, canvas.width);
       ByteKernels kernels = Simd.kernelsFor(0);
       for (int y = 0; y < old.height; y++) {
         if (old.channels == 3 && old.data instanceof byte[] pixels) {

@@ -66,7 +66,7 @@ public record Resample(int height, int width, Method method) implements Resizing
     boolean ofBytes = canvas.data instanceof byte[];
     Canvas from =
         ofBytes && method.filter != null
-            ? canvas.replace(new byte[size], 0, newHeight, newWidth)
+            ? canvas.replace(canvas.roomFor(size), 0, newHeight, newWidth)
             : canvas.replace(newHeight, newWidth);
     if (method.filter == null) {
       Bilinear.resize(from, canvas, 1, 0);

@@ -1,4 +1,5 @@
 package dev.millrace.image.transform;
+
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +24,11 @@ final class Simd {
       ModuleLayer.boot().findModule(MODULE).ifPresent(Simd.class.getModule()::addReads);
       return VectorRows.maker();
     } catch (LinkageError e) {
-      System.getLogger("dev.millrace").log(System.Logger.Level.TRACE, "images are resized without SIMD; add the module " + MODULE, e);
+      System.getLogger("dev.millrace")
+          .log(
+              System.Logger.Level.TRACE,
+              "images are resized without SIMD; add the module " + MODULE,
+              e);
       return null;
     }
   }
@@ -35,7 +40,9 @@ final class Simd {
 
   /// Counts pixels that are about to be made, and returns whether to use SIMD code for them.
   static boolean isWorthwhile(long pixels) {
-    return (PIXELS_DONE.get() >= PIXELS_BEFORE_VECTORS || PIXELS_DONE.getAndAdd(pixels) >= PIXELS_BEFORE_VECTORS) && rows() != null;
+    return (PIXELS_DONE.get() >= PIXELS_BEFORE_VECTORS
+            || PIXELS_DONE.getAndAdd(pixels) >= PIXELS_BEFORE_VECTORS)
+        && rows() != null;
   }
 
   /// Returns the loops for making so many pixels.

@@ -87,8 +87,8 @@ final class RleDecoder {
         long word = PageBytes.bitsAt(bytes, position);
         into[i] = (int) (word & mask);
         into[i + 1] = (int) (word >>> bits & mask);
-        into[i + 2] = (int) (word >>> 2 * bits & mask);
-        into[i + 3] = (int) (word >>> 3 * bits & mask);
+        into[i + 2] = (int) (word >>> (2 * bits) & mask);
+        into[i + 3] = (int) (word >>> (3 * bits) & mask);
       }
     } else if (bits <= 28) {
       for (; i < to - 1; i += 2, position += 2L * bits) {
@@ -170,12 +170,13 @@ final class RleDecoder {
             break;
           }
           long value = word >>> Byte.SIZE;
-          long bits = (value & isPacked | -(value & 0xff) >> Byte.SIZE & ~isPacked) & -1L >>> -some;
+          long bits =
+              ((value & isPacked) | (-(value & 0xff) >> Byte.SIZE & ~isPacked)) & -1L >>> -some;
           into[at >>> 6] |= bits << at;
           into[(at >>> 6) + 1] |= bits >>> 1 >>> ~at;
           ones += Long.bitCount(bits);
           at += some;
-          next += 1 + (header >> 1 & isPacked | 1 & ~isPacked);
+          next += 1 + ((header >> 1 & isPacked) | (1 & ~isPacked));
         }
         in.at = next;
       }

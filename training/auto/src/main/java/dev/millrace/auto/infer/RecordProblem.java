@@ -29,10 +29,15 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /// Infers the problem in records that have named features, such as the rows of a table.
 record RecordProblem(DataSource data, Choices choices, Encoder encoder, Survey survey) {
+  private static final Pattern CODE = Pattern.compile("0\\d+|\\d{19,}");
+  private static final Pattern NUMBER = Pattern.compile("[-+]?[\\d.,]*\\d[\\d.,]*([eE][-+]?\\d+)?");
+  private static final Pattern MISSING = Pattern.compile("(?i)n/?a|nan|null|none|[-?.]");
+
   /// The memory that a record takes beside its values.
 
   InferredProblem infer() {
@@ -242,12 +247,15 @@ record RecordProblem(DataSource data, Choices choices, Encoder encoder, Survey s
     long others = 0;
     for (Map.Entry<Object, Long> word : summary.commonest(Integer.MAX_VALUE)) {
       String text = word.getKey().toString().strip();
-      if (text.matches("0\\d+|\\d{19,}")) {
+      if (CODE.matcher(text).matches()) {
         return; // A code.
       }
-      boolean number = text.matches("[-+]?[\\d.,]*\\d[\\d.,]*([eE][-+]?\\d+)?");
+      boolean number = NUMBER.matcher(text).matches();
       numbers += number ? word.getValue() : 0;
-      others += number || text.matches("(?i)n/?a|nan|null|none|[-?.]") ? 0 : word.getValue();
+      others += number || MISSING.matcher(text).matches() ? 0 : word.getValue();
+      if (others > 1 && 5 * others >= summary.values()) {
+        return; // No rest could make it a column of numbers.
+      }
     }
     if ((others == 1 && numbers > 1)
         || 50 * others < numbers

@@ -75,8 +75,7 @@ public final class FiniteChecks {
   /// Fails if any weight, or any variable of the optimizer, is NaN or infinite.
   public static void requireFinite(List<? extends Tensor> variables, String consequence) {
     for (Tensor variable : variables) {
-      if (variable.array() instanceof float[] values
-          && IntStream.range(0, values.length).anyMatch(i -> !Float.isFinite(values[i]))) {
+      if (variable.array() instanceof float[] values && !isFinite(values)) {
         throw new ArithmeticException(
             "the model's weights are not finite, so "
                 + consequence
@@ -137,5 +136,14 @@ public final class FiniteChecks {
             + "], first at "
             + place
             + ". Only a standardized ModelInput takes NaN, as a missing value";
+  }
+
+  private static boolean isFinite(float[] values) {
+    for (float value : values) {
+      if (!Float.isFinite(value)) {
+        return false;
+      }
+    }
+    return true;
   }
 }

@@ -36,6 +36,10 @@ final class EmbeddingTable {
   private int count;
   private float[] scratch = {};
 
+  /// Keeps the compiler from dropping reads that only fill the cache.
+  @SuppressWarnings("UnusedVariable")
+  private float read;
+
   EmbeddingTable(Embedded encoding, TableRule rule) {
 
     this.rule = rule;
@@ -49,8 +53,8 @@ final class EmbeddingTable {
     gradients = new float[stride];
   }
 
-  /// Adds each example's sums to its row of `inputs`, from `offset`, and of `direct`.
-  void lookUp(Tokens tokens, float[] inputs, int offset, float[] direct) {
+  /// Fetches the rows of a batch's tokens, for [#lookUp].
+  void fetch(Tokens tokens) {
     float[] own = cleared(tokens);
     // A short loop of fetches keeps many cache misses in flight at once.
     for (int c = 0; c < stride; c++) {
@@ -58,6 +62,11 @@ final class EmbeddingTable {
         own[i * stride + c] = weights[tokens.different[i] * stride + c];
       }
     }
+  }
+
+  /// Adds each example's sums to its row of `inputs`, from `offset`, and of `direct`.
+  void lookUp(Tokens tokens, float[] inputs, int offset, float[] direct) {
+    float[] own = scratch;
     addAll(
         tokens,
         new Side(own, tokens.places, stride, 0),
@@ -181,6 +190,12 @@ final class EmbeddingTable {
   /// examples so far.
   void update(long examples, long met) {
     float scale = examples * rule.gradientScale();
+    // In a short loop the cache misses overlap, and the long one then has none.
+    float sum = 0;
+    for (int i = 0; i < count; i++) {
+      sum += squares[2 * touched[i]] + changedAt[touched[i]];
+    }
+    read = sum;
     for (int i = 0; i < count; i++) {
       int row = touched[i];
       // A row makes up for the pull of all the steps that passed it by.

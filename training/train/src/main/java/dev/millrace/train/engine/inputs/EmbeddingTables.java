@@ -1,5 +1,6 @@
 package dev.millrace.train.engine.inputs;
 
+import dev.millrace.engine.threads.CpuPool;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Shape;
@@ -9,9 +10,14 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
 
 /// All the embedding tables of a model.
 public final class EmbeddingTables {
+  /// Fewer do not repay the waking of a thread.
+  private static final int TOKENS_FOR_ALL_CORES = 4096;
+
   private final List<EmbeddingTable> tables;
   private final TableRule rule;
   private final int firstColumn;
@@ -33,6 +39,8 @@ public final class EmbeddingTables {
   public FloatTensor lookUp(EncodedBatch batch) {
     int examples = batch.inputs.shape().dim(0);
     var direct = new float[examples * rule.outputs()];
+    forEach(batch.tokens.size(), examples, t -> tables.get(t).fetch(batch.tokens.get(t)));
+    // The tables write into the same cache lines, and their order decides the sums' last bits.
     for (int t = 0, offset = firstColumn;
         t < batch.tokens.size();
         offset += tables.get(t++).width) {
@@ -43,13 +51,24 @@ public final class EmbeddingTables {
 
   /// Takes one replica's gradients at what [#lookUp] made.
   public void addGradients(EncodedBatch batch, Tensor atInputs, Tensor atOutputs) {
-    for (int t = 0, offset = firstColumn;
-        t < batch.tokens.size();
-        offset += tables.get(t++).width) {
-      tables
-          .get(t)
-          .addGradients(
-              batch.tokens.get(t), (float[]) atInputs.array(), offset, (float[]) atOutputs.array());
+    var offsets = new int[tables.size()];
+    for (int t = 0, offset = firstColumn; t < offsets.length; offset += tables.get(t++).width) {
+      offsets[t] = offset;
+    }
+    var inputs = (float[]) atInputs.array();
+    var outputs = (float[]) atOutputs.array();
+    forEach(
+        batch.tokens.size(),
+        batch.inputs.shape().dim(0),
+        t -> tables.get(t).addGradients(batch.tokens.get(t), inputs, offsets[t], outputs));
+  }
+
+  /// Does some work for so many tables, on all cores if there is enough of it.
+  private static void forEach(int count, long examples, IntConsumer work) {
+    if (count * examples >= TOKENS_FOR_ALL_CORES) {
+      CpuPool.SHARED.runAll(count, work);
+    } else {
+      IntStream.range(0, count).forEach(work);
     }
   }
 
@@ -64,7 +83,7 @@ public final class EmbeddingTables {
           .forEach(message -> tables.forEach(table -> table.addGradients(message)));
     }
     examplesMet += examples;
-    tables.forEach(table -> table.update(examples, examplesMet));
+    forEach(tables.size(), examples, t -> tables.get(t).update(examples, examplesMet));
   }
 
   public List<Shape> shapes() {
