@@ -56,7 +56,10 @@ def memory_of(root: psutil.Process) -> float:
 
 
 def feed(data: Path, work: str, side: str, cores: int = CORES) -> Result:
-    command = [sys.executable, HERE / "feed.py", "run", data / "feed", work, side, str(cores)]
+    return measured([sys.executable, HERE / "feed.py", "run", data / "feed", work, side, str(cores)])
+
+
+def measured(command: list[Any]) -> Result:
     peak = 0.0
     with psutil.Popen(command, stdout=subprocess.PIPE) as process:
         while process.poll() is None:
@@ -90,7 +93,7 @@ def gpu(data: Path, rounds: int) -> None:
         beside(data, work, (side, 16), (side, 1), rounds)
 
 
-def loader_of(data: Path, work: str, **more: Any) -> millrace.Loader:
+def loader_of(data: Path, work: str, **more: Any) -> Any:
     if work in IMAGES:
         return millrace.load(data / "feed" / "images", 256, image=IMAGES[work], drop_last=True, **more)
     return millrace.load(data / "feed" / work, 8192, drop_last=True, **more)

@@ -12,6 +12,7 @@ from millrace._batch import Batch
 from millrace._errors import DataError, EngineError
 from millrace._load import from_java, load
 from millrace._loader import Loader
+from millrace._mapped import MappedLoader
 from millrace._schema import Column, Schema
 from millrace._statistics import Statistics
 from millrace._steps import Image, Packing, Tokenizer
@@ -23,6 +24,7 @@ __all__ = [
     "EngineError",
     "Image",
     "Loader",
+    "MappedLoader",
     "Packing",
     "Schema",
     "Statistics",

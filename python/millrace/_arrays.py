@@ -17,7 +17,7 @@ def batch_of(shared: Shared, fills: Mapping[str, Any]) -> Batch:
     arrays, lengths = {}, {}
     segments = shared.segments
     for field, column in zip(shared.fields, shared.columns, strict=True):
-        if type(column) is list and not field.is_masked and field.name not in fills:
+        if type(column) is list and not field.is_masked and field.name not in fills and not shared.copies:
             # The commonest form is spared two calls, which are most of its cost.
             dtype, shape, segment, offset = column
             arrays[field.name] = np.ndarray(shape, dtype, segments[segment], offset)
@@ -78,8 +78,8 @@ def _as_objects(column: Buffers) -> Array:
     if field.is_ragged:
         values = _strings(column.children()[0], None)
         return _objects([values[start:end] for start, end in itertools.pairwise(column.offsets().tolist())])
-    plain = _plain(column)
-    return _objects([[] if row is None else row for row in plain] if field.kind == "list" else plain)
+    rows = plain(column)
+    return _objects([[] if row is None else row for row in rows] if field.kind == "list" else rows)
 
 
 def _strings(column: Buffers, null_text: bytes | None) -> Array:
@@ -102,23 +102,26 @@ def _objects(items: Sequence[Any]) -> Array:
     return np.fromiter(items, object, len(items))
 
 
-def _plain(column: Buffers) -> list[Any]:
-    """Returns each row as Python's own lists, dicts, numbers and bytes, or None."""
+def plain(column: Buffers, as_text: bool = False) -> list[Any]:
+    """Returns each row as Python's own lists, dicts, numbers and bytes, or None. Text may come as `str`."""
     field = column.field
     rows: list[Any]
     if field.storage is not None:
         rows = column.numbers().tolist()
         rows = [ticks * 10**6 // 10**field.scale for ticks in rows] if field.is_time else rows
     elif field.is_string:
-        rows = column.decimals() if field.kind == "decimal" else column.strings()
+        if as_text and field.kind == "text":
+            rows = [row.decode(errors="surrogateescape") for row in column.strings()]
+        else:
+            rows = column.decimals() if field.kind == "decimal" else column.strings()
     elif field.kind == "struct":
-        parts = [(child.field.name, _plain(child)) for child in column.children()]
+        parts = [(child.field.name, plain(child, as_text)) for child in column.children()]
         rows = [{name: values[row] for name, values in parts} for row in range(column.length)]
     elif field.kind == "null":
         rows = [None] * column.length
     else:
         (items,) = column.children()
-        flat = _entries(*items.children()) if field.kind == "map" else _plain(items)
+        flat = _entries(items.children(), as_text) if field.kind == "map" else plain(items, as_text)
         rows = [flat[start:end] for start, end in itertools.pairwise(column.offsets().tolist())]
         # A dict cannot have nested keys, so such a map stays a list of pairs.
         if field.kind == "map" and not items.field.children[0].children:
@@ -127,11 +130,8 @@ def _plain(column: Buffers) -> list[Any]:
     return rows if nulls is None else [None if null else row for row, null in zip(rows, nulls.tolist(), strict=True)]
 
 
-def _entries(keys: Buffers, values: Buffers) -> list[Any]:
-    names = _plain(keys)
-    if keys.field.kind == "text":
-        names = [None if name is None else name.decode(errors="surrogateescape") for name in names]
-    return list(zip(names, _plain(values), strict=True))
+def _entries(pair: Sequence[Buffers], as_text: bool) -> list[Any]:
+    return list(zip(plain(pair[0], as_text=True), plain(pair[1], as_text), strict=True))
 
 
 def _padded_objects(column: Buffers, fill: Any) -> tuple[Array, Array]:

@@ -16,8 +16,8 @@ _END = object()
 _RUNNING: set[Callable[[], None]] = set()
 
 
-def in_background(steps: Steps, served: Pass) -> Steps:
-    """Makes the steps of a pass ahead of time. A failure is raised in its batch's place."""
+def in_background(steps: Steps, served: Pass, singly: bool = False) -> Steps:
+    """Makes a pass's steps ahead of time, in stretches or else singly. A failure is raised in its batch's place."""
     ready: queue.SimpleQueue[Any] = queue.SimpleQueue()
     room: queue.SimpleQueue[bool] = queue.SimpleQueue()
     stopped = threading.Event()
@@ -25,9 +25,9 @@ def in_background(steps: Steps, served: Pass) -> Steps:
     def work() -> None:
         try:
             while room.get() and not stopped.is_set():
-                ready.put((next(steps), served.ends_stretch))
-                while not served.ends_stretch:
-                    ready.put((next(steps), served.ends_stretch))
+                ends_stretch = False
+                while not ends_stretch:
+                    ready.put((next(steps), ends_stretch := singly or served.ends_stretch))
         except StopIteration:
             ready.put((_END, False))
         except BaseException as failure:

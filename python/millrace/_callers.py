@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from millrace._ranks import Place
+
 _LIGHTNING = ("lightning.pytorch.", "pytorch_lightning.")
 
 
@@ -57,6 +59,19 @@ def lightning_fit() -> LightningFit | None:
     )
 
 
+def _lightning_trainer() -> Any:
+    loops = _callers("lightning.pytorch.loops", "pytorch_lightning.loops")
+    return next((loop.trainer for loop in loops if hasattr(loop, "trainer")), None)
+
+
+def lightning_place() -> Place | None:
+    """Returns the place that Lightning gives its samplers. The ranks of one tensor-parallel group have the same."""
+    trainer = _lightning_trainer() if any(name[:-1] in sys.modules for name in _LIGHTNING) else None
+    if trainer is None or getattr(trainer.strategy, "_device_mesh", None) is None:
+        return None
+    return Place(trainer.distributed_sampler_kwargs["rank"], trainer.distributed_sampler_kwargs["num_replicas"])
+
+
 def lightning_gpu() -> Any:
     """Returns the GPU that Lightning would move each batch to, if no code of the user's sees the batch before that."""
     frame = inspect.currentframe()
@@ -64,8 +79,7 @@ def lightning_gpu() -> Any:
         frame = frame.f_back
     if not frame or not frame.f_globals.get("__name__", "").startswith(_LIGHTNING):
         return None
-    loops = list(_callers("lightning.pytorch.loops", "pytorch_lightning.loops"))
-    trainer = next((loop.trainer for loop in loops if hasattr(loop, "trainer")), None)
+    trainer, loops = _lightning_trainer(), _callers("lightning.pytorch.loops", "pytorch_lightning.loops")
     if trainer is None or any(type(loop).__name__ == "_DataLoaderIterDataFetcher" for loop in loops):
         return None
     owners = [owner for owner in (trainer.lightning_module, trainer.datamodule) if owner is not None]

@@ -1,9 +1,11 @@
 """The child JVM, with the pipes that lead to it."""
 
 import contextlib
+import functools
 import json
 import logging
 import os
+import struct
 import subprocess
 import sys
 import threading
@@ -14,7 +16,7 @@ from typing import Any
 
 from millrace import _java
 from millrace._errors import DataError, EngineError
-from millrace._memory import Ring, nameless_file
+from millrace._memory import Descriptor, Ring, nameless_file
 
 Message = dict[str, Any]
 
@@ -26,12 +28,19 @@ _OPEN: "weakref.WeakSet[Channel]" = weakref.WeakSet()
 _APART: dict[str, Any] = {"process_group": 0} if sys.version_info >= (3, 11) else {"start_new_session": True}
 
 
-def _end(process: "subprocess.Popen[bytes]", pipes: Sequence[Any], ring: Ring) -> None:
+def _end(process: "subprocess.Popen[bytes]", pipes: Sequence[Any], notices: list[Descriptor], ring: Ring) -> None:
     process.kill()
     process.wait()
     for pipe in pipes:
         pipe.close()
+    notices.clear()
     ring.close()
+
+
+def _notify(pipes: Sequence[Descriptor], notices: Sequence[int]) -> None:
+    for pipe in list(pipes):
+        with contextlib.suppress(BrokenPipeError):
+            os.write(pipe.number, struct.pack(f">{len(notices)}q", *notices))
 
 
 class Channel:
@@ -46,7 +55,11 @@ class Channel:
         replies, their_replies = os.pipe()
         their_notices, notices = os.pipe()
         memory = nameless_file()
-        self.ring = Ring(memory, notices)
+        self._notices = [Descriptor(notices)]
+        self.ring = Ring(memory, functools.partial(_notify, self._notices))
+        self.dependants: weakref.WeakSet[Any] = weakref.WeakSet()
+        """What is closed with it."""
+
         self._requests, self._replies = os.fdopen(requests, "wb", 0), os.fdopen(replies, "rb", 0)
         passed = [their_replies, their_notices, memory]
         try:
@@ -57,7 +70,9 @@ class Channel:
         finally:
             for file in (their_requests, their_replies, their_notices):
                 os.close(file)
-        self._ending = weakref.finalize(self, _end, self._process, [self._requests, self._replies], self.ring)
+        self._ending = weakref.finalize(
+            self, _end, self._process, [self._requests, self._replies], self._notices, self.ring
+        )
         self._unread = bytearray()
         self._sending = threading.RLock()
         self._arrival = threading.Condition()
@@ -73,14 +88,20 @@ class Channel:
         return self._ending.alive
 
     def close(self) -> None:
+        for dependant in list(self.dependants):
+            dependant.close()
         self._ending()
+
+    def notify(self, *notices: int) -> None:
+        """Sends numbers of free segments, or the negative number of a request whose next group has been taken."""
+        _notify(self._notices, notices)
 
     def _leave_to_parent(self) -> None:
         """A forked child must not keep the JVM's input open, nor end the JVM."""
         if self._ending.detach():
             self._requests.close()
             self._replies.close()
-            self.ring.leave()
+            self._notices.clear()
             self._process.returncode = 0
 
     def reserve(self) -> int:
@@ -141,7 +162,7 @@ class Channel:
 
     def _drop(self, reply: Message) -> None:
         for number, *_ in reply.get("segments", ()):
-            self.ring.notify(number)
+            self.notify(number)
 
     def _read_for_all(self) -> None:
         self._is_being_read = True
@@ -185,20 +206,9 @@ class Channel:
         return EngineError(f"Millrace's child process has died, with status {self._process.returncode}")
 
 
-# The ends of pipes that tell a parent when this process has ended, or that are on their way to a child.
-_FOR_PARENTS: list[Any] = []
-_FOR_CHILD: list[Any] = []
-
-
-def _before_fork() -> None:
-    _FOR_CHILD.extend(channel.ring.before_fork() for channel in list(_OPEN) if channel.is_open)
-
-
-def _in_child() -> None:
-    _FOR_PARENTS.extend(_FOR_CHILD)
-    _FOR_CHILD.clear()
+def _after_fork() -> None:
     for channel in _OPEN:
         channel._leave_to_parent()
 
 
-os.register_at_fork(before=_before_fork, after_in_parent=_FOR_CHILD.clear, after_in_child=_in_child)
+os.register_at_fork(after_in_child=_after_fork)

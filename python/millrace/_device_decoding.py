@@ -11,8 +11,9 @@ from millrace import _arrays
 from millrace._buffers import Array
 from millrace._errors import DataError
 from millrace._pass import Shared
+from millrace._rows import FILE, ROW
 
-ACTIONS, FILE, ROW = "__actions__", "__file__", "__row__"
+ACTIONS = "__actions__"
 
 _PIXELS, _CROP, _RESIZE, _FLIP = range(4)
 # In the order of `Resample.Method`.
@@ -22,12 +23,13 @@ _METHODS = (("nearest-exact", False), ("bilinear", False), ("bilinear", True), (
 _BYTES_AT_ONCE = 32 << 20
 
 
-def decoded(shared: Shared, image: str, device: Any) -> tuple[Any, Shared]:
+def decoded(shared: Shared, image: str, device: Any, keeps_origins: bool) -> tuple[Any, Shared]:
     """Returns the images as uint8, with the channels last in their shape, and the batch's other columns."""
     named = {field.name: (field, column) for field, column in zip(shared.fields, shared.columns, strict=True)}
 
     def take(name: str) -> Array:
-        return _arrays.array_of(shared, *named.pop(name), {})[0]
+        is_kept = keeps_origins and name in (FILE, ROW)
+        return _arrays.array_of(shared, *(named[name] if is_kept else named.pop(name)), {})[0]
 
     files, actions = take(image), [row.reshape(-1, 5).tolist() for row in take(ACTIONS)]
     origins = list(zip(take(FILE), take(ROW), strict=True))

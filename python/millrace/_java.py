@@ -5,10 +5,10 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from millrace import _jars, _ranks
 from millrace._errors import EngineError
@@ -17,6 +17,10 @@ _P = TypeVar("_P")
 
 RUNTIME = Path(__file__).with_name("runtime")
 
+_FOR_NUMBERS = (
+    *("-XX:-UseG1GC", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UseTransparentHugePages"),
+    *("-XX:NewSize=4m", "-XX:MaxNewSize=4m"),
+)
 _HEAP_SIZES = re.compile(r"-Xm[sx]|HeapSize|RAM")
 _OPTION_VARIABLES = ("MILLRACE_OPTS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
 
@@ -33,18 +37,23 @@ def command(main_class: str, options: Sequence[str] = (), class_path: Sequence[s
     return [bash, "-p", str(RUNTIME / "wheel-launcher"), jars, *options, "--", main_class]
 
 
-def below_trainer(start: Callable[[], _P]) -> _P:
-    """Starts a process that gives way to the training thread, and takes no core from it when it wakes.
+def give_way() -> None:
+    """Puts the calling thread below the training thread, from which it then takes no core when it wakes.
 
-    It still gets a quarter of a core that they share. On Linux it inherits that from the thread that starts it.
+    It still gets a quarter of a core that they share.
     """
+    with contextlib.suppress(OSError, AttributeError):
+        os.nice(5)
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
+def below_trainer(start: Callable[[], _P]) -> _P:
+    """Starts a process that gives way. On Linux it inherits that from the thread that starts it."""
     if sys.platform != "linux":
         return start()
 
     def lowered() -> _P:
-        with contextlib.suppress(OSError):
-            os.nice(5)
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+        give_way()
         return start()
 
     with ThreadPoolExecutor(1) as thread:
@@ -60,23 +69,26 @@ def share_of_machine(ranks: int, cpus: int | None) -> list[str]:
     return [f"-XX:ActiveProcessorCount={cores}", f"-XX:MaxRAMPercentage={25 / ranks:.3f}"]
 
 
-def heap_options(ranks: int, cpus: int | None, decodes_images: bool, given: Sequence[str]) -> list[str]:
+def heap_options(ranks: int, cpus: int | None, options: Mapping[str, Any], given: Sequence[str]) -> list[str]:
     """Returns the options for the heap of a JVM that serves a loader, unless the user has sized that.
 
     The rows in a lane's window outlive a collection, and die soon after. They are copied only once, and the heap keeps
     room for them. One that is just large enough would be marked, shrunk and grown again many times a second.
     """
-    options = ["-XX:MaxTenuringThreshold=1", "-Dmillrace.trimHeap=false"]
+    flags = ["-XX:MaxTenuringThreshold=1", "-Dmillrace.trimHeap=false"]
     if _HEAP_SIZES.search(" ".join([*given, *(os.environ.get(name, "") for name in _OPTION_VARIABLES)])):
-        return options
+        return flags
     cores = min(64, cpus or _ranks.cores_of_one(ranks))
-    if decodes_images:
+    if options.get("numbered"):
+        # It only shuffles numbers, so it is as small as a JVM can be.
+        return [*flags, *_FOR_NUMBERS]
+    if options.get("image"):
         # Images are written straight into shared memory, and leave little garbage.
-        return [*options, *(f"-XX:{name}={16 + 8 * cores}m" for name in ("NewSize", "MaxNewSize"))]
+        return [*flags, *(f"-XX:{name}={16 + 8 * cores}m" for name in ("NewSize", "MaxNewSize"))]
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
         with contextlib.suppress(OSError, ValueError):
             memory = min(memory, int(Path(limit).read_text()))
     # The largest heap is a quarter of the rank's share of the memory.
     megabytes = min(384 + 128 * cores, memory // ranks // 8 >> 20)
-    return [*options, f"-Xms{megabytes}m"]
+    return [*flags, f"-Xms{megabytes}m"]

@@ -1,25 +1,27 @@
 """Gives a loader's batches as JAX's global arrays."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import jax
 import numpy as np
 from jax.experimental import multihost_utils
 
-from millrace import _arrays, _image_tail
+from millrace import _arrays, _image_tail, _trees
 from millrace._batch import Batch
 from millrace._buffers import Array
 from millrace._delivery import Delivery, Steps, converted
 from millrace._image_tail import Tail
 from millrace._pass import Pass, Shared
 from millrace._ranks import Place
+from millrace._state import Position
 from millrace._statistics import Stage
 from millrace._view import View
 
 if TYPE_CHECKING:
     from millrace._loader import Loader
+    from millrace._mapped import MappedLoader
 
 
 @functools.partial(jax.jit, static_argnames=("channels_first", "sharding"))
@@ -33,8 +35,9 @@ def _finished(images: Any, table: Any, channels_first: bool, sharding: Any) -> A
 class JaxLoader(View):
     """Each process reads the rows that its devices hold. Columns that are not numbers stay NumPy arrays of those."""
 
-    def __init__(self, loader: "Loader", sharding: Any) -> None:
+    def __init__(self, loader: "Loader", sharding: Any, mapped: "MappedLoader | None" = None) -> None:
         super().__init__(loader)
+        self._mapped = mapped
         if sharding is None:
             sharding = jax.NamedSharding(
                 jax.sharding.Mesh(jax.devices(), ("rows",)), jax.sharding.PartitionSpec("rows")
@@ -67,20 +70,34 @@ class JaxLoader(View):
         return self.loader._iterate(self._delivery)
 
     def _delivery(self) -> Delivery:
+        if mapped := self._mapped:
+            return Delivery(
+                lambda served: self._steps(
+                    served,
+                    mapped._ahead(mapped._steps(served), served),
+                    lambda batch: self._of_functions(batch, served),
+                ),
+                mapped._form(),
+                self._place(),
+            )
         form, tail = {}, None
         if self.loader._image_column():
             steps, tail = _image_tail.divided(self.loader._image_steps())
             form = {"image": {"column": (self.loader._settings.options["image"] or {}).get("column"), "steps": steps}}
         place = self._place()
-        return Delivery(lambda served: self._steps(served, tail, place), form, place)
+        return Delivery(
+            lambda served: self._steps(served, served.batches(), lambda shared: self._batch(shared, tail, place)),
+            form,
+            place,
+        )
 
-    def _steps(self, served: Pass, tail: Tail | None, place: Place) -> Steps:
+    def _steps(self, served: Pass, made: Iterable[tuple[Any, Position]], convert: Callable[[Any], Any]) -> Steps:
         """JAX copies in the background, so each batch is begun before the one before it is given out.
 
         That stays on this thread, since all processes must make their calls in one order.
         """
         stage = Stage("transfer to JAX", "Use fewer, narrower columns.")
-        steps = converted(served.batches(), lambda shared: self._batch(shared, tail, place), served, stage)
+        steps = converted(made, convert, served, stage)
         ready = next(steps, None)
         while ready is not None:
             try:
@@ -106,6 +123,18 @@ class JaxLoader(View):
             if table is not None or tail.channels_first:
                 batch[image] = _finished(batch[image], table, tail.channels_first, self._sharding)
         return batch
+
+    def _of_functions(self, batch: Any, served: Pass) -> Any:
+        def to_jax(name: str, value: Any) -> Any:
+            if not isinstance(value, np.ndarray) or value.ndim == 0:
+                return value
+            rows = len(value) * served.world_size
+            if getattr(batch, "global_rows", rows) % served.world_size:
+                rows = batch.global_rows
+            self._require_even(rows, "pass drop_last=True, and no skip_errors")
+            return self._global(name, value, rows)
+
+        return _trees.changed(batch, to_jax)
 
     def _global(self, name: str, array: Array, rows: int) -> Any:
         if array.dtype.kind in "OS":

@@ -1,20 +1,32 @@
 """The two ways to make a loader."""
 
-import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from millrace import _ranks
+from millrace import _ranks, _sources
 from millrace._loader import Loader, Settings
+from millrace._sources import PathName
 from millrace._steps import Image, Packing, Tokenizer
 
-PathName = str | os.PathLike[str]
+_ONLY_FOR_FILES = (
+    "columns",
+    "image",
+    "tokenizer",
+    "pack",
+    "classes",
+    "defaults",
+    "types",
+    "lists",
+    "nullable",
+    "format",
+    "csv",
+)
 
 
 def load(
-    source: PathName | Sequence[PathName] | Mapping[PathName, float],
+    source: Any,
     batch_size: int,
     *,
     shuffle: bool = True,
@@ -39,10 +51,14 @@ def load(
     format: str | None = None,
     csv: Mapping[str, Any] | None = None,
     sample_rows: int | None = None,
+    origins: bool = False,
+    num_workers: int | None = None,
     cpus: int | None = None,
     jvm_options: Sequence[str] = (),
-) -> Loader:
-    """Returns a loader of TFRecord, Parquet, CSV, JSON Lines, WebDataset or image files, on a disk or in a bucket.
+) -> Any:
+    """Returns a `Loader` of TFRecord, Parquet, CSV, JSON Lines, WebDataset or image files, on a disk or in a bucket.
+
+    Of an object with `__len__` and `__getitem__`, it returns a `MappedLoader`, which reads the items in workers.
 
     Args:
         source: a file, a folder or a glob; a list of them, which are read as one; or a weight for each, to mix them.
@@ -64,6 +80,8 @@ def load(
         lists: columns that are lists of varying length, although the first rows have one value, or one length.
         nullable: columns of integers or booleans that have nulls, although the first rows have none.
         format, csv, sample_rows: how to read the files, where that is not found by itself.
+        origins: whether to add `__file__`, and `__row__`: a row's number from 0, or in a text file its line from 1.
+        num_workers: how many processes read a data set of your own. By default one to a core, and with 0 none.
         cpus: how many cores this rank's loader may keep busy. By default, the ranks on a machine divide them.
     """
     if not isinstance(split, str) or not split or not 0 <= validation_split < 1:
@@ -71,14 +89,17 @@ def load(
     held_out = validation_split > 0 and split in ("validation", "valid", "val")
     if skip_errors < 0 or isinstance(skip_errors, bool):
         raise ValueError("skip_errors is the number of bad records that may be skipped")
+    sources, data_sets = _sources.described(source)
     options = {
-        "sources": _sources(source),
+        "sources": sources,
+        "numbered": bool(data_sets),
+        "origins": bool(origins),
         "batch_size": int(batch_size),
         "shuffle": bool(shuffle),
         "seed": int(seed),
         "columns": None if columns is None else _texts(columns),
         "image": image and asdict(image),
-        "tokenizer": tokenizer and asdict(tokenizer) | {"path": _absolute(tokenizer.path)},
+        "tokenizer": tokenizer and asdict(tokenizer) | {"path": _sources.absolute(tokenizer.path)},
         "pack": pack and asdict(pack),
         "fills": dict(pad or {}) if pack else {},
         "padded": [] if pack else list(pad or {}),
@@ -98,7 +119,22 @@ def load(
         "sample_rows": sample_rows,
     }
     place, fills = _ranks.given(rank, world_size), {} if pack else dict(pad or {})
-    return Loader(Settings(options, place, fills, _cpus(cpus), _texts(jvm_options)))
+    if data_sets:
+        _refuse_options_of_files(options)
+    elif num_workers is not None:
+        raise ValueError(
+            "files are read by the engine, on all cores; num_workers is for map, and for a data set of your own"
+        )
+    loader = Loader(Settings(options, place, fills, _cpus(cpus), _texts(jvm_options)))
+    return loader._mapped(data_sets, num_workers) if data_sets else loader
+
+
+def _refuse_options_of_files(options: Mapping[str, Any]) -> None:
+    for name in _ONLY_FOR_FILES:
+        if options[name]:
+            raise ValueError(f"{name} applies to files, and not to a data set of your own; use map")
+    if options["split"] != "train" and not options["validation"]:
+        raise ValueError("a data set has no parts; pass the part itself, or use validation_split")
 
 
 def from_java(
@@ -119,7 +155,7 @@ def from_java(
     """
     options = {"class": class_name, "args": _texts(args)}
     place = _ranks.given(rank, world_size)
-    jars = list(map(_absolute, _texts(class_path)))
+    jars = list(map(_sources.absolute, _texts(class_path)))
     return Loader(Settings(options, place, dict(pad or {}), _cpus(cpus), _texts(jvm_options), jars))
 
 
@@ -139,20 +175,3 @@ def _classes(classes: Sequence[str] | Mapping[str, int] | None) -> list[str]:
             raise ValueError("the numbers of the classes must be 0, 1 and so on, each once")
         return sorted(map(str, classes), key=classes.__getitem__)
     return [] if classes is None else _texts(classes)
-
-
-def _absolute(path: PathName) -> str:
-    """A later child process may start in another folder."""
-    text = os.path.expanduser(path)
-    return text if "://" in text or not text else os.path.join(os.getcwd(), text)
-
-
-def _sources(source: PathName | Sequence[PathName] | Mapping[PathName, float]) -> list[dict[str, Any]]:
-    if not source:
-        raise ValueError("there is no path to read")
-    if isinstance(source, Mapping):
-        weights = list(map(float, source.values()))
-        if not all(0 <= weight < math.inf for weight in weights) or not any(weights):
-            raise ValueError(f"the weights must be numbers, none negative and not all 0, but are {weights}")
-        return [{"paths": [_absolute(path)], "weight": float(weight)} for path, weight in source.items() if weight]
-    return [{"paths": list(map(_absolute, _texts(source))), "weight": 1.0}]

@@ -15,7 +15,7 @@ from millrace._batch import Batch
 from millrace._channel import Channel, Message
 from millrace._delivery import Delivery, Steps, converted, wrapping
 from millrace._errors import DataError
-from millrace._pass import Pass
+from millrace._pass import Pass, Shared
 from millrace._schema import Field, Forms, Schema
 from millrace._state import Position
 from millrace._statistics import Statistics, statistics_of
@@ -23,6 +23,7 @@ from millrace._statistics import Statistics, statistics_of
 if TYPE_CHECKING:
     from millrace._arrow import ArrowLoader
     from millrace._jax import JaxLoader
+    from millrace._mapped import MappedLoader
     from millrace._torch import TorchLoader
 
 # A pass that is left after one batch is a look, and does not count. More looks in a row than this are a loop.
@@ -96,7 +97,7 @@ class Loader:
     @property
     def schema(self) -> Schema:
         """The form that each column has in every batch. If no batch has come yet, it reads one."""
-        if self._forms.schema is None and self._upcoming() is None:
+        if self._forms.schema is None and self._upcoming({}) is None:
             self._forms.settle(list(map(Field.of, self._opened["fields"])), [0] * len(self._opened["fields"]))
         return Schema(self._forms.schema or {})
 
@@ -106,7 +107,7 @@ class Loader:
         return self
 
     def _place(self) -> _ranks.Place:
-        return self._settings.place or _ranks.find()
+        return self._settings.place or _callers.lightning_place() or _ranks.find()
 
     def _on_first_rank(self) -> "Loader":
         """Returns a new loader of the first rank's rows."""
@@ -123,7 +124,7 @@ class Loader:
             heap = _java.heap_options(
                 _ranks.on_this_machine(self.world_size),
                 settings.cpus,
-                bool(settings.options.get("image")),
+                settings.options,
                 settings.jvm_options,
             )
             channel = Channel([*heap, *self._share_of_machine, *settings.jvm_options], settings.class_path)
@@ -216,16 +217,17 @@ class Loader:
 
     def peek(self) -> Batch:
         """Returns the next batch, of the pass that is going on or else of the next one. It moves no position."""
-        batch = self._upcoming()
-        if batch is None:
+        shared = self._upcoming({})
+        if shared is None:
             raise ValueError("the loader has no batch to give")
-        return batch
+        return _arrays.batch_of(shared, self._settings.pad)
 
-    def _upcoming(self) -> Batch | None:
+    def _upcoming(self, form: Mapping[str, Any]) -> Shared | None:
         position, channel = self._running or self._next, self._connect()
+        look = Pass(channel, functools.partial(self._forms.settle, form=form))
         for start in (position, Position(position.epoch + 1)):
-            for shared in Pass(channel, self._forms.settle).batches_in(channel.ask("peek", **self._request(start))):
-                return _arrays.batch_of(shared, self._settings.pad)
+            for shared in look.batches_in(channel.ask("peek", **self._request(start), form=form)):
+                return shared
         return None
 
     def __len__(self) -> int:
@@ -315,6 +317,34 @@ class Loader:
 
         return JaxLoader(self, sharding)
 
+    def _mapped(self, sources: Sequence[Any] = (), num_workers: int | None = None) -> "MappedLoader":
+        from millrace._functions import Functions
+        from millrace._mapped import MappedLoader
+
+        options, members = self._settings.options, self._opened["members"]
+        skips, origins = bool(options.get("skip_errors")), bool(options.get("origins"))
+        functions = Functions(
+            options.get("seed", 0), self._settings.pad, skips, origins, self._image_column(), members, sources
+        )
+        return MappedLoader(self, functions, num_workers)
+
+    def map(self, function: Callable[..., Any], num_workers: int | None = None) -> "MappedLoader":
+        """Returns this loader with a function applied to each row, in worker processes and in order.
+
+        A row is a dict, with `str` for text. Before each call, `random`, `numpy.random` and `torch` are seeded from the
+        row's key, so the batches are the same with any number of ranks and workers. A function with a parameter called
+        `rng` also gets a `numpy.random.Generator`. By default there is a worker to a core, and with 0 there is none.
+        """
+        return self._mapped().map(function, num_workers)
+
+    def collate(self, function: Callable[..., Any], num_workers: int | None = None) -> "MappedLoader":
+        """Returns this loader with each batch made by a function, which takes a list of this rank's rows."""
+        return self._mapped().collate(function, num_workers)
+
+    def map_batches(self, function: Callable[..., Any], num_workers: int | None = None) -> "MappedLoader":
+        """Returns this loader with a function applied to each of this rank's batches."""
+        return self._mapped().map_batches(function, num_workers)
+
     def arrow(self) -> "ArrowLoader":
         """Returns this loader as one of `pyarrow.RecordBatch`es, with types and nulls as stored, and no padding."""
         from millrace._arrow import ArrowLoader
@@ -323,7 +353,9 @@ class Loader:
 
     def __repr__(self) -> str:
         options, position = self._settings.options, self._running or self._next
-        paths = [path for source in options.get("sources", []) for path in source["paths"]] or [options["class"]]
+        paths = [path for source in options.get("sources", []) for path in source["paths"]] or [
+            options.get("class", "a data set")
+        ]
         parts = [_some(list(map(repr, paths)))]
         parts += [f"{name}={options[name]!r}" for name in ("split", "batch_size", "shuffle", "seed") if name in options]
         parts += [f"rank {self.rank} of {self.world_size}", f"at step {position.step} of epoch {position.epoch}"]

@@ -28,10 +28,16 @@ class Shared(NamedTuple):
     segments: Sequence[Bytes]
     rows: int
     global_rows: int
+    places: Sequence[Segment]
+    """Where its segments are in the ring."""
+
+    copies: bool = False
+    """Whether its arrays are to be copies, since nothing will keep the segments for them."""
 
     def array(self, placed: Placed) -> Array:
         dtype, shape, segment, offset = placed
-        return np.ndarray(shape, dtype, self.segments[segment], offset)
+        view: Array = np.ndarray(shape, dtype, self.segments[segment], offset)
+        return view.copy() if self.copies else view
 
 
 class Pass:
@@ -48,6 +54,11 @@ class Pass:
         self.ends_stretch = True
         """Whether the latest batch is the last of a stretch, which is a large batch or several groups of small ones."""
 
+        self.ends_group = True
+        """Whether the next batch needs another message."""
+
+        self.world_size = 1
+        self.on_stop: list[Callable[[], None]] = []
         self._on_fields = on_fields
         self._fields: list[Field] = []
         self._columns: Sequence[Any] = ()
@@ -58,7 +69,7 @@ class Pass:
 
     def start(self, position: Position, request: Mapping[str, Any], before: "Pass | None") -> None:
         """Also tells the engine of the pass that is likely to follow, which it begins as this one ends."""
-        reserved, stride = None, 1
+        reserved, stride, self.world_size = None, 1, request["world_size"]
         if before is not None:
             before.stop()
             if before._next[1] == request:
@@ -71,18 +82,19 @@ class Pass:
         following = {"id": self._next[0], **self._next[1]}
         self._start, self._request = position, self.channel.send("start", reserved, **request, next=following)
 
-    def batches(self, pin: Pin | None = None) -> Iterator[tuple[Shared, Position]]:
+    def batches(self, pin: Pin | None = None, spared: int = 0) -> Iterator[tuple[Shared, Position]]:
         """Gives each batch with the position after it."""
         started, stretch = self._receive(), 0
         step = 0 if started.get("restarted") else self._start.step
         while (group := self._receive())["kind"] == "batches":
-            self.channel.ring.notify(-self._request)
+            self.channel.notify(-self._request)
             checkpoint = group["checkpoint"]
             size = max(_STRETCH_BYTES // _MOST_GROUPS_IN_A_STRETCH, sum(used for *_, used in group["segments"]))
             stretch = size if self.ends_stretch else stretch + size
-            for index, batch in enumerate(self.batches_in(group, pin), 1):
+            for index, batch in enumerate(self.batches_in(group, pin, spared), 1):
                 step += 1
-                self.ends_stretch = index == len(group["batches"]) and stretch >= _STRETCH_BYTES
+                self.ends_group = index == len(group["batches"])
+                self.ends_stretch = self.ends_group and stretch >= _STRETCH_BYTES
                 yield (
                     batch,
                     Position(self._start.epoch, step, checkpoint, index if checkpoint else step, started["files"]),
@@ -98,18 +110,21 @@ class Pass:
         finally:
             self.stages[0].seconds += time.perf_counter() - began
 
-    def batches_in(self, group: Message, pin: Pin | None = None) -> Iterator[Shared]:
-        segments = [self.channel.ring.wrap(Segment(*each), pin) for each in group.get("segments", ())]
+    def batches_in(self, group: Message, pin: Pin | None = None, spared: int = 0) -> Iterator[Shared]:
+        places = [Segment(*each) for each in group.get("segments", ())]
+        segments = [self.channel.ring.wrap(place, pin, spared) for place in places]
         for batch in group.get("batches", ()):
             if "fields" in batch:
                 self._fields = list(map(Field.of, batch["fields"]))
                 self._on_fields(self._fields, batch["widths"])
             self._columns = batch.get("columns", self._columns)
-            yield Shared(self._fields, self._columns, segments, batch["rows"], batch["global_rows"])
+            yield Shared(self._fields, self._columns, segments, batch["rows"], batch["global_rows"], places)
 
     def stop(self) -> None:
         """Ends the pass, unless it has ended. A thread that waits for a batch then gets none."""
         self.channel.forget(self._request)
+        while self.on_stop:
+            self.on_stop.pop()()
         if not self._has_ended and self.channel.is_open:
             self._has_ended = True
             self.channel.stop_pass()

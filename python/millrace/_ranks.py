@@ -41,7 +41,7 @@ def find() -> Place:
     """Returns the place as it is known now. A trainer may start its processes long after a loader was made."""
     distributed = sys.modules.get("torch.distributed")
     if distributed and distributed.is_available() and distributed.is_initialized():
-        return Place(distributed.get_rank(), distributed.get_world_size())
+        return _in_accelerates_mesh() or Place(distributed.get_rank(), distributed.get_world_size())
     jax = sys.modules.get("jax")
     if jax and _has_joined_others(jax.distributed):
         return Place(jax.process_index(), jax.process_count())
@@ -49,6 +49,19 @@ def find() -> Place:
         if rank in os.environ and size in os.environ:
             return Place(int(os.environ[rank]), int(os.environ[size]))
     return Place(0, 1)
+
+
+def _in_accelerates_mesh() -> Place | None:
+    """Only the data-parallel dimensions of a device mesh divide the rows. Along the others, ranks need the same."""
+    state = getattr(sys.modules.get("accelerate.state"), "AcceleratorState", None)
+    mesh = state and state._shared_state.get("device_mesh")
+    if mesh is None:
+        return None
+    rank, size = 0, 1
+    for name in ("dp_replicate", "dp_shard"):
+        if name in mesh.mesh_dim_names:
+            rank, size = rank * mesh[name].size() + mesh[name].get_local_rank(), size * mesh[name].size()
+    return Place(rank, size)
 
 
 def _has_joined_others(distributed: object) -> bool:
@@ -67,6 +80,9 @@ def _is_slurm_task() -> bool:
 
 def on_this_machine(world_size: int) -> int:
     """Returns how many ranks share this machine. If no launcher says, each GPU has one, or else all are here."""
+    distributed = sys.modules.get("torch.distributed")
+    if distributed and distributed.is_available() and distributed.is_initialized():
+        world_size = max(world_size, distributed.get_world_size())  # In a mesh, several processes are one rank.
     for name in _LOCAL_SIZES:
         # Slurm writes 8(x4) for four machines with eight each.
         if count := re.match(r"\d+", os.environ.get(name, "")):

@@ -133,7 +133,7 @@ class Forms:
 
     def settle(self, fields: Sequence[Field], widths: Sequence[int], form: Mapping[str, Any] | None = None) -> None:
         """Notes a batch's columns. One in another form than the usual tells only the widths of its strings."""
-        if not (form or {}).get("exact"):
+        if not any((form or {}).get(name) for name in ("exact", "rows")):
             self.widths.update({field.name: width for field, width in zip(fields, widths, strict=True)})
         if not form:
             self.schema = Schema(

@@ -1,5 +1,6 @@
 """Gives a loader's batches as PyTorch tensors."""
 
+import abc
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,10 +19,39 @@ from millrace._view import View
 _ONLY_IN_THE_ENGINE = ("as_stored", "color_jitter", "pad_to")
 
 
-class TorchLoader(View, torch.utils.data.IterableDataset):  # type: ignore[misc]
-    """Numbers become tensors, and lists of varying length lists of tensors. Other columns stay NumPy arrays."""
+class TensorView(View, torch.utils.data.IterableDataset):  # type: ignore[misc]
+    """What the loaders of tensors share."""
 
     batch_sampler = None
+
+    def __init__(self, loader: Loader, device: Any, pin_memory: bool | None, dtype: Any, memory_format: Any) -> None:
+        super().__init__(loader)
+        self._device = None if device is None else torch.device(device)
+        self._pin_memory, self._dtype = pin_memory, dtype
+        # PyTorch cannot pickle a memory format.
+        self._channels_last = memory_format == torch.channels_last
+        if memory_format not in (None, torch.channels_last, torch.contiguous_format):
+            raise ValueError("memory_format must be torch.channels_last or torch.contiguous_format")
+        if dtype is not None and not dtype.is_floating_point:
+            raise ValueError(f"dtype is that of the floating-point columns, so it cannot be {dtype}")
+
+    @property
+    def sampler(self) -> Loader:
+        """The loader. Lightning calls `set_epoch` only on a sampler."""
+        return self.loader
+
+    def __iter__(self) -> Iterator[Any]:
+        return self.loader._iterate(self._delivery)
+
+    def _target(self) -> Any:
+        return self._device or (self._pin_memory is None and _callers.lightning_gpu()) or torch.device("cpu")
+
+    @abc.abstractmethod
+    def _delivery(self) -> Delivery: ...
+
+
+class TorchLoader(TensorView):
+    """Numbers become tensors, and lists of varying length lists of tensors. Other columns stay NumPy arrays."""
 
     def __init__(
         self,
@@ -32,15 +62,8 @@ class TorchLoader(View, torch.utils.data.IterableDataset):  # type: ignore[misc]
         memory_format: Any,
         decode_on_device: bool,
     ) -> None:
-        super().__init__(loader)
-        self._device = None if device is None else torch.device(device)
-        self._pin_memory, self._dtype, self._decodes = pin_memory, dtype, decode_on_device
-        # PyTorch cannot pickle a memory format.
-        self._channels_last = memory_format == torch.channels_last
-        if memory_format not in (None, torch.channels_last, torch.contiguous_format):
-            raise ValueError("memory_format must be torch.channels_last or torch.contiguous_format")
-        if dtype is not None and not dtype.is_floating_point:
-            raise ValueError(f"dtype is that of the floating-point columns, so it cannot be {dtype}")
+        super().__init__(loader, device, pin_memory, dtype, memory_format)
+        self._decodes = decode_on_device
         names = [step["step"] for step in loader._image_steps()]
         if self._channels_last and loader._image_column() and "channels_first" not in names:
             raise ValueError(
@@ -58,16 +81,8 @@ class TorchLoader(View, torch.utils.data.IterableDataset):  # type: ignore[misc]
         if self.loader._settings.options["skip_errors"]:
             raise ValueError("a device does not find all damage in a JPEG, so decode_on_device cannot skip_errors")
 
-    @property
-    def sampler(self) -> Loader:
-        """The loader. Lightning calls `set_epoch` only on a sampler."""
-        return self.loader
-
-    def __iter__(self) -> Iterator[Batch]:
-        return self.loader._iterate(self._delivery)
-
     def _delivery(self) -> Delivery:
-        device = self._device or (self._pin_memory is None and _callers.lightning_gpu()) or torch.device("cpu")
+        device = self._target()
         steps, image = self.loader._image_steps(), self.loader._image_column()
         form: dict[str, Any] = {}
         tail = None
@@ -89,7 +104,9 @@ class TorchLoader(View, torch.utils.data.IterableDataset):  # type: ignore[misc]
             return tensors.batch_of(shared, wrap(shared))
         from millrace import _device_decoding
 
-        images, rest = _device_decoding.decoded(shared, tensors.image, tensors.device)
+        images, rest = _device_decoding.decoded(
+            shared, tensors.image, tensors.device, self.loader._settings.options["origins"]
+        )
         others = tensors.batch_of(rest, wrap(rest))
         columns = {**others, tensors.image: tensors.finished(images)}
         in_order = {field.name: columns[field.name] for field in shared.fields if field.name in columns}

@@ -16,7 +16,9 @@ from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR, get_last_checkpoin
 
 from millrace._batch import Batch
 from millrace._loader import Loader
-from millrace._torch import TorchLoader
+from millrace._mapped import MappedLoader
+from millrace._mapped_torch import MappedTorchLoader
+from millrace._torch import TensorView
 
 __all__ = ["Trainer"]
 
@@ -24,12 +26,20 @@ _STATE_FILE = "millrace_loader.json"
 _IGNORED_LABEL = -100
 
 
-def _loader_of(data: Any) -> Loader | None:
-    return data.loader if isinstance(data, TorchLoader) else data if isinstance(data, Loader) else None
+def _loader_of(data: Any) -> Loader | MappedLoader | None:
+    if isinstance(data, TensorView):
+        return data.mapped if isinstance(data, MappedTorchLoader) else data.loader
+    return data if isinstance(data, Loader | MappedLoader) else None
 
 
 def _rows(batch: Batch) -> int:
     return len(next(iter(batch.values())))
+
+
+def _as_batch(batch: Any) -> Batch:
+    if not hasattr(batch, "global_rows"):
+        raise TypeError(f"the trainer takes batches that are dicts, but the loader has given a {type(batch).__name__}")
+    return batch if isinstance(batch, Batch) else Batch._of(batch, batch.global_rows, {})
 
 
 class _StandIn(Batch):
@@ -39,8 +49,9 @@ class _StandIn(Batch):
 class _Feed:
     """Stands where the trainer has a DataLoader."""
 
-    def __init__(self, loader: Loader, trainer: "Trainer", evaluates: bool) -> None:
-        self.loader = loader
+    def __init__(self, loader: Loader | MappedLoader, trainer: "Trainer", evaluates: bool) -> None:
+        self.loader = trainer._collating(loader) if isinstance(loader, MappedLoader) else loader
+        self._is_collated = isinstance(loader, MappedLoader)
         self.skipped = 0
         self._trainer = trainer
         self._evaluates = evaluates
@@ -57,21 +68,24 @@ class _Feed:
         skipped, self.skipped = self.skipped, 0
         if self._evaluates:
             self.loader.set_epoch(0)
-        for batch in itertools.islice(self.loader.torch(), skipped, None):
+        # A collator of the user's takes rows on the CPU.
+        on_gpu = self._trainer.args.device.type == "cuda" and (self._is_collated or not self._trainer._has_collator())
+        for given in itertools.islice(self.loader.torch(self._trainer.args.device if on_gpu else "cpu"), skipped, None):
+            batch = _as_batch(given)
             self._own_rows = _rows(batch)
             if self._evaluates:
                 self._trainer.gather_function = self._gather
             if self._own_rows:
                 self._earlier = batch
-                yield self._trainer._model_inputs(batch, Batch)
+                yield self._trainer._model_inputs(batch, Batch, self._is_collated)
             else:
                 yield self._stand_in(batch.global_rows)
 
     def _stand_in(self, global_rows: int) -> Batch:
         # A run may resume at this very step, so the first rank's first row serves where there is no earlier one.
-        earlier = self._earlier or next(iter(self.loader._on_first_rank().torch()))
+        earlier = self._earlier or _as_batch(next(iter(self.loader._on_first_rank().torch())))
         first = earlier._map(lambda _, column: column[:1])
-        inputs = self._trainer._model_inputs(Batch._of(first, global_rows, first.lengths), _StandIn)
+        inputs = self._trainer._model_inputs(Batch._of(first, global_rows, first.lengths), _StandIn, self._is_collated)
         if self._trainer.model_accepts_loss_kwargs and "labels" in inputs and inputs["labels"].ndim > 1:
             inputs["labels"] = torch.full_like(inputs["labels"], _IGNORED_LABEL)  # The trainer counts these.
         return inputs
@@ -92,7 +106,7 @@ class _Feed:
 
 
 class _StateSaver(transformers.TrainerCallback):  # type: ignore[misc]
-    def __init__(self, loader: Loader) -> None:
+    def __init__(self, loader: Loader | MappedLoader) -> None:
         self._loader = loader
 
     def on_save(self, args: Any, state: Any, control: Any, **others: Any) -> None:
@@ -122,13 +136,32 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
         loader = _loader_of(test_dataset)
         return _Feed(loader, self, evaluates=True) if loader else super().get_test_dataloader(test_dataset)
 
-    def _model_inputs(self, batch: Batch, kind: type[Batch]) -> Batch:
+    def _has_collator(self) -> bool:
+        return self.data_collator is not transformers.default_data_collator
+
+    def _taken_by_model(self) -> set[str] | None:
+        if not self.args.remove_unused_columns:
+            return None
+        self._set_signature_columns_if_needed()
+        return set(self._signature_columns)
+
+    def _collating(self, loader: MappedLoader) -> MappedLoader:
+        """Runs the trainer's collator in the workers, unless the loader makes its batches in its own way."""
+        functions = loader._functions
+        if functions.collate or functions.batch_maps or (functions.fills and not self._has_collator()):
+            return loader
+        collator, taken = self.data_collator, self._taken_by_model()
+
+        def data_collator(rows: list[Any]) -> Any:
+            return dict(collator([{name: row[name] for name in row if taken is None or name in taken} for row in rows]))
+
+        return loader.collate(data_collator)
+
+    def _model_inputs(self, batch: Batch, kind: type[Batch], is_collated: bool) -> Batch:
         """Leaves out the columns that the model does not take, and applies a collator of the user's to the rows."""
-        columns: dict[str, Any] = dict(batch)
-        if self.args.remove_unused_columns:
-            self._set_signature_columns_if_needed()
-            columns = {name: column for name, column in batch.items() if name in self._signature_columns}
-        if self.data_collator is not transformers.default_data_collator:
+        taken = self._taken_by_model()
+        columns = {name: column for name, column in batch.items() if taken is None or name in taken}
+        if self._has_collator() and not is_collated:
             rows = [{name: column[row] for name, column in columns.items()} for row in range(_rows(batch))]
             for name in batch.lengths.keys() & columns.keys():
                 for row, length in zip(rows, batch.lengths[name], strict=True):
@@ -145,7 +178,8 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
         if isinstance(inputs, _StandIn):
             weight = 0.0
         elif isinstance(inputs, Batch) and model.training and not counts_tokens:
-            weight = _rows(inputs) * self.args.world_size / inputs.global_rows
+            ranks = getattr(_loader_of(self.train_dataset), "world_size", self.args.world_size)
+            weight = _rows(inputs) * ranks / inputs.global_rows
         result = super().compute_loss(model, inputs, return_outputs=return_outputs, **more)
         return (result[0] * weight, *result[1:]) if return_outputs else result * weight
 

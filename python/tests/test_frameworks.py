@@ -1,4 +1,4 @@
-"""PyTorch, JAX and the examples."""
+"""PyTorch's DataLoader and torchrun."""
 
 import os
 import signal
@@ -8,9 +8,6 @@ import sys
 import time
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 import torch
 from torchdata.stateful_dataloader import StatefulDataLoader
@@ -60,18 +57,3 @@ def test_a_killed_torchrun_job_ends_with_the_weights_of_an_unbroken_one(data, tm
     assert torch.load(broken)["loader"]["epoch"] < 29
     assert torchrun(data / "images", broken).wait(180) == 0
     torch.testing.assert_close(torch.load(broken)["network"], torch.load(whole)["network"], rtol=0, atol=0)
-
-
-def last_figure(example, *arguments):
-    return float(subprocess.check_output([sys.executable, EXAMPLES / example, *arguments], timeout=180).split()[-1])
-
-
-def test_the_language_model_learns(tmp_path, tokenizer):
-    (tmp_path / "a.jsonl").write_text('{"text": "a b c"}\n' * 3000)
-    assert last_figure("language_model.py", tmp_path / "a.jsonl", tokenizer, "5", "1") < 0.1
-
-
-def test_jax_learns_from_parquet(tmp_path):
-    features = np.random.default_rng(0).normal(size=(5000, 4)).astype("float32")
-    pq.write_table(pa.table({"features": list(features), "label": (features[:, 0] > 0) * 1}), tmp_path / "a.parquet")
-    assert last_figure("jax_parquet.py", tmp_path) > 0.95

@@ -29,7 +29,7 @@ def is_shared(array):
 
 
 def ring_bytes(loader):
-    return os.fstat(loader._channel.ring._open[0].number).st_size
+    return os.fstat(loader._channel.ring._file.number).st_size
 
 
 def is_whole(batch):
@@ -59,7 +59,7 @@ def test_a_batch_outlives_its_loader_and_holds_no_more_than_itself(vectors):
     with millrace.load(vectors, 4) as loader:
         for batch in loader:  # noqa: B007
             pass
-        file = os.dup(loader._channel.ring._open[0].number)
+        file = os.dup(loader._channel.ring._file.number)
     assert is_whole(batch)
     assert os.fstat(file).st_blocks * 512 < 3 * batch["x"].nbytes
     os.close(file)

@@ -2,6 +2,8 @@
 
 import json
 import os
+import random
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -34,7 +36,7 @@ def run_job(trainer, folder):
         subprocess.Popen(command, env=os.environ | common | p) for p in ([{}] if trainer == "lightning" else places)
     ]
     try:
-        assert [job.wait(300) for job in jobs] == [0] * len(jobs)
+        assert [job.wait(300) for job in jobs] == [-signal.SIGKILL] * len(jobs)
     finally:
         for job in jobs:
             job.kill()
@@ -42,9 +44,16 @@ def run_job(trainer, folder):
 
 
 @pytest.mark.parametrize("trainer", ["lightning", "accelerate", "transformers"])
-def test_each_row_comes_once_an_epoch_and_a_resumed_run_ends_with_the_same_weights(trainer, tmp_path):
+def test_a_run_resumes_with_the_same_weights_and_on_one_process_with_the_same_batches(trainer, tmp_path):
     first, second = run_job(trainer, tmp_path)
+    killed = [one + other for one, other in zip(first.pop("killed"), second.pop("killed"), strict=True)]
+    subprocess.run([sys.executable, JOB, trainer, tmp_path, "alone"], check=True, timeout=300)
+    drawn = millrace.load(tmp_path / "rows.jsonl", 8).map(lambda _: random.randrange(32), 0)
+    unbroken = [batch.tolist() for _ in range(EPOCHS) for batch in drawn]
+    assert (killed, json.loads((tmp_path / "resumed.json").read_text())) == (unbroken[:7], unbroken[6:])
     batches = [one + other for one, other in zip(first["0"]["seen"], second["0"]["seen"], strict=True)]
+    if trainer != "transformers":
+        assert first.pop("mesh")["seen"] == second.pop("mesh")["seen"] == batches
     epochs = [[row for batch in batches[at : at + STEPS] for row in batch] for at in range(0, len(batches), STEPS)]
     assert [sorted(epoch) for epoch in epochs] == [list(range(ROWS))] * EPOCHS
     assert epochs[0] != epochs[1]

@@ -168,6 +168,7 @@ class ArchitectureTest {
             "BatchPlan.java",
             "MapPlan.java",
             "MapPlan.java",
+            "RunBatchPlan.java",
             "SequencePlan.java",
             "ShufflePlan.java");
   }

@@ -23,13 +23,13 @@ import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.JoinedColumn;
+import dev.millrace.tensor.Provenance;
 import dev.millrace.tensor.RecordBatch;
 import dev.millrace.tensor.Row;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /// A [GatherStep] fused with the `batch` after it, where the rows come in runs. No thread handles
@@ -194,7 +194,7 @@ record RunBatchPlan(BatchPlan<Row> batch, Plan<RowRun> runs, GatherStep gather)
   }
 
   /// Finds the origin of a batch's row, and keeps none of the runs' columns.
-  private static final class RunOrigins implements IntFunction<Origin> {
+  private static final class RunOrigins implements Provenance {
     private final RowOrigins[] origins;
     private final int[] firsts;
     private final int[] ends;
@@ -212,9 +212,19 @@ record RunBatchPlan(BatchPlan<Row> batch, Plan<RowRun> runs, GatherStep gather)
     }
 
     @Override
-    public Origin apply(int row) {
+    public long randomKey(int row) {
+      int run = runOf(row);
+      return origins[run].key(firsts[run] + row);
+    }
+
+    private int runOf(int row) {
       int found = Arrays.binarySearch(ends, row);
-      int run = found < 0 ? -found - 1 : found + 1;
+      return found < 0 ? -found - 1 : found + 1;
+    }
+
+    @Override
+    public Origin apply(int row) {
+      int run = runOf(row);
       return origins[run]
           .source(firsts[run] + row)
           .origin(origins[run].record(firsts[run] + row), 0);

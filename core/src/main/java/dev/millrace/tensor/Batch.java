@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.RandomAccess;
 import java.util.StringJoiner;
 import java.util.function.IntFunction;
@@ -103,7 +104,11 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
         : new Batch<>(
             elements == null ? null : List.copyOf(elements.subList(from, to)),
             columns == null ? null : columns.slice(from, to),
-            known == null ? null : row -> known.apply(from + row));
+            known == null
+                ? null
+                : known instanceof Provenance both
+                    ? both.from(from)
+                    : row -> known.apply(from + row));
   }
 
   /// Returns the columns that this batch is a view of. A batch that only lists its elements has
@@ -125,6 +130,13 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
   /// Returns where a row came from, if the pipeline has kept that. It does so for a worker's share.
   public Optional<Origin> origin(int row) {
     return Optional.ofNullable(origins).map(known -> known.apply(row));
+  }
+
+  /// Returns a row's [Provenance#randomKey], if the pipeline has kept that, as it does its origin.
+  public OptionalLong randomKey(int row) {
+    return origins instanceof Provenance known
+        ? OptionalLong.of(known.randomKey(row))
+        : OptionalLong.empty();
   }
 
   /// Returns the feature of every row, stacked.

@@ -1,10 +1,10 @@
 package dev.millrace.engine.chunk;
 
 import dev.millrace.error.Origin;
+import dev.millrace.tensor.Provenance;
 import dev.millrace.tensor.Row;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /// A run of consecutive elements: the unit in which work moves between stages.
@@ -133,9 +133,19 @@ public final class Chunk<T> {
   }
 
   /// Returns the origins of the elements from `first`, without holding on to the elements.
-  public IntFunction<Origin> origins(int first) {
+  public Provenance origins(int first) {
     var places = new Chunk<T>(new Object[0], runs, indexesInRuns, 0);
-    return row -> places.origin(first + row);
+    return new Provenance() {
+      @Override
+      public Origin apply(int row) {
+        return places.origin(first + row);
+      }
+
+      @Override
+      public long randomKey(int row) {
+        return places.key(first + row);
+      }
+    };
   }
 
   /// Adds an element or a [Fault].

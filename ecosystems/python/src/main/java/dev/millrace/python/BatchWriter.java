@@ -13,9 +13,10 @@ import org.jspecify.annotations.Nullable;
 /// Lays a batch out in the forms that Python gives its user, so that Python only wraps the memory.
 /// `_arrays.py` reads the description. What needs Python's objects stays in Arrow's layout.
 ///
-/// @param strings null if every column is to stay in Arrow's layout
+/// @param exact whether every column is to stay in Arrow's layout
+/// @param strings null if all strings are to become objects
 /// @param pads for the lists that are to be padded, the value to pad with
-record BatchWriter(@Nullable StringForms strings, Map<String, Number> pads) {
+record BatchWriter(boolean exact, @Nullable StringForms strings, Map<String, Number> pads) {
   /// Returns the least width of each column's strings, or [StringForms#OBJECTS].
   int[] widthsIn(RecordBatch batch) {
     return strings == null ? new int[batch.schema().fields().size()] : strings.widthsIn(batch);
@@ -36,7 +37,7 @@ record BatchWriter(@Nullable StringForms strings, Map<String, Number> pads) {
 
   private Layout.Described add(String name, ColumnView column, int width, Layout layout) {
     ColumnType type = column.type();
-    if (strings == null) {
+    if (exact) {
       return ArrowBuffers.add(column.plain(), layout);
     } else if (width != StringForms.OBJECTS) {
       return FixedWidth.add(name, column, width, layout);

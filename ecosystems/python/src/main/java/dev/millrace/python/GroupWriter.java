@@ -25,17 +25,18 @@ final class GroupWriter {
   private final BatchWriter writer;
   private final Loan loan;
   private final Supplier<RecordBatch> example;
-  private final boolean addsOrigins;
+  private final ShareColumns.Extras extras;
   private volatile Group.@Nullable Form latest;
 
   /// Makes a writer.
   ///
   /// @param example gives a batch that shows the columns, if the first share has no rows
-  GroupWriter(BatchWriter writer, Loan loan, Supplier<RecordBatch> example, boolean addsOrigins) {
+  GroupWriter(
+      BatchWriter writer, Loan loan, Supplier<RecordBatch> example, ShareColumns.Extras extras) {
     this.writer = writer;
     this.loan = loan;
     this.example = example;
-    this.addsOrigins = addsOrigins;
+    this.extras = extras;
   }
 
   Loan loan() {
@@ -97,8 +98,8 @@ final class GroupWriter {
             ? ShareColumns.empty(requireNonNull(latest).schema())
             : ShareColumns.of(share.batch());
     Group.Form form = formOf(columns);
-    if (addsOrigins) {
-      columns = ShareColumns.withOrigins(columns, share.batch());
+    if (extras != ShareColumns.Extras.NONE) {
+      columns = ShareColumns.withExtras(columns, share.batch(), extras);
       form =
           new Group.Form(
               columns.schema(), Arrays.copyOf(form.widths(), columns.schema().fields().size()));

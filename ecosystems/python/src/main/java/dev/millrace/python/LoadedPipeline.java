@@ -1,5 +1,7 @@
 package dev.millrace.python;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.millrace.Dataset;
 import dev.millrace.engine.bridge.Datasets;
 import dev.millrace.engine.plan.Settings;
@@ -59,6 +61,13 @@ final class LoadedPipeline implements Pipeline {
 
   @Override
   public Pipeline inForm(Message form) {
+    if (form.is("rows") && epochs.imageColumn().isPresent()) {
+      LoadOptions.Decoding decoding = requireNonNullElse(options.image, LoadOptions.Decoding.USUAL);
+      var flat =
+          new LoadOptions.Decoding(
+              decoding.column(), column -> FlatImages.of(column, decoding.step().apply(column)));
+      return new LoadedPipeline(options.with(next -> next.image = flat), sources);
+    }
     if (!form.is("exact") && !form.has("image")) {
       return this;
     }
@@ -85,6 +94,11 @@ final class LoadedPipeline implements Pipeline {
   @Override
   public Optional<String> imageColumn() {
     return epochs.imageColumn();
+  }
+
+  @Override
+  public boolean hasMembers() {
+    return sources.getFirst().format().name().equals("webdataset");
   }
 
   @Override

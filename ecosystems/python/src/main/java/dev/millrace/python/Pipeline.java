@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /// The global batches that one loader serves.
-sealed interface Pipeline permits LoadedPipeline, JavaPipeline {
+sealed interface Pipeline permits LoadedPipeline, NumberedPipeline, JavaPipeline {
   /// The number of batches in an epoch.
   ///
   /// @param steps -1 if they have no known end
@@ -21,7 +21,9 @@ sealed interface Pipeline permits LoadedPipeline, JavaPipeline {
   record Length(long steps, boolean varies) {}
 
   static Pipeline of(Message options) {
-    return options.has("class") ? JavaPipeline.of(options) : LoadedPipeline.of(options);
+    return options.has("class")
+        ? JavaPipeline.of(options)
+        : options.is("numbered") ? NumberedPipeline.of(options) : LoadedPipeline.of(options);
   }
 
   Dataset<Batch<Row>> batches(SplitRule rule);
@@ -29,7 +31,8 @@ sealed interface Pipeline permits LoadedPipeline, JavaPipeline {
   Length length(long epoch, SplitRule rule, Ranks ranks);
 
   /// Returns the same rows in the form that a request asks for. With `exact`, structs are whole and
-  /// each type is as it is stored. An `image` has other steps in place of the user's.
+  /// each type is as it is stored. An `image` has other steps in place of the user's. With `rows`,
+  /// images may differ in size.
   default Pipeline inForm(Message form) {
     return this;
   }
@@ -45,6 +48,11 @@ sealed interface Pipeline permits LoadedPipeline, JavaPipeline {
   /// Returns the name of the column that is decoded.
   default Optional<String> imageColumn() {
     return Optional.empty();
+  }
+
+  /// Returns whether the columns are the members of WebDataset samples.
+  default boolean hasMembers() {
+    return false;
   }
 
   /// Returns the columns that are known beforehand, before any is decoded, tokenised or packed.

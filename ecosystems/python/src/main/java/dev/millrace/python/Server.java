@@ -126,6 +126,7 @@ public final class Server {
           writeTexts("classes", pipeline.classes(), json);
           writeTexts("sources", pipeline.sourceHashes(), json);
           json.writeStringField("image", pipeline.imageColumn().orElse(null));
+          json.writeBooleanField("members", pipeline.hasMembers());
           json.writeFieldName("fields");
           Fields.describe(pipeline.schema().fields(), pipeline, json);
         });

@@ -22,6 +22,7 @@ final class Session {
   private final Pipeline pipeline;
   private final StringForms strings;
   private final Map<String, Number> pads;
+  private final boolean addsOrigins;
   private final FileIdentity files;
   private final Ring ring;
   private final Replies replies;
@@ -46,6 +47,7 @@ final class Session {
     this.strings = new StringForms(pipeline, request.object("widths").map(Message::integer));
     this.pads = request.object("pads").map(Session::fillOf);
     this.files = FileIdentity.of(Datasets.plan(pipeline.batches(ruleOf(request))));
+    this.addsOrigins = request.object("options").is("origins");
     this.ring = ring;
     this.replies = replies;
     this.worker = worker;
@@ -132,10 +134,17 @@ final class Session {
     var loan = new Loan(ring);
     var writer =
         new GroupWriter(
-            new BatchWriter(exact ? null : strings, pads),
+            new BatchWriter(
+                exact,
+                exact || form.is("rows") ? null : strings,
+                form.is("rows") ? Map.of() : pads),
             loan,
             () -> ShareColumns.example(batches, actual.schema()),
-            form.is("origins"));
+            form.is("keys")
+                ? ShareColumns.Extras.FOR_FUNCTIONS
+                : form.is("origins") || addsOrigins
+                    ? ShareColumns.Extras.ORIGINS
+                    : ShareColumns.Extras.NONE);
 
     Dataset<Group> groups =
         Datasets.then(

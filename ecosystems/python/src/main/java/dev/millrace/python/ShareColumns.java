@@ -17,13 +17,23 @@ import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Schema;
 import dev.millrace.tensor.Tensor;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.IntStream;
 
 /// Gives a rank's share as columns, whatever form the pipeline left it in.
 final class ShareColumns {
-  static final Field FILE = Field.of("__file__", ColumnType.of(Kind.TEXT));
-  static final Field ROW = Field.of("__row__", ColumnType.of(Kind.INT64));
+  private static final Field FILE = Field.of("__file__", ColumnType.of(Kind.TEXT));
+  private static final Field ROW = Field.of("__row__", ColumnType.of(Kind.INT64));
+  private static final Field IS_LINE = Field.of("__is_line__", ColumnType.of(Kind.BOOL));
+  private static final Field KEY = Field.of("__random_key__", ColumnType.of(Kind.INT64));
+
+  /// What is added to each row.
+  enum Extras {
+    NONE,
+    /// Its file, and its record or else its line.
+    ORIGINS,
+    /// Those, whether that is a line, and the key of its random numbers.
+    FOR_FUNCTIONS
+  }
 
   private ShareColumns() {}
 
@@ -49,19 +59,32 @@ final class ShareColumns {
     return RecordBatch.of(schema, 0, RecordBatch.builders(schema, 0));
   }
 
-  /// Adds each row's file, and its record or else its line.
-  static RecordBatch withOrigins(RecordBatch columns, Batch<Row> batch) {
-    var files = new ColumnBuilder(FILE.type(), columns.rows());
-    var rows = new long[columns.rows()];
-    for (int row = 0; row < rows.length; row++) {
-      Optional<Origin> origin = batch.origin(row);
-      byte[] file = origin.flatMap(Origin::file).orElse("").getBytes(UTF_8);
+  static RecordBatch withExtras(RecordBatch columns, Batch<Row> batch, Extras extras) {
+    int count = columns.rows();
+    var files = new ColumnBuilder(FILE.type(), count);
+    var rows = new long[count];
+    var areLines = new boolean[count];
+    var keys = new long[count];
+    for (int row = 0; row < count; row++) {
+      Origin origin = batch.origin(row).orElseThrow(ShareColumns::noOrigins);
+      byte[] file = origin.file().orElse("").getBytes(UTF_8);
       files.setBytes(row, file, 0, file.length);
-      rows[row] = origin.map(known -> known.record().orElse(known.line().orElse(0))).orElse(0L);
+      rows[row] = origin.record().orElse(origin.line().orElse(0));
+      areLines[row] = origin.record().isEmpty() && origin.line().isPresent();
+      keys[row] = batch.randomKey(row).orElseThrow(ShareColumns::noOrigins);
     }
-    return columns
-        .with(FILE, files.build(rows.length))
-        .with(ROW, Column.of(ROW.type(), rows.length, rows));
+    RecordBatch located =
+        columns.with(FILE, files.build(count)).with(ROW, Column.of(ROW.type(), count, rows));
+    return extras == Extras.ORIGINS
+        ? located
+        : located
+            .with(IS_LINE, Column.of(IS_LINE.type(), count, areLines))
+            .with(KEY, Column.of(KEY.type(), count, keys));
+  }
+
+  private static IllegalArgumentException noOrigins() {
+    return new IllegalArgumentException(
+        "the pipeline's batches do not know their rows; end it with batch");
   }
 
   /// Stacks listed rows. A feature whose shape differs among them becomes a list.

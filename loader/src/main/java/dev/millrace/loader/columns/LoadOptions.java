@@ -1,6 +1,8 @@
 package dev.millrace.loader.columns;
 
 import dev.millrace.format.ReadSettings;
+import dev.millrace.image.Images;
+import dev.millrace.image.Interpolation;
 import dev.millrace.loader.lanes.Geometry;
 import dev.millrace.tensor.ColumnType;
 import dev.millrace.tensor.ColumnType.Kind;
@@ -26,7 +28,12 @@ public final class LoadOptions implements Cloneable {
   /// @param column null to find it
   /// @param step makes the step for a column of that name
   public record Decoding(
-      @Nullable String column, Function<String, ? extends Function<Row, Row>> step) {}
+      @Nullable String column, Function<String, ? extends Function<Row, Row>> step) {
+    /// How a column is decoded that the files mark as images, if nothing else is asked for.
+    public static final Decoding USUAL =
+        new Decoding(
+            null, column -> Images.decoder(column).likeTorchvision(Interpolation.BILINEAR, true));
+  }
 
   /// Replaces the text in `column` by the tokens in `output`.
   public record Tokenizing(String column, String output, Function<Row, Row> step) {}

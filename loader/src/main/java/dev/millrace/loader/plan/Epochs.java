@@ -1,10 +1,10 @@
 package dev.millrace.loader.plan;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.Dataset;
 import dev.millrace.DatasetIterator;
-import dev.millrace.OnEmpty;
 import dev.millrace.engine.bridge.Datasets;
 import dev.millrace.engine.plan.Batching;
 import dev.millrace.engine.plan.SplitRule;
@@ -12,8 +12,6 @@ import dev.millrace.error.DataException;
 import dev.millrace.format.Selection;
 import dev.millrace.format.table.DataSource;
 import dev.millrace.image.ImageFolder;
-import dev.millrace.image.Images;
-import dev.millrace.image.Interpolation;
 import dev.millrace.image.format.ImageTable;
 import dev.millrace.loader.columns.ColumnChoice;
 import dev.millrace.loader.columns.ColumnForms;
@@ -22,7 +20,6 @@ import dev.millrace.loader.counts.Ranks;
 import dev.millrace.operator.BatchPlan;
 import dev.millrace.operator.split.Side;
 import dev.millrace.operator.split.SplitNames;
-import dev.millrace.storage.paths.SplitWords;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.ColumnType.Kind;
 import dev.millrace.tensor.DType;
@@ -35,7 +32,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
@@ -49,6 +45,7 @@ public final class Epochs {
 
   private final LoadOptions options;
   private final List<DataSource> sources;
+  private final Mixing mixing;
   private final ColumnChoice choice;
   private final ColumnForms forms;
   private final List<Planner.Planned> planned = new ArrayList<>();
@@ -58,6 +55,7 @@ public final class Epochs {
   public Epochs(LoadOptions options, List<DataSource> sources) {
     this.options = options;
     this.sources = sources;
+    this.mixing = new Mixing(options, weights());
     this.choice = new ColumnChoice(options, sources.getFirst());
     if (sources.stream().map(ImageTable::classesOf).distinct().count() > 1) {
       throw new IllegalArgumentException(
@@ -80,7 +78,7 @@ public final class Epochs {
     for (DataSource source : sources) {
       Schema wanted = forms.wantedFrom(source);
       // Packing, and a mix that gives each row once, do not keep the rows' places in the batch.
-      boolean inPlace = options.pack == null && (sources.size() == 1 || !givesEachRowOnce());
+      boolean inPlace = options.pack == null && (sources.size() == 1 || !mixing.givesEachRowOnce());
       planned.add(
           new Planner(
                   options.shuffles,
@@ -126,13 +124,6 @@ public final class Epochs {
     return choice.image();
   }
 
-  /// Scores can be compared only if each pass over held-out data has the same rows.
-  private boolean givesEachRowOnce() {
-    Set<SplitWords.Kind> part = SplitWords.in(options.part());
-    return !options.stopsAtFirst
-        && (options.readsHeldOut() || !(part.isEmpty() || part.contains(SplitWords.Kind.TRAIN)));
-  }
-
   private static void logSkipped(DataException failure) {
     System.getLogger("dev.millrace")
         .log(System.Logger.Level.WARNING, "skipped " + failure.getMessage());
@@ -164,18 +155,7 @@ public final class Epochs {
   private Dataset<Row> rows(SplitRule rule, Consumer<DataException> onSkip) {
     List<Dataset<Row>> each = planned.stream().map(Planner.Planned::rows).toList();
     if (options.pack == null) {
-      return decoded(
-          each.size() == 1
-              ? each.getFirst()
-              : givesEachRowOnce()
-                  ? sampled(each)
-                  : Datasets.of(
-                      new DividedMix(
-                          each.stream().map(Datasets::plan).toList(),
-                          new MixSchedule(weights()),
-                          options.stopsAtFirst,
-                          options.batchSize,
-                          ranks -> sizes(rule, ranks))));
+      return decoded(mixing.of(each, ranks -> sizes(rule, ranks)));
     }
     UnaryOperator<Dataset<Row>> skipping =
         rows -> options.skippedErrors > 0 ? rows.skipErrors(options.skippedErrors, onSkip) : rows;
@@ -185,8 +165,8 @@ public final class Epochs {
     // Each source is packed by itself, so that the weights are those of tokens.
     List<Dataset<Row>> packed = each.stream().map(this::packed).toList();
     return skipping.apply(
-        givesEachRowOnce()
-            ? sampled(packed)
+        mixing.givesEachRowOnce()
+            ? mixing.sampled(packed)
             : Datasets.of(
                 new MixPlan<>(
                     packed.stream().map(Datasets::plan).toList(),
@@ -195,20 +175,15 @@ public final class Epochs {
                     () -> sizes(rule, Ranks.ALONE))));
   }
 
-  private Dataset<Row> sampled(List<Dataset<Row>> each) {
-    return Dataset.sampleFrom(
-        each, OnEmpty.CONTINUE, weights().stream().mapToDouble(weight -> weight).toArray());
-  }
-
   private Dataset<Row> decoded(Dataset<Row> rows) {
     Dataset<Row> images =
         choice
             .image()
             .map(column ->
                 rows.map(
-                    options.image != null
-                        ? options.image.step().apply(column)
-                        : Images.decoder(column).likeTorchvision(Interpolation.BILINEAR, true)))
+                    requireNonNullElse(options.image, LoadOptions.Decoding.USUAL)
+                        .step()
+                        .apply(column)))
             .orElse(rows);
     return options.tokenizer == null ? images : images.map(options.tokenizer.step());
   }
@@ -298,7 +273,7 @@ public final class Epochs {
     long rows =
         options.pack != null && options.skippedErrors > 0
             ? count(rows(rule, _ -> {}), rule, epoch)
-            : new MixSchedule(weights()).length(sizes(rule, ranks), options.stopsAtFirst);
-    return options.dropsLast ? rows / options.batchSize : Math.ceilDiv(rows, options.batchSize);
+            : mixing.rows(sizes(rule, ranks));
+    return mixing.batches(rows);
   }
 }

@@ -1,0 +1,175 @@
+"""Stacks items as PyTorch's default collator does, but into NumPy arrays, and makes batches of no rows."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from millrace._batch import Batch
+from millrace._buffers import Array
+
+Allocate = Callable[[tuple[int, ...], Any], Array]
+"""Returns an array of a shape and a dtype, with any content."""
+
+_NUMBERS = (int, float, complex, np.number, np.bool_)
+_TEXTS = (str, bytes)
+
+
+def _is_tensor(value: Any) -> bool:
+    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def rebuilt(like: Any, parts: Sequence[Any]) -> Any:
+    """Returns a list or a tuple of the kind of `like`."""
+    return type(like)(*parts) if hasattr(like, "_fields") else tuple(parts) if isinstance(like, tuple) else list(parts)
+
+
+class Stack:
+    """Takes one item after another. Each array goes into its batch at once, while it is in the cache.
+
+    `room` is the most items, and `fills` has the value to pad with for some keys of a dict.
+    """
+
+    def __init__(self, room: int, allocate: Allocate, fills: Mapping[str, Any], name: str = "the item") -> None:
+        self._room, self._allocate, self._fills, self._name = room, allocate, fills, name
+        self._first: Any = None
+        self._children: dict[Any, Stack] = {}
+        self._array: Array | None = None
+        self._values: list[Any] = []
+        self._count = 0
+        self.add: Callable[[Any], None] = self._add_first
+
+    def _add_first(self, item: Any) -> None:
+        keys: Any = None
+        if isinstance(item, Mapping):
+            keys, self.add = list(item), self._add_mapping
+        elif isinstance(item, Sequence) and not isinstance(item, _TEXTS):
+            keys, self.add = range(len(item)), self._add_sequence
+        elif isinstance(item, np.ndarray) or _is_tensor(item):
+            self.add = self._add_array
+        else:
+            self.add = self._values.append
+        if keys is not None:
+            self._first = {} if isinstance(item, Mapping) else rebuilt(item, [None] * len(item))
+            for key in keys:
+                child = self._children[key] = Stack(self._room, self._allocate, {}, f"{self._name}[{key!r}]")
+                if key in self._fills:
+                    child.add = child._values.append
+        self.add(item)
+
+    def _add_mapping(self, item: Any) -> None:
+        if not isinstance(item, Mapping) or item.keys() != self._children.keys():
+            raise self._refusal(f"has the keys {list(self._children)} in one row, and not in another")
+        for key, child in self._children.items():
+            child.add(item[key])
+
+    def _add_sequence(self, item: Any) -> None:
+        if not isinstance(item, Sequence) or isinstance(item, _TEXTS) or len(item) != len(self._children):
+            raise self._refusal(f"is a sequence of {len(self._children)} in one row, and not in another")
+        for child, value in zip(self._children.values(), item, strict=True):
+            child.add(value)
+
+    def _add_array(self, item: Any) -> None:
+        if _is_tensor(item) and str(item.dtype).startswith(("torch.bfloat16", "torch.float8")):
+            self._values.append(item)  # NumPy has no such types.
+            return
+        if np.ma.is_masked(item):
+            raise self._refusal("has missing values; fill them")
+        array = item.detach().numpy() if _is_tensor(item) else np.asarray(item)
+        if self._array is None:
+            shape, plain = (self._room, *array.shape), array.dtype.kind in "biufc"
+            self._array = self._allocate(shape, array.dtype) if plain else np.empty(shape, object)
+        elif array.shape != self._array.shape[1:]:
+            raise self._refusal(f"has the shape {self._array.shape[1:]} in one row, and {array.shape} in another")
+        elif not np.can_cast(array.dtype, self._array.dtype):
+            self._array = self._array.astype(np.result_type(array.dtype, self._array.dtype))
+        self._array[self._count] = array
+        self._count += 1
+
+    def _refusal(self, problem: str) -> ValueError:
+        return ValueError(
+            f"{self._name} {problem}, so the rows cannot be stacked. Use pad, or a function of your own in collate"
+        )
+
+    def finish(self, global_rows: int) -> Any:
+        """Returns the batch of one item or more. A dict becomes a `Batch`."""
+        if not isinstance(self._first, dict):
+            return self._stacked()
+        for name in self._fills.keys() - self._children.keys():
+            raise ValueError(f"there is no column {name!r} to pad; there are {list(self._children)}")
+        lists = {name: list(map(np.asarray, self._children[name]._values)) for name in self._fills}
+        lengths = {name: np.array(list(map(len, rows)), np.int64) for name, rows in lists.items()}
+        columns = {
+            key: _padded(lists[key], self._fills[key]) if key in lists else child._stacked()
+            for key, child in self._children.items()
+        }
+        return with_rows(columns, global_rows, lengths)
+
+    def _stacked(self) -> Any:
+        if isinstance(self._first, dict):
+            return {key: child._stacked() for key, child in self._children.items()}
+        if self._first is not None:
+            return rebuilt(self._first, [child._stacked() for child in self._children.values()])
+        if self._array is not None and not self._values:
+            return self._array[: self._count]
+        if _is_tensor(self._values[0]) and self._array is None:
+            return sys.modules["torch"].stack(self._values)
+        kinds = set(map(type, self._values)) - {type(None)}
+        if all(issubclass(kind, _TEXTS) for kind in kinds):
+            return self._values
+        for kind in kinds:
+            if self._array is not None or not issubclass(kind, _NUMBERS):
+                raise self._refusal(f"is a {kind.__name__}, and no array, number, text, dict or sequence in every row")
+        return _numbers(self._values)
+
+
+def _numbers(values: list[Any]) -> Array:
+    """A null is NaN among floats, and masked among other numbers, as in a batch of the engine's."""
+    nulls = np.array([value is None for value in values])
+    if not nulls.any():
+        return np.array(values)
+    present = np.array([value for value in values if value is not None])
+    array = np.full(len(values), np.nan if present.dtype.kind == "f" else 0, present.dtype)
+    array[~nulls] = present
+    return array if present.dtype.kind == "f" else np.ma.MaskedArray(array, nulls)
+
+
+def _padded(rows: Sequence[Array], fill: Any) -> Array:
+    full = [row for row in rows if len(row)] or [np.asarray([fill])]
+    dtype = np.result_type(*{row.dtype for row in full})
+    padded = np.full(
+        (len(rows), max(map(len, rows)), *full[0].shape[1:]), fill, object if dtype.kind in "SU" else dtype
+    )
+    for place, row in zip(padded, rows, strict=True):
+        if len(row):
+            place[: len(row)] = row
+    return padded
+
+
+def with_rows(batch: Any, global_rows: int, lengths: Mapping[str, Any] | None = None) -> Any:
+    """Tells a batch its `global_rows`, if it is of a kind that can have them."""
+    if type(batch) in (dict, Batch) and all(isinstance(key, str) for key in batch):
+        return Batch._of(batch, global_rows, getattr(batch, "lengths", {}) if lengths is None else lengths)
+    if isinstance(batch, Mapping) and hasattr(batch, "__dict__"):
+        vars(batch)["global_rows"] = global_rows
+    return batch
+
+
+def emptied(batch: Any, rows: int) -> Any:
+    """Returns a batch like one of so many rows, with none. What has no rows of its own stays."""
+    if isinstance(batch, Batch):
+        return batch._map(lambda _, value: emptied(value, rows))
+    if isinstance(batch, Mapping):
+        return {key: emptied(value, rows) for key, value in batch.items()}
+    if isinstance(batch, np.ndarray) or _is_tensor(batch):
+        return batch if batch.ndim == 0 else batch[:0].clone() if _is_tensor(batch) else batch[:0].copy()
+    if isinstance(batch, list | tuple):
+        are_columns = all(getattr(part, "shape", ())[:1] == (rows,) for part in batch) and isinstance(batch, tuple)
+        are_rows = len(batch) == rows and not are_columns and not hasattr(batch, "_fields")
+        return rebuilt(batch, [] if are_rows else [emptied(part, rows) for part in batch])
+    if batch is None or isinstance(batch, _NUMBERS + _TEXTS):
+        return batch
+    raise TypeError(
+        f"this rank has no rows in this step, and there is no empty {type(batch).__name__}; pass drop_last=True"
+    )
