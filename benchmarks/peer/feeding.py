@@ -47,11 +47,20 @@ class Result(NamedTuple):
     peak_mb: float
 
 
+def kilobytes(path: str, name: str) -> int:
+    return next(int(line.split()[1]) for line in Path(path).read_text().splitlines() if line.startswith(f"{name}:"))
+
+
 def memory_of(root: psutil.Process) -> float:
-    """Returns the megabytes of a process and all below it. Pages that they share count once."""
+    """Returns the megabytes of a process and all below it, and of the machine's shared memory. Each page counts once.
+
+    A batch that waits in shared memory is in no process's own figure.
+    """
     try:
-        return float(sum(each.memory_full_info().pss for each in [root, *root.children(recursive=True)]) / 2**20)
-    except psutil.Error:
+        files = [f"/proc/{each.pid}/smaps_rollup" for each in [root, *root.children(recursive=True)]]
+        own = sum(kilobytes(file, "Pss") - kilobytes(file, "Pss_Shmem") for file in files)
+        return (own + kilobytes("/proc/meminfo", "Shmem")) / 1024
+    except (psutil.Error, OSError, StopIteration):
         return 0
 
 
@@ -60,10 +69,10 @@ def feed(data: Path, work: str, side: str, cores: int = CORES) -> Result:
 
 
 def measured(command: list[Any]) -> Result:
-    peak = 0.0
+    peak, others = 0.0, kilobytes("/proc/meminfo", "Shmem") / 1024
     with psutil.Popen(command, stdout=subprocess.PIPE) as process:
         while process.poll() is None:
-            peak = max(peak, memory_of(process))
+            peak = max(peak, memory_of(process) - others)
             time.sleep(1)
         return Result(json.loads(process.communicate()[0])["rate"], peak)
 

@@ -38,24 +38,31 @@ class Stack:
         self._array: Array | None = None
         self._values: list[Any] = []
         self._count = 0
-        self.add: Callable[[Any], None] = self._add_first
+        # A bound method would be a cycle, and keep the batch's memory until the next collection.
+        self._adder: Callable[[Stack, Any], None] = Stack._add_first
+
+    def add(self, item: Any) -> None:
+        self._adder(self, item)
+
+    def _add_value(self, item: Any) -> None:
+        self._values.append(item)
 
     def _add_first(self, item: Any) -> None:
         keys: Any = None
         if isinstance(item, Mapping):
-            keys, self.add = list(item), self._add_mapping
+            keys, self._adder = list(item), Stack._add_mapping
         elif isinstance(item, Sequence) and not isinstance(item, _TEXTS):
-            keys, self.add = range(len(item)), self._add_sequence
+            keys, self._adder = range(len(item)), Stack._add_sequence
         elif isinstance(item, np.ndarray) or _is_tensor(item):
-            self.add = self._add_array
+            self._adder = Stack._add_array
         else:
-            self.add = self._values.append
+            self._adder = Stack._add_value
         if keys is not None:
             self._first = {} if isinstance(item, Mapping) else rebuilt(item, [None] * len(item))
             for key in keys:
                 child = self._children[key] = Stack(self._room, self._allocate, {}, f"{self._name}[{key!r}]")
                 if key in self._fills:
-                    child.add = child._values.append
+                    child._adder = Stack._add_value
         self.add(item)
 
     def _add_mapping(self, item: Any) -> None:

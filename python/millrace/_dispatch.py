@@ -70,9 +70,9 @@ class Dispatch:
         if not steps:
             return
         job = Job([batch for batch, _ in steps], self._pin)
-        depth = 1 if sum(place.used for place in job.batches[0].places) >= _LARGE_BYTES else 2
+        size = sum(place.used for place in job.batches[0].places)
         with self._pool.lock:
-            while not self._stopped and (worker := self._worker_with_room(depth)) is None:
+            while not self._stopped and (worker := self._worker_with_room(size)) is None:
                 self._pool.lock.wait()
             if self._stopped or worker is None:
                 return
@@ -80,9 +80,13 @@ class Dispatch:
             self._order.append((job, [(position, batch.global_rows) for batch, position in steps]))
         self._pool.send(worker, job, self._whole_world)
 
-    def _worker_with_room(self, depth: int) -> Worker | None:
+    def _worker_with_room(self, size: int) -> Worker | None:
+        results = self._pool.result_bytes
+        depth = 1 if results is None or size + results >= _LARGE_BYTES else 2
         worker = min(self._pool.workers, key=lambda each: len(each.jobs))
-        return worker if len(worker.jobs) < depth and len(self._order) < 2 * len(self._pool.workers) else None
+        # Some room is left for a result that waits for an earlier one.
+        count = len(self._pool.workers)
+        return worker if len(worker.jobs) < depth and len(self._order) < depth * count + (count + 1) // 2 else None
 
     def results(self) -> Iterator[tuple[tuple[Made, int], Position]]:
         """Gives what each batch has become and its global rows, with the position after it."""

@@ -19,7 +19,7 @@ RUNTIME = Path(__file__).with_name("runtime")
 
 _FOR_NUMBERS = (
     *("-XX:-UseG1GC", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UseTransparentHugePages"),
-    *("-XX:NewSize=4m", "-XX:MaxNewSize=4m"),
+    *("-XX:NewSize=2m", "-XX:MaxNewSize=2m", "-Xmx256m", "-XX:CICompilerCount=1", "-XX:TrimNativeHeapInterval=3000"),
 )
 _HEAP_SIZES = re.compile(r"-Xm[sx]|HeapSize|RAM")
 _OPTION_VARIABLES = ("MILLRACE_OPTS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")

@@ -1,9 +1,11 @@
 """The ring of shared segments that batches lie in, and the rules by which a segment is used again."""
 
 import contextlib
+import ctypes
 import mmap
 import os
 import select
+import sys
 import tempfile
 import weakref
 from collections.abc import Callable, Sequence
@@ -22,6 +24,7 @@ Pin = Callable[[int, int], Callable[[], None]]
 # A user may keep so many segments, or at least the fewest, before batches are copied out of theirs.
 _FEWEST_KEPT, _MOST_KEPT, _MOST_KEPT_BYTES = 4, 32, 1 << 30
 _LARGE_BYTES = 16 << 20
+_CLOSE_ON_EXEC = 1
 
 
 class Segment(NamedTuple):
@@ -57,10 +60,14 @@ class Descriptor:
 
 def nameless_file() -> int:
     """Returns memory that no other user can open, that /dev/shm does not limit, and that ends with its holders."""
-    if hasattr(os, "memfd_create"):
-        return os.memfd_create("millrace")
-    with tempfile.TemporaryFile() as file:
-        return os.dup(file.fileno())
+    if sys.platform == "linux":
+        # Some builds of Python, such as conda's, have no os.memfd_create.
+        file: int = ctypes.CDLL(None, use_errno=True).memfd_create(b"millrace", _CLOSE_ON_EXEC)
+        if file < 0:
+            raise OSError(ctypes.get_errno(), "shared memory cannot be made")
+        return file
+    with tempfile.TemporaryFile() as unnamed:
+        return os.dup(unnamed.fileno())
 
 
 class Ring:

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import warnings
 import weakref
 from collections import deque
@@ -21,6 +22,10 @@ from millrace._memory import Pin, Ring, Segment, nameless_file
 from millrace._pass import Shared
 
 _POOLS: "weakref.WeakSet[Pool]" = weakref.WeakSet()
+
+# A loop that waits for batches lets go of one as it gets the next. A short wait for that spares a new segment, and
+# takes no longer than the system would to clear one.
+_BYTES_FOR_A_SECONDS_WAIT, _PAUSE_SECONDS = 2e9, 0.0005
 
 
 class Job:
@@ -73,6 +78,9 @@ class Pool:
         self.channel = channel
         self.lock = threading.Condition()
         """Guards the workers' jobs, and is told when one has ended."""
+
+        self.result_bytes: int | None = None
+        """The shared memory that the latest task has filled."""
 
         self._generation = memoryview(mmap.mmap(-1, 8)).cast("q")
         results = nameless_file()
@@ -137,18 +145,23 @@ class Pool:
     def send(self, worker: Worker, job: Job, whole_world: bool) -> None:
         """Sends a job that has been added to the worker's."""
         self._ring.give_back()
-        spare = []
-        for size in self._sizes:
-            # The one that was freed last is taken, so that those in use stay few.
-            number = next((n for n in self._free[::-1] if _results.fits(self._segments[n], size)), None)
-            if number is not None:
-                self._free.remove(number)
-                spare.append(self._segments[number])
+        spare = list(filter(None, map(self._free_segment, self._sizes)))
         batches = [batch._replace(segments=()) for batch in job.batches]
         try:
             worker.connection.send(_worker.Task(self._generation[0], whole_world, batches, spare))
         except OSError:
             raise self.death(worker) from None
+
+    def _free_segment(self, size: int) -> Segment | None:
+        """Takes the one that was freed last, so that those in use stay few."""
+        deadline = time.monotonic() + size / _BYTES_FOR_A_SECONDS_WAIT
+        while (number := next((n for n in self._free[::-1] if _results.fits(self._segments[n], size)), None)) is None:
+            if deadline - time.monotonic() < _PAUSE_SECONDS:
+                return None
+            time.sleep(_PAUSE_SECONDS)
+            self._ring.give_back()
+        self._free.remove(number)
+        return self._segments[number]
 
     def receive(self, worker: Worker) -> None:
         """Reads a reply that has come, and gives its results to the worker's oldest job."""
@@ -158,6 +171,7 @@ class Pool:
             raise self.death(worker) from None
         self._segments.update({segment.number: segment for segment in packed.segments})
         self._sizes = [segment.used for segment in packed.segments] or self._sizes
+        self.result_bytes = sum(segment.used for segment in packed.segments)
         self._free.extend(segment.number for segment in packed.unused)
         job = worker.jobs[0]
         # An object that is not known could hide a pinned tensor, whose copy would then outlast it.

@@ -155,3 +155,11 @@ def test_mixed_strings_and_long_lists_stay_with_their_rows(tmp_path, dictionary)
             assert batch[name].tolist() == [(columns[name][i] or "").encode() for i in own], name
         assert (batch["wide"] == own[:, None]).all() and (batch["short"] == own[:, None]).all()
     assert sorted(seen) == ids.tolist() != seen
+
+
+def test_the_shared_memory_is_on_no_disk(data):
+    with millrace.load(data / "csv", 10) as loader:
+        batch = next(iter(loader))["id"]
+        maps = [line.split() for line in Path("/proc/self/maps").read_text().splitlines()]
+    spans = {tuple(int(end, 16) for end in line[0].split("-")): line[5:6] for line in maps}
+    assert [name for (start, end), name in spans.items() if start <= batch.ctypes.data < end] == [["/memfd:millrace"]]
