@@ -27,6 +27,11 @@
     </dependency>
     <dependency>
       <groupId>dev.millrace</groupId>
+      <artifactId>millrace-tokenizer</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
       <artifactId>millrace-gcs</artifactId>
       <version>${project.version}</version>
       <scope>runtime</scope>

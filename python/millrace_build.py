@@ -137,7 +137,7 @@ def _rehearse(
         assert server.stdin
         os.write(server.stdin.fileno(), json.dumps({"kind": kind, "id": request, **fields}).encode() + b"\n")
 
-    options = {"sources": [{"paths": [str(path)], "weight": 1}], "batch_size": 32, "shuffle": True, "image": image}
+    options = {"sources": [{"paths": [str(path)], "weight": [0, 1]}], "batch_size": 32, "shuffle": True, "image": image}
     send("open", options=options | {"seed": 0, "validation_split": 0, "skip_errors": 0, "split": "train"})
     send("start", epoch=0, skip=0, rank=0, world_size=1)
     for reply in map(json.loads, replies):

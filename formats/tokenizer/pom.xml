@@ -21,6 +21,11 @@
       <artifactId>tokenizers</artifactId>
       <version>${djl.version}</version>
     </dependency>
+    <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+      <version>2.14.0</version>
+    </dependency>
   </dependencies>
 
   <build>

@@ -9,16 +9,18 @@ import importlib
 from types import ModuleType
 
 from millrace._batch import Batch
+from millrace._chat import Chat
 from millrace._errors import DataError, EngineError
 from millrace._load import from_java, load
 from millrace._loader import Loader
 from millrace._mapped import MappedLoader
 from millrace._schema import Column, Schema
 from millrace._statistics import Statistics
-from millrace._steps import Image, Packing, Tokenizer
+from millrace._steps import Image, Packing, Tokenizer, Tokens
 
 __all__ = [
     "Batch",
+    "Chat",
     "Column",
     "DataError",
     "EngineError",
@@ -29,6 +31,7 @@ __all__ = [
     "Schema",
     "Statistics",
     "Tokenizer",
+    "Tokens",
     "from_java",
     "load",
 ]

@@ -26,7 +26,7 @@ def batch_of(shared: Shared, fills: Mapping[str, Any]) -> Batch:
         if own is not None:
             lengths[field.name] = own
     require_padded(arrays, lengths, fills)
-    return Batch._of(arrays, shared.global_rows, lengths)
+    return Batch._of(arrays, shared, lengths)
 
 
 def require_padded(columns: Mapping[str, Any], lengths: Mapping[str, Any], fills: Mapping[str, Any]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from millrace._batch import Batch
+from millrace._batch import Batch, Totals
 from millrace._buffers import Array
 
 Allocate = Callable[[tuple[int, ...], Any], Array]
@@ -99,7 +99,7 @@ class Stack:
             f"{self._name} {problem}, so the rows cannot be stacked. Use pad, or a function of your own in collate"
         )
 
-    def finish(self, global_rows: int) -> Any:
+    def finish(self, whole: Totals) -> Any:
         """Returns the batch of one item or more. A dict becomes a `Batch`."""
         if not isinstance(self._first, dict):
             return self._stacked()
@@ -111,7 +111,7 @@ class Stack:
             key: _padded(lists[key], self._fills[key]) if key in lists else child._stacked()
             for key, child in self._children.items()
         }
-        return with_rows(columns, global_rows, lengths)
+        return with_totals(columns, whole, lengths)
 
     def _stacked(self) -> Any:
         if isinstance(self._first, dict):
@@ -154,12 +154,12 @@ def _padded(rows: Sequence[Array], fill: Any) -> Array:
     return padded
 
 
-def with_rows(batch: Any, global_rows: int, lengths: Mapping[str, Any] | None = None) -> Any:
-    """Tells a batch its `global_rows`, if it is of a kind that can have them."""
+def with_totals(batch: Any, whole: Totals, lengths: Mapping[str, Any] | None = None) -> Any:
+    """Tells a batch its `global_rows` and `global_tokens`, if it is of a kind that can have them."""
     if type(batch) in (dict, Batch) and all(isinstance(key, str) for key in batch):
-        return Batch._of(batch, global_rows, getattr(batch, "lengths", {}) if lengths is None else lengths)
+        return Batch._of(batch, whole, getattr(batch, "lengths", {}) if lengths is None else lengths)
     if isinstance(batch, Mapping) and hasattr(batch, "__dict__"):
-        vars(batch)["global_rows"] = global_rows
+        vars(batch).update(global_rows=whole.global_rows, global_tokens=whole.global_tokens)
     return batch
 
 

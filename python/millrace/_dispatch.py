@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from multiprocessing.connection import wait
 from typing import Any
 
+from millrace._batch import Counted
 from millrace._functions import Made
 from millrace._memory import Pin
 from millrace._pass import Pass, Shared
@@ -28,9 +29,9 @@ class Dispatch:
 
     def __init__(self, served: Pass, pool: Pool, whole_world: bool, pin: Pin | None) -> None:
         self._served, self._pool, self._whole_world, self._pin = served, pool, whole_world, pin
-        # Jobs in order, each with the position after each of its batches, and its global rows. The last entry is None
+        # Jobs in order, each with the position after each of its batches, and its totals. The last entry is None
         # or a failure.
-        self._order: deque[tuple[Job, list[tuple[Position, int]]] | BaseException | None] = deque()
+        self._order: deque[tuple[Job, list[tuple[Position, Counted]]] | BaseException | None] = deque()
         self._in_a_task = 1
         self._stopped = False
         self._process = os.getpid()
@@ -77,7 +78,9 @@ class Dispatch:
             if self._stopped or worker is None:
                 return
             worker.jobs.append(job)
-            self._order.append((job, [(position, batch.global_rows) for batch, position in steps]))
+            self._order.append(
+                (job, [(position, Counted(batch.global_rows, batch.global_tokens)) for batch, position in steps])
+            )
         self._pool.send(worker, job, self._whole_world)
 
     def _worker_with_room(self, size: int) -> Worker | None:
@@ -88,8 +91,8 @@ class Dispatch:
         count = len(self._pool.workers)
         return worker if len(worker.jobs) < depth and len(self._order) < depth * count + (count + 1) // 2 else None
 
-    def results(self) -> Iterator[tuple[tuple[Made, int], Position]]:
-        """Gives what each batch has become and its global rows, with the position after it."""
+    def results(self) -> Iterator[tuple[tuple[Made, Counted], Position]]:
+        """Gives what each batch has become and its totals, with the position after it."""
         feeder = threading.Thread(target=self._feed, name="millrace-feeder", daemon=True)
         feeder.start()
         try:
@@ -97,15 +100,15 @@ class Dispatch:
                 results, places = head
                 seconds = sum(made.seconds for made in results) / len(results)
                 self._in_a_task = max(1, min(_MOST_IN_A_TASK, int(_TASK_SECONDS / max(seconds, 1e-6))))
-                for position, global_rows in places:
-                    yield (results.pop(0), global_rows), position
+                for position, whole in places:
+                    yield (results.pop(0), whole), position
         finally:
             self._served.stop()
             if feeder is not threading.current_thread():
                 feeder.join()
             self._woken.close()
 
-    def _next(self) -> tuple[list[Made], list[tuple[Position, int]]] | None:
+    def _next(self) -> tuple[list[Made], list[tuple[Position, Counted]]] | None:
         while not self._stopped:
             head = self._order[0] if self._order else ()
             if isinstance(head, BaseException):

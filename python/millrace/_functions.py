@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from millrace import _arrays, _collation, _rows, _seeding
+from millrace._batch import Counted
 from millrace._collation import Allocate, Stack
 from millrace._pass import Shared
 from millrace._rows import Origin, Provenance, Rows
@@ -131,10 +132,13 @@ class _Making:
                 batch, rows = _arrays.batch_of(shared._replace(copies=True), functions.fills), shared.rows
             for number, function in enumerate(functions.batch_maps if rows else (), 1):
                 batch = self._apply(function, batch, number)
-            return _collation.with_rows(batch, rows if whole_world else shared.global_rows), rows
+            return _collation.with_totals(batch, self._totals(rows, whole_world)), rows
         except Exception as exception:
             self._failures.append(Failure.of(exception, self._stage, self._batch.origin(0), True))
             return None, 0
+
+    def _totals(self, rows: int, whole_world: bool) -> Counted:
+        return Counted(rows if whole_world else self._shared.global_rows, self._shared.global_tokens)
 
     def _apply(self, function: Function, value: Any, number: int) -> Any:
         self._stage = function.name
@@ -174,7 +178,7 @@ class _Making:
         if functions.collate:
             return self._apply(functions.collate, items, 0), count
         self._stage = STACKING
-        return stack.finish(count if whole_world else self._shared.global_rows), count
+        return stack.finish(self._totals(count, whole_world)), count
 
     def _rows(self) -> tuple[Callable[[int], Any], list[Seeds]]:
         functions = self._functions

@@ -52,6 +52,8 @@ class JaxLoader(View):
         # The devices divide so many rows, however they are laid out.
         self._unit = len(sharding.device_set)
         self._parts = self._unit // sharding.shard_shape((self._unit,))[0]
+        if loader._settings.options.get("tokens") and self._parts > 1:
+            raise ValueError("batches of Tokens differ in their rows, so a sharding cannot divide them; use pack")
         self._require_even(loader._settings.options.get("batch_size", 0), "use a batch size that does")
 
     def _require_even(self, rows: int, fix: str) -> None:

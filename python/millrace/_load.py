@@ -2,19 +2,21 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
-from millrace import _ranks, _sources
+from millrace import _chat_cache, _ranks, _sources
+from millrace._chat import IGNORED_LABEL, Chat
 from millrace._loader import Loader, Settings
 from millrace._sources import PathName
-from millrace._steps import Image, Packing, Tokenizer
+from millrace._steps import Image, Packing, Tokenizer, Tokens
 
 _ONLY_FOR_FILES = (
     "columns",
     "image",
     "tokenizer",
     "pack",
+    "tokens",
     "classes",
     "defaults",
     "types",
@@ -27,7 +29,7 @@ _ONLY_FOR_FILES = (
 
 def load(
     source: Any,
-    batch_size: int,
+    batch_size: int | Tokens,
     *,
     shuffle: bool = True,
     seed: int = 0,
@@ -36,7 +38,9 @@ def load(
     world_size: int | None = None,
     image: Image | None = None,
     tokenizer: Tokenizer | None = None,
+    chat: Chat | None = None,
     pack: Packing | None = None,
+    steps: int | None = None,
     pad: Mapping[str, Any] | None = None,
     validation_split: float = 0.0,
     split: str = "train",
@@ -63,7 +67,10 @@ def load(
     Args:
         source: a file, a folder or a glob; a list of them, which are read as one; or a weight for each, to mix them.
             The weights hold in every part of the epoch, which has as many rows as the sources together.
-        batch_size: the size of the global batch, which the ranks divide among themselves.
+            A weight such as [(0, 0.2), (5000, 1)] moves linearly between those steps.
+        batch_size: the size of the global batch, which the ranks divide among themselves, or its `Tokens`.
+        steps: the number of batches in an epoch. All are full, and the data is repeated as needed.
+        chat: gives `input_ids` and `labels` of conversations. They are prepared now, unless that has been done before.
         shuffle: whether to use the best shuffle that the data allows, or else the stored order.
         columns: those to read. By default, all.
         rank, world_size: by default those of torch.distributed, JAX, torchrun, MPI or Slurm, when a pass starts.
@@ -81,7 +88,7 @@ def load(
         nullable: columns of integers or booleans that have nulls, although the first rows have none.
         format, csv, sample_rows: how to read the files, where that is not found by itself.
         origins: whether to add `__file__`, and `__row__`: a row's number from 0, or in a text file its line from 1.
-        num_workers: how many processes read a data set of your own. By default one to a core, and with 0 none.
+        num_workers: how many processes read a data set of your own, or prepare chats. By default one to a core.
         cpus: how many cores this rank's loader may keep busy. By default, the ranks on a machine divide them.
     """
     if not isinstance(split, str) or not split or not 0 <= validation_split < 1:
@@ -89,12 +96,23 @@ def load(
     held_out = validation_split > 0 and split in ("validation", "valid", "val")
     if skip_errors < 0 or isinstance(skip_errors, bool):
         raise ValueError("skip_errors is the number of bad records that may be skipped")
+    if steps is not None and (steps < 1 or steps != int(steps)):
+        raise ValueError(f"steps must be a whole number, 1 or more, but is {steps}")
+    if chat and (tokenizer or image or columns):
+        raise ValueError("chat reads and tokenises its own columns, so it takes no tokenizer, image or columns")
+    if pack and pack.overlong != "error" and not pack.whole:
+        raise ValueError("overlong applies to whole documents; others go on in the next row")
     sources, data_sets = _sources.described(source)
+    tokens = _budget(batch_size, pad, chat) if isinstance(batch_size, Tokens) else None
+    pack = replace(pack, column="input_ids") if pack and chat else pack
+    pad = {"labels": IGNORED_LABEL, **pad} if chat and pad and not pack else pad
     options = {
         "sources": sources,
         "numbered": bool(data_sets),
         "origins": bool(origins),
-        "batch_size": int(batch_size),
+        "batch_size": 1 if isinstance(batch_size, Tokens) else int(batch_size),
+        "tokens": tokens,
+        "steps": steps and int(steps),
         "shuffle": bool(shuffle),
         "seed": int(seed),
         "columns": None if columns is None else _texts(columns),
@@ -120,13 +138,21 @@ def load(
     }
     place, fills = _ranks.given(rank, world_size), {} if pack else dict(pad or {})
     if data_sets:
-        _refuse_options_of_files(options)
-    elif num_workers is not None:
+        _refuse_options_of_files(options | {"tokenizer": tokenizer or chat})
+    elif num_workers is not None and not chat:
         raise ValueError(
             "files are read by the engine, on all cores; num_workers is for map, and for a data set of your own"
         )
-    loader = Loader(Settings(options, place, fills, _cpus(cpus), _texts(jvm_options)))
+    settings = Settings(options, place, fills, _cpus(cpus), _texts(jvm_options))
+    loader = Loader(_chat_cache.prepared(settings, chat, num_workers) if chat else settings)
     return loader._mapped(data_sets, num_workers) if data_sets else loader
+
+
+def _budget(tokens: Tokens, pad: Mapping[str, Any] | None, chat: Chat | None) -> dict[str, Any]:
+    if tokens.count < 1:
+        raise ValueError(f"the number of tokens must be 1 or more, but is {tokens.count}")
+    column = "input_ids" if chat else tokens.column or next(iter(pad or ()), None)
+    return {"count": int(tokens.count), "column": column, "overlong": tokens.overlong}
 
 
 def _refuse_options_of_files(options: Mapping[str, Any]) -> None:

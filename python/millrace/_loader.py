@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from millrace import _arrays, _callers, _java, _ranks, _state
+from millrace import _arrays, _callers, _java, _ranks, _state, _weights
 from millrace._background import in_background
 from millrace._batch import Batch
 from millrace._channel import Channel, Message
@@ -18,7 +18,7 @@ from millrace._errors import DataError
 from millrace._pass import Pass, Shared
 from millrace._schema import Field, Forms, Schema
 from millrace._state import Position
-from millrace._statistics import Statistics, statistics_of
+from millrace._statistics import Source, Statistics, statistics_of
 
 if TYPE_CHECKING:
     from millrace._arrow import ArrowLoader
@@ -66,8 +66,9 @@ class Loader:
         # The seconds that the latest pass has kept its caller waiting, when it began, and when it ended.
         self._waited, self._began, self._ended = 0.0, 0.0, 0.0
         self._looks = 0
-        # By the rule for holding rows out, and by the epoch if they differ.
-        self._lengths: dict[tuple[str | None, int | None], int] = {}
+        self._weights = _weights.at_start(settings.options)
+        # By the rule for holding rows out.
+        self._lengths: dict[str | None, int] = {}
         # The hashes of the files with those of their contents, by the hashes without.
         self._complete_hashes: dict[str, str] = {}
         # The place after the last batch of a pass that is still going on.
@@ -129,9 +130,8 @@ class Loader:
             )
             channel = Channel([*heap, *self._share_of_machine, *settings.jvm_options], settings.class_path)
             try:
-                self._opened = channel.ask(
-                    "open", options=settings.options, widths=self._forms.widths, pads=_pads(settings.pad)
-                )
+                options = _weights.for_engine(settings.options, self._weights)
+                self._opened = channel.ask("open", options=options, widths=self._forms.widths, pads=_pads(settings.pad))
             except BaseException:
                 channel.close()
                 raise
@@ -232,11 +232,10 @@ class Loader:
 
     def __len__(self) -> int:
         """Returns the number of steps in an epoch, which is the same on every rank. It may have to count the rows."""
-        rule, epoch = self._rule(), self._position.epoch
-        length = self._lengths.get((rule, None), self._lengths.get((rule, epoch)))
-        if length is None:
-            reply = self._connect().ask("length", **self._request(Position(epoch)))
-            length = self._lengths[rule, epoch if reply["varies"] else None] = int(reply["length"])
+        rule = self._rule()
+        if rule not in self._lengths:
+            self._lengths[rule] = int(self._connect().ask("length", **self._request(Position(0)))["length"])
+        length = self._lengths[rule]
         if length < 0:
             raise TypeError("the number of batches is not known beforehand")
         return length
@@ -263,7 +262,7 @@ class Loader:
         position = self._position
         if position.files:
             position = position._replace(files=self._with_contents(position.files))
-        return _state.stored(position, self._rule(), self._settings.options)
+        return _state.stored(position, self._rule(), self._settings.options, self._weights)
 
     def _with_contents(self, files: str) -> str:
         if files not in self._complete_hashes:
@@ -276,8 +275,18 @@ class Loader:
         return self._complete_hashes.get(files, files)
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Makes the next pass go on from a position that `state_dict` gave."""
-        self._next, self._split_rule = _state.opened(state, self._settings.options, self._opened["sources"])
+        """Makes the next pass go on from a position that `state_dict` gave.
+
+        If this loader has other weights, they hold from there on. Its `steps` may differ too.
+        """
+        position, self._split_rule = _state.opened(state, self._settings.options, self._opened["sources"])
+        weights, self._next = _weights.resumed(state, position, self._settings.options)
+        if weights != self._weights:
+            self._weights, self._lengths = weights, {}
+            self.close()
+            self._connect()
+            # The sources that are read may be others now.
+            _state.opened(state, self._settings.options, self._opened["sources"])
         self._position, self._looks, self._running = self._next, 0, None
 
     def statistics(self) -> Statistics:
@@ -286,7 +295,16 @@ class Loader:
         if self._pass is None:
             raise RuntimeError("there are no statistics before the first pass")
         elapsed = (self._ended or time.perf_counter()) - self._began
-        return statistics_of(channel.ask("statistics"), self._pass.stages, min(1.0, self._waited / elapsed))
+        wait = min(1.0, self._waited / elapsed)
+        return statistics_of(channel.ask("statistics"), self._pass.stages, wait, self._progress())
+
+    def _progress(self) -> dict[str, Source]:
+        options = self._settings.options
+        names = [options["sources"][number]["name"] for number in _weights.numbers_read(self._weights, options)]
+        if len(names) < 2 and not options.get("steps"):
+            return {}
+        reply = self._connect().ask("progress", **self._request(self._running or self._position))
+        return {name: Source(*figures) for name, figures in zip(names, reply["sources"], strict=True)}
 
     def torch(
         self,

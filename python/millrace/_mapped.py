@@ -8,6 +8,7 @@ import numpy as np
 
 from millrace import _collation, _ranks
 from millrace._background import in_background
+from millrace._batch import Counted, Totals
 from millrace._delivery import Delivery, Steps
 from millrace._dispatch import Dispatch
 from millrace._failures import Skipping
@@ -92,7 +93,7 @@ class MappedLoader(View):
         stage = Stage(self._functions.name, advice if count else "Raise num_workers from 0.", max(1, count))
         served.stages.append(stage)
         if count == 0:
-            made = (((self._here(batch, whole_world), batch.global_rows), place) for batch, place in served.batches())
+            made = (((self._here(batch, whole_world), batch), place) for batch, place in served.batches())
             return self._finished(made, stage)
         if self._pool is None or not self._pool.is_open or self._pool.channel is not served.channel:
             self._pool = Pool(self._functions, count, served.channel)
@@ -103,15 +104,15 @@ class MappedLoader(View):
         with seeder.borrowed():
             return self._functions.make(shared, whole_world, seeder, np.empty, lambda: True)
 
-    def _finished(self, results: Iterable[tuple[tuple[Made, int], Position]], stage: Stage) -> Steps:
+    def _finished(self, results: Iterable[tuple[tuple[Made, Totals], Position]], stage: Stage) -> Steps:
         skipping = Skipping(self.loader._settings.options.get("skip_errors", 0))
 
-        def finish(step: tuple[tuple[Made, int], Position]) -> tuple[Any, Position]:
-            (made, global_rows), position = step
+        def finish(step: tuple[tuple[Made, Totals], Position]) -> tuple[Any, Position]:
+            (made, whole), position = step
             stage.seconds += made.seconds
             skipping.check(made.failures)
             if made.rows == 0:
-                return self._without_rows(global_rows), position
+                return self._without_rows(whole), position
             self._remember(made)
             return made.batch, position
 
@@ -127,14 +128,14 @@ class MappedLoader(View):
             except TypeError as refusal:
                 self._empty.append(refusal)
 
-    def _without_rows(self, global_rows: int) -> Any:
+    def _without_rows(self, whole: Totals) -> Any:
         """No function is called for a share with no rows. A run may resume at such a step, with no batch before it."""
         if not self._empty:
             with self._on_first_rank() as first:
                 self._remember(first._example())
         if isinstance(self._empty[0], TypeError):
             raise self._empty[0]
-        return _collation.with_rows(self._empty[0], 0 if self.world_size == 1 else global_rows)
+        return _collation.with_totals(self._empty[0], Counted(0, None) if self.world_size == 1 else whole)
 
     def _example(self) -> Made:
         """Returns the first batch that has rows."""
@@ -156,7 +157,7 @@ class MappedLoader(View):
             raise ValueError("the loader has no batch to give")
         made = self._here(shared, self.world_size == 1)
         Skipping(self.loader._settings.options.get("skip_errors", 0)).check(made.failures)
-        return made.batch if made.rows else self._without_rows(shared.global_rows)
+        return made.batch if made.rows else self._without_rows(shared)
 
     def torch(
         self, device: Any = None, pin_memory: bool | None = None, *, dtype: Any = None, memory_format: Any = None

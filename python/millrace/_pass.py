@@ -28,6 +28,7 @@ class Shared(NamedTuple):
     segments: Sequence[Bytes]
     rows: int
     global_rows: int
+    global_tokens: int | None
     places: Sequence[Segment]
     """Where its segments are in the ring."""
 
@@ -118,7 +119,15 @@ class Pass:
                 self._fields = list(map(Field.of, batch["fields"]))
                 self._on_fields(self._fields, batch["widths"])
             self._columns = batch.get("columns", self._columns)
-            yield Shared(self._fields, self._columns, segments, batch["rows"], batch["global_rows"], places)
+            yield Shared(
+                self._fields,
+                self._columns,
+                segments,
+                batch["rows"],
+                batch["global_rows"],
+                batch.get("global_tokens"),
+                places,
+            )
 
     def stop(self) -> None:
         """Ends the pass, unless it has ended. A thread that waits for a batch then gets none."""

@@ -33,34 +33,39 @@ def _paths_in(source: Any) -> list[str] | None:
     return None
 
 
-def _weighted(source: Any) -> list[tuple[Any, float]]:
-    if not isinstance(source, Mapping):
-        return [(source, 1.0)]
-    if not all(isinstance(weight, numbers.Real) for weight in source.values()):
-        raise ValueError(
-            f"a dict gives each source's weight in a mix. To read one of {list(source)[:8]}, pass that one"
-        )
-    weights = list(map(float, source.values()))
-    if source and (not all(0 <= weight < math.inf for weight in weights) or not any(weights)):
-        raise ValueError(f"the weights must be numbers, none negative and not all 0, but are {weights}")
-    return [(each, weight) for each, weight in zip(source, weights, strict=True) if weight]
+def _with_suffix(path: str) -> str:
+    """Megatron names a data set by what its two files' names begin with."""
+    return f"{path}.bin" if not os.path.exists(path) and os.path.isfile(f"{path}.idx") else path
+
+
+def _knots(weight: Any) -> list[float]:
+    """Returns a weight as the engine takes it: each step of its schedule, followed by its value."""
+    pairs = [(0, weight)] if isinstance(weight, numbers.Real) else weight
+    if not isinstance(pairs, list | tuple) or not all(isinstance(pair, list | tuple) for pair in pairs):
+        raise ValueError("a dict gives each source's weight in a mix. To read one of its values, pass that one")
+    if not pairs or not all(len(pair) == 2 and pair[0] == int(pair[0]) and 0 <= pair[1] < math.inf for pair in pairs):
+        raise ValueError(f"a weight is a number, not negative, or a list of (step, number), unlike {weight}")
+    return [float(number) for pair in pairs for number in pair]
 
 
 def described(source: Any) -> tuple[list[dict[str, Any]], list[Any]]:
     """Returns the sources as the engine takes them, and the data sets among them, which are all or none."""
-    weighted = _weighted(source)
-    paths = [_paths_in(each) for each, _ in weighted]
-    if not weighted or [] in paths or [""] in paths:
+    given = list(source) if isinstance(source, Mapping) else [source]
+    weights = list(map(_knots, source.values())) if isinstance(source, Mapping) else [_knots(1)]
+    if given and not any(any(weight[1::2]) for weight in weights):
+        raise ValueError("the weights must be numbers, none negative and not all 0")
+    paths = list(map(_paths_in, given))
+    if not given or [] in paths or [""] in paths:
         raise ValueError("there is no path to read")
-    if None not in paths:
-        return [
-            {"paths": list(map(absolute, own or ())), "weight": weight}
-            for own, (_, weight) in zip(paths, weighted, strict=True)
-        ], []
-    if any(paths):
+    if None in paths and any(paths):
         raise ValueError("a mix is of paths or of data sets, and cannot have both")
-    if not all(len(each) for each, _ in weighted):
+    if None not in paths:
+        files = [[_with_suffix(absolute(path)) for path in own or ()] for own in paths]
+        names = [", ".join(own or ()) for own in paths]
+        return [{"paths": p, "weight": w, "name": n} for p, w, n in zip(files, weights, names, strict=True)], []
+    if not all(map(len, given)):
         raise ValueError("a data set has no items")
-    return [{"paths": [], "length": len(each), "weight": weight} for each, weight in weighted], [
-        each for each, _ in weighted
-    ]
+    return [
+        {"paths": [], "length": len(each), "weight": weight, "name": str(number)}
+        for number, (each, weight) in enumerate(zip(given, weights, strict=True))
+    ], given

@@ -1,11 +1,12 @@
 """A loader's position, and the dict in which it is stored."""
 
+import copy
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-VERSION = 2
+VERSION = 3
 
 # These options decide which rows are in which batch. The engine checks the files by itself.
 _ORDERING = ("batch_size", "shuffle", "seed", "drop_last", "validation_split", "validation", "class")
@@ -31,6 +32,7 @@ class Position(NamedTuple):
 
 def _identity(options: Mapping[str, Any]) -> str:
     ordering = [options.get(name) for name in _ORDERING]
+    ordering += [options["tokens"]["count"]] if options.get("tokens") else []
     return hashlib.sha256(json.dumps(ordering).encode()).hexdigest()[:16]
 
 
@@ -39,13 +41,14 @@ def split_rule_on(sources: Sequence[str]) -> str | None:
     return next(filter(None, map(_SPLIT_RULES.get, sources)), None)
 
 
-def stored(position: Position, split_rule: str | None, options: Mapping[str, Any]) -> dict[str, Any]:
-    return {"version": VERSION, "loader": _identity(options), **position._asdict(), "split_rule": split_rule}
+def stored(position: Position, split_rule: str | None, options: Mapping[str, Any], weights: Any) -> dict[str, Any]:
+    run = {"split_rule": split_rule, "steps": options.get("steps"), "weights": copy.deepcopy(weights)}
+    return {"version": VERSION, "loader": _identity(options), **position._asdict(), **run}
 
 
 def opened(state: Mapping[str, Any], options: Mapping[str, Any], sources: Sequence[str]) -> tuple[Position, str | None]:
     """Returns a state's position, and its rule for holding rows out if that is not the usual one."""
-    if state.get("version") not in (1, VERSION):
+    if state.get("version") not in (1, 2, VERSION):
         raise ValueError("this is not the state of a Millrace loader, or a later release wrote it")
     if state["loader"] != _identity(options):
         raise ValueError("the state is of a loader with another batch size, seed, shuffle, split or last batch")

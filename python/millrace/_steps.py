@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
+Overlong = Literal["error", "cut", "skip"]
 Interpolation = Literal["bilinear", "bicubic", "nearest"] | None
 
 
@@ -123,6 +124,9 @@ class Packing:
 
     Each document ends with `separator`, if there is one. With a Tokenizer, `column` is that one's output.
     Other lists that are as long as `column`, such as `labels`, are packed with it.
+
+    With `whole`, no document goes on in another row. Each row then also has `position_ids`, and `labels` in which each
+    document's first is -100. A document that is longer than a row is an error, unless `overlong` is "cut" or "skip".
     """
 
     length: int
@@ -130,3 +134,19 @@ class Packing:
     column: str = "tokens"
     separator: int | None = None
     padding: int = 0
+    whole: bool = False
+    overlong: Overlong = "error"
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """In place of a batch size: each global batch has rows of like length, and at most `count` tokens with its padding.
+
+    `column` is the list that counts: by default a Tokenizer's output, the first in `pad`, `input_ids` or `tokens`.
+    A row that is longer than a batch is an error, unless `overlong` is "cut" or "skip".
+    """
+
+    count: int
+    _: KW_ONLY
+    column: str | None = None
+    overlong: Overlong = "error"

@@ -108,7 +108,7 @@ class Tensors:
                 if own is not None:
                     lengths[name] = torch.from_numpy(own).to(self.device)
         _arrays.require_padded(columns, lengths, self.fills)
-        return Batch._of(columns, shared.global_rows, lengths)
+        return Batch._of(columns, shared, lengths)
 
     def _formed(self, tensor: Any) -> Any:
         if self.dtype is not None and tensor.is_floating_point():

@@ -110,7 +110,7 @@ class TorchLoader(TensorView):
         others = tensors.batch_of(rest, wrap(rest))
         columns = {**others, tensors.image: tensors.finished(images)}
         in_order = {field.name: columns[field.name] for field in shared.fields if field.name in columns}
-        return Batch._of(in_order, others.global_rows, others.lengths)
+        return Batch._of(in_order, others, others.lengths)
 
     def _on_host(self, served: Pass, tensors: Tensors, device: Any) -> Steps:
         pins = bool(self._pin_memory) and torch.cuda.is_available()

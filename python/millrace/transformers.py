@@ -39,7 +39,27 @@ def _rows(batch: Batch) -> int:
 def _as_batch(batch: Any) -> Batch:
     if not hasattr(batch, "global_rows"):
         raise TypeError(f"the trainer takes batches that are dicts, but the loader has given a {type(batch).__name__}")
-    return batch if isinstance(batch, Batch) else Batch._of(batch, batch.global_rows, {})
+    return batch if isinstance(batch, Batch) else Batch._of(batch, batch, {})
+
+
+def _for_language_model(batch: Batch) -> dict[str, Any]:
+    """Gives tokens the name that models know, pads them, and keeps packed documents apart."""
+    columns = {"input_ids" if name == "tokens" and "input_ids" not in batch else name: batch[name] for name in batch}
+    if "segment_ids" in columns and "position_ids" not in columns and "input_ids" in columns:
+        segments = columns["segment_ids"]
+        places = torch.arange(segments.shape[1], device=segments.device).expand_as(segments)
+        begins = segments != segments.roll(1, 1)
+        columns["position_ids"] = places - (places * begins).cummax(1).values
+        ignored = (columns["position_ids"] == 0) | (segments == 0)
+        columns["labels"] = columns.get("labels", columns["input_ids"]).long().masked_fill(ignored, _IGNORED_LABEL)
+    if "segment_ids" in columns:
+        columns.pop("attention_mask", None)  # With one, a model does not look for documents.
+    elif isinstance(rows := columns.get("input_ids"), list):
+        columns.setdefault("attention_mask", list(map(torch.ones_like, rows)))
+        for name, fill in (("input_ids", 0), ("attention_mask", 0), ("labels", _IGNORED_LABEL)):
+            if isinstance(columns.get(name), list):
+                columns[name] = torch.nn.utils.rnn.pad_sequence(columns[name], batch_first=True, padding_value=fill)
+    return columns
 
 
 class _StandIn(Batch):
@@ -79,13 +99,13 @@ class _Feed:
                 self._earlier = batch
                 yield self._trainer._model_inputs(batch, Batch, self._is_collated)
             else:
-                yield self._stand_in(batch.global_rows)
+                yield self._stand_in(batch)
 
-    def _stand_in(self, global_rows: int) -> Batch:
+    def _stand_in(self, empty: Batch) -> Batch:
         # A run may resume at this very step, so the first rank's first row serves where there is no earlier one.
         earlier = self._earlier or _as_batch(next(iter(self.loader._on_first_rank().torch())))
         first = earlier._map(lambda _, column: column[:1])
-        inputs = self._trainer._model_inputs(Batch._of(first, global_rows, first.lengths), _StandIn, self._is_collated)
+        inputs = self._trainer._model_inputs(Batch._of(first, empty, first.lengths), _StandIn, self._is_collated)
         if self._trainer.model_accepts_loss_kwargs and "labels" in inputs and inputs["labels"].ndim > 1:
             inputs["labels"] = torch.full_like(inputs["labels"], _IGNORED_LABEL)  # The trainer counts these.
         return inputs
@@ -160,7 +180,9 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
     def _model_inputs(self, batch: Batch, kind: type[Batch], is_collated: bool) -> Batch:
         """Leaves out the columns that the model does not take, and applies a collator of the user's to the rows."""
         taken = self._taken_by_model()
-        columns = {name: column for name, column in batch.items() if taken is None or name in taken}
+        is_own = is_collated or batch.global_tokens is None or self._has_collator()
+        named = batch if is_own else _for_language_model(batch)
+        columns = {name: column for name, column in named.items() if taken is None or name in taken}
         if self._has_collator() and not is_collated:
             rows = [{name: column[row] for name, column in columns.items()} for row in range(_rows(batch))]
             for name in batch.lengths.keys() & columns.keys():
@@ -169,7 +191,9 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
             columns = dict(self.data_collator(rows))
         elif "label" in columns and "labels" not in columns:
             columns["labels"] = columns.pop("label")
-        return kind._of(columns, batch.global_rows, batch.lengths)
+        if "segment_ids" in batch and "position_ids" in columns:
+            columns["use_cache"] = False  # With a cache, a model takes a row for one document.
+        return kind._of(columns, batch, batch.lengths)
 
     def compute_loss(self, model: Any, inputs: Any, return_outputs: bool = False, **more: Any) -> Any:
         """DDP averages the ranks' means. Where their shares differ in size, this gives the global batch's mean."""

@@ -13,6 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import soundfile
+import transformers
+from chat_templates import STYLES, tokenizer_with
 
 EXAMPLES = Path(__file__).parents[2] / "examples/python"
 
@@ -80,3 +82,26 @@ def test_an_existing_dataset_resumes_with_the_same_loss(last_figure, data, tmp_p
     whole = last_figure("existing_dataset.py", data / "images", tmp_path / "whole", 5)
     assert last_figure("existing_dataset.py", data / "images", tmp_path / "broken", 2) > whole
     assert last_figure("existing_dataset.py", data / "images", tmp_path / "broken", 5) == whole < 0.1
+
+
+def test_pre_training_on_a_mixture_learns_and_resumes(last_figure, tmp_path, tokenizer):
+    for name, text in (("web", "a b " * 9), ("code", "c " * 14)):
+        (tmp_path / f"{name}.jsonl").write_text((json.dumps({"text": text}) + "\n") * 300)
+    arguments = tmp_path / "web.jsonl", tmp_path / "code.jsonl", tokenizer, 5, 1
+    whole = last_figure("pretrain_mixture.py", *arguments, tmp_path / "whole.pt", 80)
+    assert last_figure("pretrain_mixture.py", *arguments, tmp_path / "broken.pt", 20) > whole
+    assert last_figure("pretrain_mixture.py", *arguments, tmp_path / "broken.pt", 80) == whole < 0.3
+
+
+def test_fine_tuning_learns_the_answers(last_figure, tmp_path):
+    tokenizer = tokenizer_with(STYLES["chatml"][0])
+    tokenizer.save_pretrained(tmp_path / "model")
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    transformers.LlamaForCausalLM(transformers.LlamaConfig(vocab_size=len(tokenizer), **sizes)).save_pretrained(
+        tmp_path / "model"
+    )
+    questions = np.random.default_rng(0).integers(10**9, size=600)
+    chats = [{"prompt": str(question), "completion": "the answer is assistant"} for question in questions]
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps(chat) + "\n" for chat in chats))
+    # The questions are random, so this loss shows that they are not learned.
+    assert last_figure("finetune_chats.py", tmp_path / "model", tmp_path / "a.jsonl", tmp_path / "run", 0.02) < 0.1

@@ -28,6 +28,8 @@ module dev.millrace.core {
       dev.millrace.tokenizer,
       dev.millrace.train,
       dev.millrace.webdataset;
+  exports dev.millrace.engine.async to
+      dev.millrace.loader;
   exports dev.millrace.engine.audit to
       dev.millrace.loader;
   exports dev.millrace.engine.bridge to
@@ -152,5 +154,9 @@ module dev.millrace.core {
   provides dev.millrace.format.Format with
       dev.millrace.format.csv.CsvFormat,
       dev.millrace.format.text.TextFormat,
-      dev.millrace.format.tfrecord.TfRecordFormat;
+      dev.millrace.format.tfrecord.TfRecordFormat,
+      dev.millrace.format.tokens.FlatFormat.Int32,
+      dev.millrace.format.tokens.FlatFormat.UInt16,
+      dev.millrace.format.tokens.FlatFormat.UInt32,
+      dev.millrace.format.tokens.MegatronFormat;
 }

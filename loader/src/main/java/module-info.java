@@ -15,6 +15,8 @@ module dev.millrace.loader {
       dev.millrace.auto,
       dev.millrace.cli,
       dev.millrace.python;
+  exports dev.millrace.loader.mix to
+      dev.millrace.python;
   exports dev.millrace.loader.plan to
       dev.millrace.auto,
       dev.millrace.cli,

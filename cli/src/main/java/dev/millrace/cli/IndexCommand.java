@@ -33,7 +33,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "index",
     description =
-        "Builds the record indexes and row counts that a shuffle needs, in MILLRACE_INDEX_DIR.",
+        "Builds the record indexes, row counts or token counts that a loader needs, in MILLRACE_INDEX_DIR.",
     footer = "%nExample: millrace index 'gs://bucket/train-*.tfrecord'")
 final class IndexCommand extends DataCommand {
   /// Enough to hide a network's latency.
@@ -45,13 +45,16 @@ final class IndexCommand extends DataCommand {
       description = "Also write each TFRecord file's index there as NAME.idx, in DALI's text form.")
   private @Nullable String dali;
 
+  @Mixin private TokenOptions tokens = new TokenOptions();
+
   @Mixin private WorkerOptions workers = new WorkerOptions();
 
   @Override
   void check() {
     workers.check();
-    if (dali != null && dali.isEmpty()) {
-      throw new UsageException("--dali needs a folder");
+    if (dali != null && (dali.isEmpty() || tokens.areGiven())) {
+      throw new UsageException(
+          "--dali needs a folder" + (dali.isEmpty() ? "" : ", and a run that counts no tokens"));
     }
     if (workers.needsLaunch(main())
         && workers.namesCluster()
@@ -70,7 +73,7 @@ final class IndexCommand extends DataCommand {
       throw new UsageException("--dali needs TFRecord files whose names differ");
     }
     OptionalLong known = data.knownCount();
-    if (known.isPresent()) {
+    if (known.isPresent() && !tokens.areGiven()) {
       refuseDamagedFooters(data);
       return report("no index is needed for", known.getAsLong(), data, terminal);
     }
@@ -78,6 +81,16 @@ final class IndexCommand extends DataCommand {
       return workers.launch(main(), null);
     }
     try (Peers peers = WorkerOptions.join(main())) {
+      if (tokens.areGiven()) {
+        terminal.result(
+            String.format(
+                Locale.ROOT,
+                "counted %,d tokens in %,d %s file(s)",
+                tokens.count(data, main()::resolve, Ranks.of(peers)),
+                data.files().size(),
+                data.format().name()));
+        return 0;
+      }
       OptionalLong indexed = index(data, peers);
       if (dali != null && peers.isChief()) {
         DataFile folder = DataFile.of(main().resolve(dali));

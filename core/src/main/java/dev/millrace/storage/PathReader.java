@@ -100,6 +100,23 @@ final class PathReader implements RandomReader, WatchedReader {
     fill(offset, into, into.length);
   }
 
+  /// Neighbouring ranges are read as one, and the file is checked once.
+  @Override
+  public void gather(long[] offsets, int[] lengths, byte[] into) throws IOException {
+    for (int range = 0, at = 0; range < offsets.length; ) {
+      long start = offsets[range];
+      int length = 0;
+      for (; range < offsets.length && offsets[range] == start + length; range++) {
+        length += lengths[range];
+      }
+      for (int done = 0; done < length; ) {
+        done += readSome(start + done, into, at + done, length - done);
+      }
+      at += length;
+    }
+    requireUnchanged();
+  }
+
   private void fill(long offset, byte[] into, int length) throws IOException {
     for (int done = 0; done < length; ) {
       done += readSome(offset + done, into, done, length - done);

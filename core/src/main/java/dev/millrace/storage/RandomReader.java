@@ -15,6 +15,15 @@ public interface RandomReader extends Closeable {
     System.arraycopy(exact, 0, into, 0, length);
   }
 
+  /// Reads some ranges, and lays them end to end in `into`.
+  default void gather(long[] offsets, int[] lengths, byte[] into) throws IOException {
+    for (int range = 0, at = 0; range < offsets.length; at += lengths[range++]) {
+      var bytes = new byte[lengths[range]];
+      read(offsets[range], bytes);
+      System.arraycopy(bytes, 0, into, at, bytes.length);
+    }
+  }
+
   @Override
   default void close() throws IOException {}
 }

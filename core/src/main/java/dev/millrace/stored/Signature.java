@@ -60,7 +60,8 @@ public record Signature(
     if (saved.age() != StoredPosition.Age.PRESENT) {
       return new PositionMigration(this, saved).migrated();
     }
-    if (!hashes.equals(saved.stages())) {
+    boolean isSuperseded = isSuperseded(saved);
+    if (!hashes.equals(saved.stages()) && !isSuperseded) {
       List<Long> theirs = saved.stages().reversed();
       int shorter = Math.min(hashes.size(), theirs.size());
       throw otherPipeline(
@@ -78,7 +79,17 @@ public record Signature(
           });
     }
     requireSeed(saved);
-    return saved;
+    if (isSuperseded && !saved.isAtStart()) {
+      PositionMigration.reportRestart(saved.epoch());
+    }
+    return isSuperseded ? at(saved.epoch(), Position.START, saved.splitRule()) : saved;
+  }
+
+  /// Returns whether `saved` holds a stage that this plan has [superseded][Plan#superseded].
+  public boolean isSuperseded(StoredPosition saved) {
+    return stages.stream()
+        .flatMap(stage -> stage.superseded().stream())
+        .anyMatch(earlier -> saved.stages().contains(hash(earlier, "")));
   }
 
   void requireSeed(StoredPosition saved) {

@@ -36,10 +36,14 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
 
   private final @Nullable IntFunction<Origin> origins;
 
+  private final OptionalLong globalTokens;
+
   private Batch(
       @Nullable List<T> elements,
       @Nullable RecordBatch columns,
-      @Nullable IntFunction<Origin> origins) {
+      @Nullable IntFunction<Origin> origins,
+      OptionalLong globalTokens) {
+    this.globalTokens = globalTokens;
     this.elements = elements;
     this.columns = columns;
     this.origins = origins;
@@ -47,12 +51,12 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
 
   /// Returns a batch of these elements. Rows may differ in shape, and are stacked on demand.
   public static <T> Batch<T> of(List<? extends T> elements) {
-    return new Batch<>(List.copyOf(elements), null, null);
+    return new Batch<>(List.copyOf(elements), null, null, OptionalLong.empty());
   }
 
   /// Returns a view of the rows of `columns`.
   public static Batch<Row> viewOf(RecordBatch columns) {
-    return new Batch<>(null, columns, null);
+    return new Batch<>(null, columns, null, OptionalLong.empty());
   }
 
   /// Returns the batch whose rows are the slices of `stacked` along the first dimension.
@@ -108,7 +112,8 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
                 ? null
                 : known instanceof Provenance both
                     ? both.from(from)
-                    : row -> known.apply(from + row));
+                    : row -> known.apply(from + row),
+            globalTokens);
   }
 
   /// Returns the columns that this batch is a view of. A batch that only lists its elements has
@@ -119,12 +124,24 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
 
   /// Returns this batch with columns of its own. See [RecordBatch#plain].
   public Batch<T> plain() {
-    return columns == null ? this : new Batch<>(null, columns.plain(), origins);
+    return columns == null ? this : new Batch<>(null, columns.plain(), origins, globalTokens);
   }
 
   /// Returns this batch with the function that says where each row came from.
   public Batch<T> withOrigins(IntFunction<Origin> ofRows) {
-    return new Batch<>(elements, columns, ofRows);
+    return new Batch<>(elements, columns, ofRows, globalTokens);
+  }
+
+  /// Returns the number of tokens that count in the whole global batch, on all workers together.
+  /// Those are the `labels` that are not ignored or, where there are none, the tokens that are not
+  /// padding. A loader's batches know it if they are packed, or have a budget of tokens.
+  public OptionalLong globalTokens() {
+    return globalTokens;
+  }
+
+  /// Returns this batch with its [#globalTokens].
+  public Batch<T> withGlobalTokens(long count) {
+    return new Batch<>(elements, columns, origins, OptionalLong.of(count));
   }
 
   /// Returns where a row came from, if the pipeline has kept that. It does so for a worker's share.
@@ -205,13 +222,17 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
     RecordBatch added = stacked(List.of(key.name()), List.of(key.cast(stacked)), size());
     if (columns != null) {
       return new Batch<>(
-          null, columns.with(added.schema().fields().getFirst(), added.column(0)), origins);
+          null,
+          columns.with(added.schema().fields().getFirst(), added.column(0)),
+          origins,
+          globalTokens);
     }
     Feature<?> plain = Feature.of(key.name(), key.dtype());
     return new Batch<>(
         IntStream.range(0, size()).mapToObj(i -> row(get(i)).put(plain, stacked.slice(i))).toList(),
         null,
-        origins);
+        origins,
+        globalTokens);
   }
 
   /// Returns this batch with every feature padded and stacked. Features are padded with zeros or
@@ -228,7 +249,8 @@ public final class Batch<T> extends AbstractList<T> implements RandomAccess {
             names(),
             IntStream.range(0, keys.length).mapToObj(c -> paddedColumn(c, chosen[c])).toList(),
             size()),
-        origins);
+        origins,
+        globalTokens);
   }
 
   private Tensor paddedColumn(int c, @Nullable Pad pad) {

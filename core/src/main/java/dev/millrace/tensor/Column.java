@@ -3,9 +3,12 @@ package dev.millrace.tensor;
 import dev.millrace.error.DataException;
 import dev.millrace.tensor.ColumnType.Kind;
 import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /// Values of one type in Arrow's layout: values, offsets, validity and children. It is immutable.
@@ -53,6 +56,25 @@ public final class Column implements ColumnView {
           "this array does not hold " + length + " values of " + type);
     }
     return new Column(type, length, values, NO_OFFSETS, null, List.of());
+  }
+
+  /// Returns a column of numbers or times that are stored little-endian in `bytes`, from `at`. A
+  /// boolean is a byte.
+  public static Column ofLittleEndian(ColumnType type, int length, byte[] bytes, int at) {
+    Object values = type.kind().newArray(length);
+    ByteBuffer stored =
+        ByteBuffer.wrap(bytes, at, length * type.kind().width()).order(ByteOrder.LITTLE_ENDIAN);
+    switch (values) {
+      case short[] shorts -> stored.asShortBuffer().get(shorts);
+      case int[] ints -> stored.asIntBuffer().get(ints);
+      case long[] longs -> stored.asLongBuffer().get(longs);
+      case float[] floats -> stored.asFloatBuffer().get(floats);
+      case double[] doubles -> stored.asDoubleBuffer().get(doubles);
+      case boolean[] flags ->
+          IntStream.range(0, length).forEach(row -> flags[row] = bytes[at + row] != 0);
+      default -> stored.get((byte[]) values);
+    }
+    return of(type, length, values);
   }
 
   /// Returns a column of strings, of which row `i` is `bytes[offsets[i], offsets[i + 1])`. The

@@ -5,18 +5,23 @@ import dev.millrace.format.ReadSettings;
 import dev.millrace.format.UsageException;
 import dev.millrace.image.ImageStep;
 import dev.millrace.loader.columns.LoadOptions;
+import dev.millrace.loader.columns.Weight;
 import dev.millrace.loader.plan.Epochs;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.ColumnType.Kind;
 import dev.millrace.tensor.Row;
+import dev.millrace.text.Overlong;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /// Reads files of any format as epochs of batches, in the best shuffle that the data allows. It
 /// does what Python's `load` does. It is immutable: each setting returns a new loader.
@@ -46,7 +51,8 @@ public final class Loader {
   /// Returns a loader of files, folders or globs, which are read as one.
   public static Loader of(String... paths) {
     return new Loader(new LoadOptions())
-        .with(next -> next.sources = List.of(new LoadOptions.Weighted(List.of(paths), 1)));
+        .with(
+            next -> next.sources = List.of(new LoadOptions.Weighted(List.of(paths), Weight.of(1))));
   }
 
   /// Returns a loader that mixes sources, in the order of their paths. Their weights hold in every
@@ -62,7 +68,8 @@ public final class Loader {
                 new TreeMap<>(weights)
                     .entrySet().stream()
                         .map(source ->
-                            new LoadOptions.Weighted(List.of(source.getKey()), source.getValue()))
+                            new LoadOptions.Weighted(
+                                List.of(source.getKey()), Weight.of(source.getValue())))
                         .toList());
   }
 
@@ -94,6 +101,68 @@ public final class Loader {
   /// Ends a mix when one source does, so that no row comes twice in an epoch.
   public Loader stopAtFirst() {
     return with(next -> next.stopsAtFirst = true);
+  }
+
+  /// Makes an epoch of so many full batches, for which the data is repeated as needed. The next
+  /// epoch goes on where it has ended. Text that is packed is then not counted first.
+  public Loader steps(long batches) {
+    UsageException.atLeast(1, batches, "the number of steps");
+    return with(next -> next.steps = batches);
+  }
+
+  /// Lets the weight of one source of a mix move linearly between those at some steps, which are
+  /// counted through all the epochs.
+  ///
+  /// ```java
+  /// Loader.mix(Map.of("web", 1.0, "code", 1.0)).schedule("code", Map.of(0L, 0.2, 5000L, 1.0))
+  /// ```
+  public Loader schedule(String path, Map<Long, Double> weights) {
+    var weight =
+        new Weight(
+            new TreeMap<>(weights)
+                .entrySet().stream()
+                    .map(knot -> new Weight.Knot(knot.getKey(), knot.getValue()))
+                    .toList());
+    requireSources(Set.of(path));
+    return with(next ->
+        next.sources =
+            next.sources.stream()
+                .map(source ->
+                    source.paths().equals(List.of(path))
+                        ? new LoadOptions.Weighted(source.paths(), weight)
+                        : source)
+                .toList());
+  }
+
+  /// Changes the weights of some sources of a mix from a step of an epoch on. Each source goes on
+  /// with no row repeated or skipped, and a checkpoint from that step or before still fits. Keep
+  /// the call for the rest of the run, and add later ones after it.
+  public Loader reweigh(long epoch, long step, Map<String, Double> weights) {
+    requireSources(weights.keySet());
+    List<Weight> before =
+        options.reweightings.isEmpty()
+            ? options.sources.stream().map(LoadOptions.Weighted::weight).toList()
+            : options.reweightings.getLast().weights();
+    var change =
+        new LoadOptions.Reweighting(
+            epoch,
+            step,
+            IntStream.range(0, before.size())
+                .mapToObj(source ->
+                    Optional.ofNullable(weights.get(options.sources.get(source).paths().getFirst()))
+                        .map(Weight::of)
+                        .orElse(before.get(source)))
+                .toList());
+    return with(next ->
+        next.reweightings = Stream.concat(next.reweightings.stream(), Stream.of(change)).toList());
+  }
+
+  private void requireSources(Set<String> paths) {
+    List<String> all = options.sources.stream().flatMap(source -> source.paths().stream()).toList();
+    if (options.sources.size() == 1 || !all.containsAll(paths)) {
+      throw new IllegalArgumentException(
+          paths + " must be among the sources of a mix, which are " + all);
+    }
   }
 
   /// Leaves up to `most` bad rows out of each worker's share of an epoch, and logs each. Their
@@ -180,7 +249,8 @@ public final class Loader {
   }
 
   /// Lays the documents in `column`, or the tokenizer's, end to end in rows of `length`, as
-  /// [dev.millrace.text.Packing] does.
+  /// [dev.millrace.text.Packing] does. A worker tokenises only its own rows, and each batch has its
+  /// [Batch#globalTokens].
   ///
   /// @param fills what other lists of that length have at the separators and in the padding. The
   ///   default is -100 for `labels`, and otherwise 0.
@@ -188,6 +258,27 @@ public final class Loader {
       String column, int length, OptionalLong separator, long padding, Map<String, Long> fills) {
     return with(next ->
         next.pack = new LoadOptions.Pack(column, length, separator, padding, Map.copyOf(fills)));
+  }
+
+  /// Makes [#pack] cut no document. Each row then also has `position_ids`, and `labels` that reach
+  /// across no boundary.
+  public Loader wholeDocuments() {
+    return with(next -> next.packsWhole = true);
+  }
+
+  /// Says what to do with a document that is longer than a row of [#wholeDocuments], or than one of
+  /// [#tokenBatches]. By default it is an error.
+  public Loader overlong(Overlong choice) {
+    return with(next -> next.overlong = choice);
+  }
+
+  /// Like [#batches], but each global batch has rows of like length, and at most so many tokens
+  /// once they are padded to the longest.
+  ///
+  /// @param column the list whose length counts, unless there is a tokenizer
+  public Dataset<Batch<Row>> tokenBatches(String column, int tokens) {
+    UsageException.atLeast(1, tokens, "the number of tokens");
+    return with(next -> next.budget = new LoadOptions.Budget(column, tokens)).batches(1);
   }
 
   /// Lists the files, finds their columns, and returns the global batches.

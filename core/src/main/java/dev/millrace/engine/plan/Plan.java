@@ -100,6 +100,11 @@ public interface Plan<T> {
     return Optional.empty();
   }
 
+  /// Returns this stage if it gives batches, and can make a worker's rows of each alone.
+  default Optional<Portioned<?>> portioned() {
+    return Optional.empty();
+  }
+
   /// Returns a plan that gives this stage's [SharedRows] in runs, if it has one. A bad row is a run
   /// of its own. That plan is opened at this one's positions, and has none of its own.
   ///
@@ -162,6 +167,12 @@ public interface Plan<T> {
   /// 1 of the input checkpoint. Such a checkpoint is then migrated, and not refused.
   default boolean isRevised() {
     return false;
+  }
+
+  /// Returns a stage that the same calls have built in an earlier release, and that gave another
+  /// order. A checkpoint that holds it goes back to the start of its epoch.
+  default Optional<Plan<?>> superseded() {
+    return Optional.empty();
   }
 
   /// Returns whether this stage may give elements from a file of its own, in place of its input's.

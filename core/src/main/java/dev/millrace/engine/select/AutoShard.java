@@ -4,6 +4,7 @@ import dev.millrace.engine.plan.BatchPlaces;
 import dev.millrace.engine.plan.Batching;
 import dev.millrace.engine.plan.Concurrency;
 import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.Portioned;
 import dev.millrace.engine.traits.Output;
 import dev.millrace.engine.traits.Traits;
 import dev.millrace.operator.MapFunction;
@@ -81,6 +82,12 @@ public record AutoShard<T, S>(
 
   public Plan<S> data() {
     Plan<?> last = lastStageThatNeedsAllRows();
+    if (last.portioned().isPresent()) {
+      @SuppressWarnings("unchecked") // The stages after it leave the type of the rows as it is.
+      var source = (Portioned<T>) last.portioned().get();
+      return new SharePlan<>(
+          this, replacingBatch(batches, source.sharesOf(worker, workers, this::share)), "");
+    }
     Batching batching = last.batching().orElse(null);
     if (workers > 1 && batching != null && batching.size() >= workers) {
       return new SharePlan<>(
@@ -136,8 +143,9 @@ public record AutoShard<T, S>(
   }
 
   private static boolean readsOthersRows(Plan<?> stage) {
-    return stage.batching().isEmpty()
-        || DeferredWork.of(StageStack.inputOf(stage)).readsOthersRows();
+    return stage.portioned().isEmpty()
+        && (stage.batching().isEmpty()
+            || DeferredWork.of(StageStack.inputOf(stage)).readsOthersRows());
   }
 
   private static InputParts partsOf(Plan<?> batchStage) {
@@ -162,7 +170,7 @@ public record AutoShard<T, S>(
 
   /// Returns the plan that ends in `stage`, with `shares` in place of its batch stage.
   private Plan<S> replacingBatch(Plan<?> stage, Plan<S> shares) {
-    return stage.batching().isPresent()
+    return stage.batching().isPresent() || stage.portioned().isPresent()
         ? shares
         : Plan.cast(StageStack.withInput(stage, replacingBatch(StageStack.inputOf(stage), shares)));
   }

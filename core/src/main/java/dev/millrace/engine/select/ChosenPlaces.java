@@ -29,9 +29,11 @@ public record ChosenPlaces<T>(Plan<T> input, Places places) implements UnaryPlan
   private static final int MOST_MADE = 2048;
 
   /// Returns those elements of `plan`, whose maps and reads are done for no others.
-  public static <T> Plan<T> of(Plan<T> plan, Places places) {
+  ///
+  /// @param reordering changes the stages that decide the order
+  public static <T> Plan<T> of(Plan<T> plan, Places places, UnaryOperator<Plan<?>> reordering) {
     DeferredWork deferred = DeferredWork.of(plan);
-    return deferred.work().over(new ChosenPlaces<>(deferred.selection(), places));
+    return deferred.work().over(new ChosenPlaces<>(reordering.apply(deferred.selection()), places));
   }
 
   @Override

@@ -15,7 +15,8 @@ import java.util.function.Supplier;
 /// again.
 ///
 /// @param question says what was asked, with every setting that decides the answer
-public record Finding(String question, List<DataFile> files) {
+/// @param isTrifling whether the reading is so quick that nothing is kept of it
+public record Finding(String question, List<DataFile> files, boolean isTrifling) {
   private static final Envelope FORMAT = new Envelope(1, "MILLRACE-FINDING", "a finding");
 
   /// A sample of less than this is read again sooner than its result is looked up.
@@ -73,9 +74,9 @@ public record Finding(String question, List<DataFile> files) {
     IndexFolder.keep(stored(), out -> out.write(FORMAT.seal(List.of(stamp(), answer))));
   }
 
-  /// Returns whether the files are so small that nothing is kept of them.
-  public boolean isTrifling() {
-    return files.stream().mapToLong(file -> file.stat().size()).sum() < SMALL_BYTES;
+  /// Makes a finding that is kept unless the files are small.
+  public Finding(String question, List<DataFile> files) {
+    this(question, files, files.stream().mapToLong(file -> file.stat().size()).sum() < SMALL_BYTES);
   }
 
   /// Returns the answer that was kept, or else finds it out and keeps it.

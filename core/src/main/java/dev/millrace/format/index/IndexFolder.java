@@ -20,6 +20,9 @@ public final class IndexFolder {
       contents.writeTo(out);
       out.commit();
     } catch (IOException | StorageException e) {
+      if (Thread.currentThread().isInterrupted()) {
+        return; // Its pass has been closed.
+      }
       System.getLogger("dev.millrace")
           .log(
               System.Logger.Level.WARNING,

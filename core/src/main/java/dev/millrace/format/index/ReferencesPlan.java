@@ -220,4 +220,18 @@ public final class ReferencesPlan<T> implements NumberedPlan<Reference<T>> {
     Offsets offsets = indexes.getFirst().offsets();
     return Optional.of(new Start(offsets.offset(index), offsets.record(index)));
   }
+
+  /// Returns the number or the line of the first file's first record that starts at `offset` or
+  /// later. There must be one.
+  public long firstRecordFrom(long offset) {
+    long low = 0;
+    long high = cardinality() - 1;
+    Offsets offsets = indexes.getFirst().offsets();
+    while (low < high) {
+      long middle = (low + high) >>> 1;
+      low = offsets.offset(middle) < offset ? middle + 1 : low;
+      high = offsets.offset(middle) < offset ? high : middle;
+    }
+    return offsets.record(low);
+  }
 }

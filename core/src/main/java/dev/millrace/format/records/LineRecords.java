@@ -74,7 +74,7 @@ public abstract class LineRecords<T> extends Records<T> {
                     ? "a quote that opens here is not closed within " + limit + quoteAdvice()
                     : "the line is longer than " + limit;
         sink.fail(problem, record++, buffer.offset());
-        skipLine();
+        skipLine(Long.MAX_VALUE);
       }
     }
     return true;
@@ -83,8 +83,18 @@ public abstract class LineRecords<T> extends Records<T> {
   /// Looks for the start of a line, which may lie inside a quoted cell.
   @Override
   protected final boolean seekRecord(long end) throws IOException {
-    skipLine();
+    skipLine(Long.MAX_VALUE);
     return buffer.offset() < end;
+  }
+
+  /// Keeps to the lines that start from the offset `from` to before `to`. The buffer must be one
+  /// byte before `from`, unless that is 0.
+  public final void keepTo(long from, long to) throws IOException {
+    stop = to;
+    buffer.endNear(to, Long.MAX_VALUE);
+    if (from > 0) {
+      skipLine(to);
+    }
   }
 
   private void passLineEnd(int end) {
@@ -97,8 +107,8 @@ public abstract class LineRecords<T> extends Records<T> {
                 : end + 1;
   }
 
-  private void skipLine() throws IOException {
-    while (buffer.fill(2) || buffer.available() > 0) {
+  private void skipLine(long most) throws IOException {
+    while (buffer.offset() < most && (buffer.fill(2) || buffer.available() > 0)) {
       if (buffer.bytes[buffer.position] == '\n' || buffer.bytes[buffer.position] == '\r') {
         passLineEnd(buffer.position);
         return;

@@ -11,6 +11,7 @@ import dev.millrace.error.StorageException;
 import dev.millrace.format.BadRows;
 import dev.millrace.format.BlockReader;
 import dev.millrace.format.index.ReferencesPlan;
+import dev.millrace.format.records.LineRecords;
 import dev.millrace.format.records.Records;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.RecordBatch;
@@ -44,6 +45,10 @@ final class RecordReader<R> implements BlockReader {
   private final DataFile file;
   private final Source source;
   private final ReferencesPlan.Start start;
+
+  /// If it reads the lines of a range, the offset at which that ends.
+  private long end = Long.MAX_VALUE;
+
   private final AtomicInteger openReaders;
   private final Deque<Future<List<Part>>> parsing = new ArrayDeque<>();
   private final Deque<Part> parts = new ArrayDeque<>();
@@ -69,6 +74,27 @@ final class RecordReader<R> implements BlockReader {
     this.toSkip = toSkip;
     this.openReaders = openReaders;
     openReaders.incrementAndGet();
+  }
+
+  /// Keeps to the lines that start from its offset to before `to`. They are numbered as if no
+  /// others came before.
+  RecordReader<R> upTo(long to) {
+    end = to;
+    return this;
+  }
+
+  private Records<R> open() throws IOException {
+    if (end == Long.MAX_VALUE) {
+      return scan.records().opener().open(null, file, start.offset(), start.record());
+    }
+    Records<R> lines = scan.records().opener().open(null, file, Math.max(0, start.offset() - 1), 0);
+    try {
+      ((LineRecords<R>) lines).keepTo(start.offset(), end);
+      return lines;
+    } catch (IOException | RuntimeException e) {
+      lines.close();
+      throw e;
+    }
   }
 
   @Override
@@ -119,10 +145,10 @@ final class RecordReader<R> implements BlockReader {
     var group = new Group(most);
     try {
       if (records == null) {
-        records = scan.records().opener().open(null, file, start.offset(), start.record());
+        records = open();
       }
       while (!ended && !group.isFull()) {
-        ended = !records.read(group);
+        ended = !records.read(group) || records.nextOffset() >= end;
       }
     } catch (DamagedStreamException e) {
       ended = true;

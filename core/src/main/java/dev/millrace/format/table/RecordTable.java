@@ -12,6 +12,8 @@ import dev.millrace.format.index.ReferencesPlan;
 import dev.millrace.format.records.RecordParser;
 import dev.millrace.operator.Step;
 import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.ColumnType;
+import dev.millrace.tensor.Field;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Schema;
 import java.util.List;
@@ -36,6 +38,10 @@ public abstract class RecordTable<R> implements Table {
   private static final long REQUEST_BYTES = 512 << 10;
 
   private static final long PAGE_BYTES = 64 << 10;
+
+  /// A table of JSON [finds][#find] this column too. Asked for alone, it is each record's own text,
+  /// which has not been checked.
+  public static final Field AS_JSON = Field.of("__json__", ColumnType.of(ColumnType.Kind.BINARY));
 
   protected final FileSet fileSet;
   private final Map<List<Object>, Scan<R>> scans = new ConcurrentHashMap<>();
@@ -149,6 +155,30 @@ public abstract class RecordTable<R> implements Table {
             .<BlockReader>map(
                 start -> new RecordReader<>(scan(columns), block.file(), start, 0, openReaders))
             .orElse(_ -> null);
+  }
+
+  /// Returns whether every line end also ends a record, so that [#readLines] can enter a file
+  /// anywhere.
+  public boolean hasRecordsOnLines() {
+    return false;
+  }
+
+  /// Opens the records that start from the offset `from` to before `to`, with no index. Their lines
+  /// are numbered from the start of the range. A file that can only be read from its start has them
+  /// all in its first range.
+  public final BlockReader readLines(DataFile file, Schema columns, long from, long to) {
+    boolean isDivisible = canIndex(file);
+    if (!isDivisible && from > 0) {
+      return _ -> null;
+    }
+    return new RecordReader<>(
+            scan(columns), file, new ReferencesPlan.Start(from, 0), 0, openReaders)
+        .upTo(isDivisible ? to : Long.MAX_VALUE);
+  }
+
+  /// Returns the line of the first record that starts at `offset` or later. It indexes the file.
+  public final long firstLineFrom(DataFile file, long offset) {
+    return indexOf(file).firstRecordFrom(offset);
   }
 
   /// Returns the records, unparsed, as a dataset.

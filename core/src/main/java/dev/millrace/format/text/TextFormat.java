@@ -48,6 +48,11 @@ public final class TextFormat implements Format {
       }
 
       @Override
+      public boolean hasRecordsOnLines() {
+        return true;
+      }
+
+      @Override
       protected Scan<String> newScan(Schema columns) {
         return new Scan<>(
             TextSplitter.plan(

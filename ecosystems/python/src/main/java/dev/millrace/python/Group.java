@@ -5,6 +5,7 @@ import dev.millrace.tensor.Schema;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /// Some batches that have been written into shared memory, and go to Python in one message.
@@ -18,7 +19,7 @@ record Group(List<MemorySegment> segments, List<Written> batches) {
   /// One batch.
   ///
   /// @param columns the description of its columns, in JSON
-  record Written(Form form, int rows, int globalRows, String columns) {}
+  record Written(Form form, int rows, int globalRows, OptionalLong globalTokens, String columns) {}
 
   long bytes() {
     return segments.stream().mapToLong(MemorySegment::byteSize).sum();
@@ -48,6 +49,9 @@ record Group(List<MemorySegment> segments, List<Written> batches) {
       json.writeStartObject();
       json.writeNumberField("rows", batch.rows);
       json.writeNumberField("global_rows", batch.globalRows);
+      if (batch.globalTokens.isPresent()) {
+        json.writeNumberField("global_tokens", batch.globalTokens.getAsLong());
+      }
       if (last == null || !last.form.schema.equals(batch.form.schema)) {
         json.writeFieldName("fields");
         Fields.describe(batch.form.schema.fields(), pipeline, json);

@@ -47,7 +47,11 @@ final class GroupWriter {
   /// first. It is called before any is written.
   void settle(Share<Row> first) {
     if (latest == null) {
-      var _ = formOf(first.batch().isEmpty() ? example.get() : ShareColumns.of(first.batch()));
+      var _ =
+          formOf(
+              first.batch().isEmpty() && first.batch().globalTokens().isEmpty()
+                  ? example.get()
+                  : ShareColumns.of(first.batch()));
     }
   }
 
@@ -123,6 +127,7 @@ final class GroupWriter {
         batch.form,
         batch.share.batch().size(),
         batch.share.globalSize().orElseThrow(),
+        batch.share.batch().globalTokens(),
         text.toString());
   }
 

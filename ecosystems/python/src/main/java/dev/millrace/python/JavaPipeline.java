@@ -67,8 +67,8 @@ record JavaPipeline(Dataset<Batch<Row>> dataset) implements Pipeline {
   }
 
   @Override
-  public Length length(long epoch, SplitRule rule, Ranks ranks) {
-    return new Length(dataset.cardinality().count().orElse(-1), false);
+  public long length(SplitRule rule, Ranks ranks) {
+    return dataset.cardinality().count().orElse(-1);
   }
 
   @Override

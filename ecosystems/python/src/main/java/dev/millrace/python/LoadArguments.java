@@ -12,7 +12,9 @@ import dev.millrace.image.ImageStep;
 import dev.millrace.image.transform.DeviceDecoding;
 import dev.millrace.image.transform.Steps;
 import dev.millrace.loader.columns.LoadOptions;
+import dev.millrace.loader.columns.Weight;
 import dev.millrace.tensor.ColumnType.Kind;
+import dev.millrace.text.Overlong;
 import dev.millrace.tokenizer.Tokenizer;
 import java.nio.charset.Charset;
 import java.util.List;
@@ -21,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /// Turns the arguments of Python's `load` into the loader's options.
@@ -46,8 +49,7 @@ final class LoadArguments {
     options.sources =
         given.list("sources", Message.class).stream()
             .map(source ->
-                new LoadOptions.Weighted(
-                    source.list("paths", String.class), source.number("weight")))
+                new LoadOptions.Weighted(source.list("paths", String.class), weightOf(source)))
             .toList();
     options.settings = settingsOf(given);
     options.batchSize = given.integer("batch_size");
@@ -68,7 +70,37 @@ final class LoadArguments {
     options.image = given.ifGiven("image", name -> decoding(given.object(name)));
     options.tokenizer = given.ifGiven("tokenizer", name -> tokenizing(given.object(name)));
     options.pack = given.ifGiven("pack", name -> pack(given.object(name), given.object("fills")));
+    options.packsWhole = given.object("pack").is("whole");
+    options.budget = given.ifGiven("tokens", name -> budget(given.object(name)));
+    Message limited = given.object(given.has("pack") ? "pack" : "tokens");
+    options.overlong =
+        limited.has("overlong") ? limited.constant("overlong", Overlong.class) : Overlong.ERROR;
+    options.steps = given.has("steps") ? given.whole("steps") : 0;
+    options.reweightings =
+        given.list("reweightings", Message.class).stream()
+            .map(change ->
+                new LoadOptions.Reweighting(
+                    change.whole("epoch"),
+                    change.whole("step"),
+                    change.list("sources", Message.class).stream()
+                        .map(LoadArguments::weightOf)
+                        .toList()))
+            .toList();
+    options.preparedFrom = given.list("prepared_from", String.class);
     return options;
+  }
+
+  /// A weight is a list of steps, each followed by its value.
+  private static Weight weightOf(Message source) {
+    double[] pairs = source.numbers("weight");
+    return new Weight(
+        IntStream.range(0, pairs.length / 2)
+            .mapToObj(knot -> new Weight.Knot((long) pairs[2 * knot], pairs[2 * knot + 1]))
+            .toList());
+  }
+
+  private static LoadOptions.Budget budget(Message tokens) {
+    return new LoadOptions.Budget(tokens.ifGiven("column", tokens::text), tokens.integer("count"));
   }
 
   private static Kind kind(Message types, String column) {

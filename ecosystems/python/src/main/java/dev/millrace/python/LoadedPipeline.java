@@ -8,9 +8,11 @@ import dev.millrace.engine.plan.Settings;
 import dev.millrace.engine.plan.SplitRule;
 import dev.millrace.format.Selection;
 import dev.millrace.format.table.DataSource;
+import dev.millrace.format.table.RecordTable;
 import dev.millrace.image.format.ImageTable;
 import dev.millrace.loader.columns.LoadOptions;
 import dev.millrace.loader.counts.Ranks;
+import dev.millrace.loader.mix.Timetable;
 import dev.millrace.loader.plan.Epochs;
 import dev.millrace.storage.paths.PathNames;
 import dev.millrace.stored.Fingerprint;
@@ -43,12 +45,30 @@ final class LoadedPipeline implements Pipeline {
   static Pipeline of(Message message) {
     LoadOptions options = LoadArguments.optionsOf(message);
     List<DataSource> sources = Epochs.open(options);
+    if (message.has("chat_columns")) {
+      return new LoadedPipeline(
+          ofChats(options, sources.getFirst(), message.list("chat_columns", String.class)),
+          sources);
+    }
     // Lists that are padded may differ in length, whatever the first rows suggest.
     Stream<String> padded =
         message.list("padded", String.class).stream()
             .filter(name -> mayBeList(sources.getFirst(), name));
     var lists = Stream.concat(options.lists.stream(), padded).collect(Collectors.toSet());
     return new LoadedPipeline(options.with(next -> next.lists = lists), sources);
+  }
+
+  /// Chats differ in their fields, so JSON goes to Python as its text, and other formats with their
+  /// structs whole.
+  private static LoadOptions ofChats(LoadOptions options, DataSource source, List<String> wanted) {
+    List<String> found =
+        source.table().find(RecordTable.AS_JSON.name()).isPresent()
+            ? List.of(RecordTable.AS_JSON.name())
+            : wanted.stream().filter(name -> source.table().schema().indexOf(name) >= 0).toList();
+    return options.with(next -> {
+      next.exact = true;
+      next.columns = found.isEmpty() ? List.of(wanted.getFirst()) : found;
+    });
   }
 
   private static boolean mayBeList(DataSource source, String name) {
@@ -88,7 +108,7 @@ final class LoadedPipeline implements Pipeline {
   /// With fewer rows than ranks, each rank makes the whole batch and takes a slice.
   @Override
   public boolean endsInBatchesFor(int ranks) {
-    return options.batchSize >= ranks;
+    return options.batchSize >= ranks || options.countsTokens();
   }
 
   @Override
@@ -108,8 +128,28 @@ final class LoadedPipeline implements Pipeline {
   }
 
   @Override
-  public Length length(long epoch, SplitRule rule, Ranks ranks) {
-    return new Length(epochs.length(epoch, rule, ranks), epochs.lengthVaries());
+  public long length(SplitRule rule, Ranks ranks) {
+    return epochs.length(rule, ranks);
+  }
+
+  @Override
+  public List<Timetable.Progress> progress(long epoch, long step, SplitRule rule, Ranks ranks) {
+    return epochs.progress(epoch, step, rule, ranks);
+  }
+
+  @Override
+  public boolean opensAtSteps() {
+    return options.steps > 0 || options.countsTokens();
+  }
+
+  @Override
+  public boolean packsInStoredOrder() {
+    return options.pack != null && !options.shuffles && sources.size() == 1;
+  }
+
+  @Override
+  public boolean countsLines() {
+    return sources.getFirst().table().countsLines();
   }
 
   @Override

@@ -5,13 +5,14 @@ import dev.millrace.engine.bridge.Datasets;
 import dev.millrace.engine.plan.Settings;
 import dev.millrace.engine.plan.SplitRule;
 import dev.millrace.loader.counts.Ranks;
+import dev.millrace.loader.mix.Timetable;
 import dev.millrace.loader.plan.NumberedEpochs;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.Row;
 import java.util.List;
 
 /// Serves the indices of data sets that lie in Python.
-record NumberedPipeline(Dataset<Batch<Row>> indices, long steps) implements Pipeline {
+record NumberedPipeline(Dataset<Batch<Row>> indices, NumberedEpochs epochs) implements Pipeline {
   static Pipeline of(Message options) {
     List<Long> lengths =
         options.list("sources", Message.class).stream()
@@ -19,7 +20,7 @@ record NumberedPipeline(Dataset<Batch<Row>> indices, long steps) implements Pipe
             .toList();
     var epochs = new NumberedEpochs(LoadArguments.optionsOf(options), lengths);
     return new NumberedPipeline(
-        Datasets.with(epochs.batches(), Settings::withOwnerCheckingData), epochs.length());
+        Datasets.with(epochs.batches(), Settings::withOwnerCheckingData), epochs);
   }
 
   @Override
@@ -28,8 +29,13 @@ record NumberedPipeline(Dataset<Batch<Row>> indices, long steps) implements Pipe
   }
 
   @Override
-  public Length length(long epoch, SplitRule rule, Ranks ranks) {
-    return new Length(steps, false);
+  public long length(SplitRule rule, Ranks ranks) {
+    return epochs.length();
+  }
+
+  @Override
+  public List<Timetable.Progress> progress(long epoch, long step, SplitRule rule, Ranks ranks) {
+    return epochs.progress(epoch, step);
   }
 
   @Override

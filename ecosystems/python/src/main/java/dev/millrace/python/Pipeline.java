@@ -3,6 +3,7 @@ package dev.millrace.python;
 import dev.millrace.Dataset;
 import dev.millrace.engine.plan.SplitRule;
 import dev.millrace.loader.counts.Ranks;
+import dev.millrace.loader.mix.Timetable;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.ColumnType;
 import dev.millrace.tensor.RecordBatch;
@@ -14,11 +15,6 @@ import java.util.Optional;
 
 /// The global batches that one loader serves.
 sealed interface Pipeline permits LoadedPipeline, NumberedPipeline, JavaPipeline {
-  /// The number of batches in an epoch.
-  ///
-  /// @param steps -1 if they have no known end
-  /// @param varies whether another epoch may have another number
-  record Length(long steps, boolean varies) {}
 
   static Pipeline of(Message options) {
     return options.has("class")
@@ -28,7 +24,28 @@ sealed interface Pipeline permits LoadedPipeline, NumberedPipeline, JavaPipeline
 
   Dataset<Batch<Row>> batches(SplitRule rule);
 
-  Length length(long epoch, SplitRule rule, Ranks ranks);
+  /// Returns the number of batches in an epoch, or -1 if they have no known end.
+  long length(SplitRule rule, Ranks ranks);
+
+  /// Returns what each source has given before a step, if there are several, or `steps`.
+  default List<Timetable.Progress> progress(long epoch, long step, SplitRule rule, Ranks ranks) {
+    return List.of();
+  }
+
+  /// Returns whether a step is a position, at which a pass opens without making the batches before.
+  default boolean opensAtSteps() {
+    return false;
+  }
+
+  /// Returns whether it packs rows as earlier releases did, in the stored order.
+  default boolean packsInStoredOrder() {
+    return false;
+  }
+
+  /// Returns whether its rows are known by their lines.
+  default boolean countsLines() {
+    return false;
+  }
 
   /// Returns the same rows in the form that a request asks for. With `exact`, structs are whole and
   /// each type is as it is stored. An `image` has other steps in place of the user's. With `rows`,

@@ -7,8 +7,10 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import dev.millrace.StageStatistics;
 import dev.millrace.Statistics;
 import dev.millrace.error.spelling.Reasons;
+import dev.millrace.format.index.IndexFolder;
 import dev.millrace.jvm.JvmSetup;
 import dev.millrace.loader.counts.Ranks;
+import dev.millrace.loader.mix.Timetable;
 import dev.millrace.stored.FileHashes;
 import dev.millrace.stored.FileIdentity;
 import java.io.BufferedInputStream;
@@ -109,6 +111,7 @@ public final class Server {
       case "peek" -> opened.peek(request);
       case "stop" -> opened.stop();
       case "length" -> sendLength(id, request, opened.pipeline());
+      case "progress" -> sendProgress(id, request, opened.pipeline());
       case "files" -> sendFiles(id, FileHashes.fromText(request.text("files")), opened.files());
       case "statistics" -> sendStatistics(id, opened.statistics());
       default -> throw new IllegalArgumentException("there is no request " + request.text("kind"));
@@ -127,6 +130,9 @@ public final class Server {
           writeTexts("sources", pipeline.sourceHashes(), json);
           json.writeStringField("image", pipeline.imageColumn().orElse(null));
           json.writeBooleanField("members", pipeline.hasMembers());
+          json.writeBooleanField("lines", pipeline.countsLines());
+          json.writeStringField("files", opened.files().versions().toText());
+          json.writeStringField("cache", IndexFolder.local().path());
           json.writeFieldName("fields");
           Fields.describe(pipeline.schema().fields(), pipeline, json);
         });
@@ -138,16 +144,31 @@ public final class Server {
     json.writeArray(texts.toArray(String[]::new), 0, texts.size());
   }
 
+  private static Ranks ranksOf(Message request) {
+    return new Ranks(request.integer("rank"), request.integer("world_size"), null, () -> {});
+  }
+
   private void sendLength(long id, Message request, Pipeline pipeline) {
-    var ranks = new Ranks(request.integer("rank"), request.integer("world_size"), null, () -> {});
-    Pipeline.Length length =
-        pipeline.length(request.whole("epoch"), Session.ruleOf(request), ranks);
+    long length = pipeline.length(Session.ruleOf(request), ranksOf(request));
+    replies.send("length", id, json -> json.writeNumberField("length", length));
+  }
+
+  private void sendProgress(long id, Message request, Pipeline pipeline) {
+    List<Timetable.Progress> sources =
+        pipeline.progress(
+            request.whole("epoch"),
+            request.whole("step"),
+            Session.ruleOf(request),
+            ranksOf(request));
     replies.send(
-        "length",
+        "progress",
         id,
         json -> {
-          json.writeNumberField("length", length.steps());
-          json.writeBooleanField("varies", length.varies());
+          json.writeArrayFieldStart("sources");
+          for (Timetable.Progress source : sources) {
+            json.writeArray(new double[] {source.share(), source.passes()}, 0, 2);
+          }
+          json.writeEndArray();
         });
   }
 

@@ -155,7 +155,9 @@ final class Session {
                     Datasets.plan(place.share(batches, ShardPolicy.DATA)),
                     writer,
                     actual.endsInBatchesFor(place.workers()),
-                    request.has("checkpoint") ? 0 : request.whole("skip")));
+                    request.has("checkpoint") || actual.opensAtSteps()
+                        ? 0
+                        : request.whole("skip")));
     return new ServedPass(
         request.whole("id"),
         actual,

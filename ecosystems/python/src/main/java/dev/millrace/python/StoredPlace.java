@@ -4,6 +4,7 @@ import dev.millrace.Dataset;
 import dev.millrace.DatasetIterator;
 import dev.millrace.InputCheckpoint;
 import dev.millrace.engine.bridge.Datasets;
+import dev.millrace.engine.chunk.Position;
 import dev.millrace.engine.plan.Settings;
 import dev.millrace.error.DataException;
 import dev.millrace.stored.FileHashes;
@@ -35,15 +36,26 @@ final class StoredPlace {
         files.difference(FileHashes.fromText(start.text("files"))).ifPresent(StoredPlace::refuse);
       }
       if (saved == null) {
+        if (pipeline.opensAtSteps() && start.whole("skip") > 0) {
+          pass.restore(InputCheckpoint.fromBytes(atStep(start.whole("skip")).toBytes()));
+        }
         restarted = false;
         return;
       }
       StoredPosition place = saved.withPosition(saved.position().plus(start.whole("skip")));
+      if (pipeline.packsInStoredOrder()
+          && Signature.of(Datasets.plan(shares), Settings.DEFAULT).isSuperseded(saved)
+          && (saved.age() == StoredPosition.Age.PRESENT
+              || files.difference(saved.files()).isEmpty())) {
+        place = atStep(start.whole("step"));
+      }
       if (place.age() != StoredPosition.Age.PRESENT) {
         requireFilesOfVersion1(pipeline, files, place.files());
       } else {
         place = place.withFiles(files.versions());
-        if (start.is("earlier_planner") && pipeline instanceof LoadedPipeline) {
+        if (start.is("earlier_planner")
+            && pipeline instanceof LoadedPipeline
+            && !pipeline.opensAtSteps()) {
           place = migrated(place, shares);
         }
       }
@@ -54,6 +66,10 @@ final class StoredPlace {
       pass.close();
       throw e;
     }
+  }
+
+  private StoredPosition atStep(long step) {
+    return Datasets.contentOf(pass.checkpoint()).withPosition(Position.START.plus(step));
   }
 
   private static void refuse(String difference) {

@@ -16,10 +16,12 @@ import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.Row;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
+import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /// Turns text into token ids, with Hugging Face's tokenizers library and a `tokenizer.json`.
 ///
@@ -33,18 +35,35 @@ import java.util.regex.Pattern;
 public final class Tokenizer {
   private static final Cleaner CLEANER = Cleaner.create();
   private static final String FLAVOR = "RUST_FLAVOR";
+  private static final String PROBE = "a b, 1";
 
   /// The library draws BPE's dropout from a generator that cannot be seeded. A vocabulary's entry
   /// of that name has an integer.
   private static final Pattern DROPOUT = Pattern.compile("\"dropout\"\\s*:\\s*\\d+[.eE][-+\\deE]*");
 
   /// The library's tokenizer, which is freed with this object.
-  private record Handle(long address) {}
+  private record Handle(long address) {
+    long[] encode(String text, boolean specialTokens) {
+      try {
+        long encoding = TokenizersLibrary.LIB.encode(address, text, specialTokens);
+        try {
+          return TokenizersLibrary.LIB.getTokenIds(encoding);
+        } finally {
+          TokenizersLibrary.LIB.deleteEncoding(encoding);
+        }
+      } finally {
+        Reference.reachabilityFence(this);
+      }
+    }
+  }
 
   private final byte[] json;
   private final boolean specialTokens;
   private final int most;
   private final Handle handle;
+
+  /// Null if texts go to the library whole.
+  private final @Nullable WordCache words;
 
   private Tokenizer(byte[] json, boolean specialTokens, int most) {
     loadLibrary();
@@ -62,6 +81,32 @@ public final class Tokenizer {
     } else {
       TokenizersLibrary.LIB.setTruncation(address, most, "LONGEST_FIRST", 0);
     }
+    this.words =
+        most > 0
+            ? null
+            : WordBorders.of(json)
+                .map(borders -> wordCache(borders, handle, specialTokens))
+                .orElse(null);
+  }
+
+  /// Returns null unless the special tokens are the same around every text.
+  private static @Nullable WordCache wordCache(
+      WordBorders borders, Handle handle, boolean specialTokens) {
+    long[] around = handle.encode("", specialTokens);
+    for (int before = 0; before <= around.length; before++) {
+      var cache =
+          new WordCache(
+              borders,
+              text -> handle.encode(text, false),
+              Arrays.copyOf(around, before),
+              Arrays.copyOfRange(around, before, around.length));
+      if (handle.encode(PROBE, false).length > 0
+          && Arrays.equals(
+              cache.encode(PROBE.getBytes(UTF_8)), handle.encode(PROBE, specialTokens))) {
+        return cache;
+      }
+    }
+    return null;
   }
 
   /// Loads the library that is in DJL's jar. Beside a GPU, DJL would otherwise download another.
@@ -111,16 +156,13 @@ public final class Tokenizer {
 
   /// Returns the ids of the tokens of `text`.
   public long[] encode(String text) {
-    try {
-      long encoding = TokenizersLibrary.LIB.encode(handle.address, text, specialTokens);
-      try {
-        return TokenizersLibrary.LIB.getTokenIds(encoding);
-      } finally {
-        TokenizersLibrary.LIB.deleteEncoding(encoding);
-      }
-    } finally {
-      Reference.reachabilityFence(handle);
-    }
+    return encode(text.getBytes(UTF_8));
+  }
+
+  private long[] encode(byte[] text) {
+    return words != null
+        ? words.encode(text)
+        : handle.encode(new String(text, UTF_8), specialTokens);
   }
 
   /// Returns the step for `map` that replaces the feature `text` by `tokens`, an int64 list. It
@@ -137,8 +179,7 @@ public final class Tokenizer {
           if (value.size() != 1 || !Encodings.isUtf8(value.toList().getFirst())) {
             throw new DataException("'" + text + "' must be one text in UTF-8");
           }
-          return row.without(text)
-              .with(to, LongTensor.wrap(encode(new String(value.toList().getFirst(), UTF_8))));
+          return row.without(text).with(to, LongTensor.wrap(encode(value.toList().getFirst())));
         });
   }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.tokenizer;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,6 +14,11 @@ import dev.millrace.text.Packing;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -76,5 +83,89 @@ class TokenizerTest {
              "model": {"type": "BPE", "dropout": 0.5, "vocab": {"a": 0, "b": 1, "ab": 2, "dropout": 3}, "merges": ["a b"]}}
             """);
     assertThat(tokenizer.encode("ab ".repeat(100))).hasSize(100).containsOnly(2);
+  }
+
+  private static final String LLAMA_3 =
+      """
+      {"type": "Sequence", "pretokenizers": [{"type": "Split", "behavior": "Isolated", "invert": false, "pattern": {"Regex":
+      "(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^~r~n~p{L}~p{N}]?~p{L}+|~p{N}{1,3}| ?[^~s~p{L}~p{N}]+[~r~n]*|~s*[~r~n]+|~s+(?!~S)|~s+"}},
+      {"type": "ByteLevel", "add_prefix_space": false, "trim_offsets": true, "use_regex": false}]}\
+      """
+          .replace("~", "\\\\");
+
+  private static final String BYTES =
+      "{\"type\": \"ByteLevel\", \"add_prefix_space\": %s, \"trim_offsets\": true, \"use_regex\": %s}";
+
+  /// Every pair of some characters is merged, so a wrong cut changes the tokens.
+  private static String pairs(String splitter, String normalizer, String added, String strips) {
+    List<String> letters = "abs'1.ĠĊ▁Ã©Âł".chars().mapToObj(Character::toString).toList();
+    List<String> merges =
+        letters.stream().flatMap(one -> letters.stream().map(other -> one + " " + other)).toList();
+    List<String> words =
+        Stream.of(List.of("?", "<", ">"), letters, merges)
+            .flatMap(List::stream)
+            .map(word -> word.replace(" ", ""))
+            .toList();
+    return """
+    {"version": "1.0", "pre_tokenizer": %s, "normalizer": %s, "post_processor": {"type": "BertProcessing", "cls": ["<", 1], "sep": [">", 2]},
+    "added_tokens": [{"id": %d, "content": "%s", "single_word": false, "lstrip": true, "rstrip": %s, "normalized": false, "special": true}],
+    "model": {"type": "BPE", "unk_token": "?", "vocab": {%s}, "merges": ["%s"]}}\
+    """
+        .formatted(
+            splitter,
+            normalizer,
+            words.size(),
+            added,
+            strips,
+            IntStream.range(0, words.size())
+                .mapToObj(id -> "\"" + words.get(id) + "\": " + id)
+                .collect(joining(", ")),
+            String.join("\", \"", merges));
+  }
+
+  @Test
+  void wordByWordGivesTheTokensOfTheWholeText() throws IOException {
+    String plain = BYTES.formatted(false, true);
+    Map<String, Boolean> kinds =
+        Map.of(
+            pairs(plain, "null", "<e>", "false"), true,
+            pairs(BYTES.formatted(true, true), "{\"type\": \"NFC\"}", "  ", "false"), true,
+            pairs(LLAMA_3, "null", "<e>", "false"), true,
+            pairs("{\"type\": \"BertPreTokenizer\"}", "{\"type\": \"Lowercase\"}", "<e>", "false"),
+                true,
+            pairs(plain, "null", "<e>", "true"), false,
+            pairs(plain, "null", "a b", "false"), false,
+            pairs(
+                    plain,
+                    "{\"type\": \"Strip\", \"strip_left\": true, \"strip_right\": true}",
+                    "<e>",
+                    "false"),
+                false,
+            pairs(BYTES.formatted(false, false), "null", "<e>", "false"), false,
+            pairs(
+                    "{\"type\": \"Metaspace\", \"replacement\": \"▁\", \"split\": false}",
+                    "null",
+                    "<e>",
+                    "false"),
+                false);
+    List<String> pieces =
+        List.of(
+            "a", "b", "'s", "1", ".", " ", " ", " ", "\n", "é", "e\u0301", "\u00a0", "\u2028",
+            "\u001c", "\u0085", "<e>", "A", "😀");
+    var random = new SplittableRandom(0);
+    for (Map.Entry<String, Boolean> kind : kinds.entrySet()) {
+      assertThat(WordBorders.of(kind.getKey().getBytes(UTF_8)).isPresent())
+          .isEqualTo(kind.getValue());
+      Tokenizer tokenizer = load(kind.getKey());
+      Tokenizer whole = tokenizer.truncate(1000);
+      for (int i = 0; i < 2000; i++) {
+        String text =
+            random
+                .ints(random.nextInt(12), 0, pieces.size())
+                .mapToObj(pieces::get)
+                .collect(joining());
+        assertThat(tokenizer.encode(text)).as(text).isEqualTo(whole.encode(text));
+      }
+    }
   }
 }

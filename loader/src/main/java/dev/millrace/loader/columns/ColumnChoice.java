@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -46,10 +47,7 @@ public final class ColumnChoice {
     Stream.of(options.lists, options.nullable, options.defaults.keySet(), options.types.keySet())
         .flatMap(Set::stream)
         .forEach(first::column);
-    document =
-        options.tokenizer != null
-            ? options.tokenizer.column()
-            : options.pack != null ? options.pack.column() : null;
+    document = options.document();
     List<String> asked = options.columns != null ? options.columns : everyName();
     List<String> leaves =
         asked.stream().flatMap(name -> leavesOf(name, options.columns != null)).toList();
@@ -77,6 +75,43 @@ public final class ColumnChoice {
     }
   }
 
+  /// Returns the options with the name of the list that a budget counts, which then varies in
+  /// length.
+  public static LoadOptions withBudgetColumn(LoadOptions options, DataSource first) {
+    LoadOptions.Budget budget = options.budget;
+    if (budget == null || options.tokenizer != null) {
+      return options;
+    }
+    List<String> lists =
+        first.table().schema().flattened().fields().stream()
+            .filter(field ->
+                field.type().kind().isList()
+                    && (options.columns == null || options.columns.contains(field.name())))
+            .map(Field::name)
+            .toList();
+    String column =
+        budget.column() != null
+            ? budget.column()
+            : Stream.of("input_ids", "tokens")
+                .filter(lists::contains)
+                .findFirst()
+                .orElseGet(() -> {
+                  if (lists.size() != 1) {
+                    throw new IllegalArgumentException(
+                        "name the column whose tokens are counted, or a tokenizer; the lists are "
+                            + lists);
+                  }
+                  return lists.getFirst();
+                });
+    boolean varies = lists.contains(column) || first.hasOwnFeatures();
+    return options.with(next -> {
+      next.budget = new LoadOptions.Budget(column, budget.tokens());
+      next.lists =
+          Stream.concat(options.lists.stream(), Stream.of(column).filter(_ -> varies))
+              .collect(Collectors.toSet());
+    });
+  }
+
   private List<String> everyName() {
     if (options.pack == null) {
       return first.table().schema().names();
@@ -92,7 +127,11 @@ public final class ColumnChoice {
   private boolean isListLike(Field field, String packed) {
     return field.type().kind().isList()
         && field.type().dtype().filter(type -> type != DType.BYTES).isPresent()
-        && !List.of(Packing.SEGMENTS.name(), Packing.POSITIONS.name()).contains(field.name())
+        && !List.of(
+                Packing.SEGMENTS.name(),
+                Packing.POSITIONS.name(),
+                options.packsWhole ? "position_ids" : "")
+            .contains(field.name())
         && firstRows().areAsLong(field.name(), packed);
   }
 

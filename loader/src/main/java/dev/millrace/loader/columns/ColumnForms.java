@@ -201,7 +201,11 @@ public final class ColumnForms {
                     || sample
                         .valuesOf(field.name())
                         .allMatch(value -> isExactAsNumber(value.leaf()))));
-    boolean packed = options.pack != null && leaf.kind().isInteger();
+    // Tokens of 16 bits are widened only as they are packed, so that they wait in less memory.
+    boolean packed =
+        options.pack != null
+            && leaf.kind().isInteger()
+            && !(leaf.kind() == Kind.UINT16 && choice.isDocument(field.name()));
     return becomesNumber || packed
         ? ColumnType.of(
             leaf.dtype().map(type -> type == DType.UINT8 ? DType.INT32 : type).orElseThrow())

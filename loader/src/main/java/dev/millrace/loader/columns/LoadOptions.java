@@ -1,12 +1,14 @@
 package dev.millrace.loader.columns;
 
 import dev.millrace.format.ReadSettings;
+import dev.millrace.format.UsageException;
 import dev.millrace.image.Images;
 import dev.millrace.image.Interpolation;
 import dev.millrace.loader.lanes.Geometry;
 import dev.millrace.tensor.ColumnType;
 import dev.millrace.tensor.ColumnType.Kind;
 import dev.millrace.tensor.Row;
+import dev.millrace.text.Overlong;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +23,10 @@ import org.jspecify.annotations.Nullable;
 /// Only a fresh copy is ever changed, before a loader is made from it.
 public final class LoadOptions implements Cloneable {
   /// Paths that are read as one, and their weight in a mix.
-  public record Weighted(List<String> paths, double weight) {}
+  public record Weighted(List<String> paths, Weight weight) {}
+
+  /// The weights of all the sources from a step of an epoch on, as a resumed run has changed them.
+  public record Reweighting(long epoch, long step, List<Weight> weights) {}
 
   /// Decodes a column of images.
   ///
@@ -42,7 +47,16 @@ public final class LoadOptions implements Cloneable {
   ///
   /// @param fills what other lists have at the separators and in the padding
   public record Pack(
-      String column, int length, OptionalLong separator, long padding, Map<String, Long> fills) {}
+      String column, int length, OptionalLong separator, long padding, Map<String, Long> fills) {
+    public Pack {
+      UsageException.atLeast(1, length, "the length");
+    }
+  }
+
+  /// Makes batches of at most so many tokens.
+  ///
+  /// @param column the list whose length counts, or null to find it
+  public record Budget(@Nullable String column, int tokens) {}
 
   public List<Weighted> sources = List.of();
   public ReadSettings settings = ReadSettings.defaults();
@@ -51,6 +65,11 @@ public final class LoadOptions implements Cloneable {
   public long seed;
   public boolean dropsLast;
   public boolean stopsAtFirst;
+
+  /// The number of batches in an epoch, or 0 for as many as the data gives.
+  public long steps;
+
+  public List<Reweighting> reweightings = List.of();
   public long skippedErrors;
 
   /// How much the lanes mix at a time. It decides the order, so only tests change it.
@@ -72,6 +91,26 @@ public final class LoadOptions implements Cloneable {
   public @Nullable Decoding image;
   public @Nullable Tokenizing tokenizer;
   public @Nullable Pack pack;
+  public boolean packsWhole;
+  public @Nullable Budget budget;
+  public Overlong overlong = Overlong.ERROR;
+
+  /// If the sources are chats that Python has prepared, the folder that each was made from.
+  public List<String> preparedFrom = List.of();
+
+  /// Returns whether the rows' numbers of tokens decide the batches.
+  public boolean countsTokens() {
+    return pack != null || budget != null || !preparedFrom.isEmpty();
+  }
+
+  /// Returns the column that is tokenised, packed or counted, if there is one.
+  public @Nullable String document() {
+    return tokenizer != null
+        ? tokenizer.column
+        : pack != null
+            ? pack.column
+            : budget != null ? budget.column : preparedFrom.isEmpty() ? null : "input_ids";
+  }
 
   /// Returns a copy with a change.
   public LoadOptions with(Consumer<LoadOptions> change) {

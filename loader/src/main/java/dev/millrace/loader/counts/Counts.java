@@ -74,7 +74,7 @@ public final class Counts {
   }
 
   /// Returns a question with the settings that decide which rows are found.
-  static String question(String what, DataSource data) {
+  public static String question(String what, DataSource data) {
     return what
         + Arrays.asList(
             data.format().name(),

@@ -36,7 +36,7 @@ public record Ranks(int rank, int size, @Nullable WorkerGroup group, Runnable ch
   private static final Duration PAUSE = Duration.ofMillis(50);
 
   /// Something to find out, and the reading that does.
-  record Task(Finding finding, Supplier<List<?>> reading) {
+  public record Task(Finding finding, Supplier<List<?>> reading) {
     List<?> result() {
       return finding.orElse(reading);
     }
@@ -47,7 +47,7 @@ public record Ranks(int rank, int size, @Nullable WorkerGroup group, Runnable ch
   }
 
   /// Returns the result of each task.
-  List<List<?>> results(List<Task> tasks) {
+  public List<List<?>> results(List<Task> tasks) {
     var results = new ConcurrentHashMap<Integer, List<?>>();
     // Neighbouring tasks are for different ranks, and each rank goes on with those of the next.
     List<Integer> order =

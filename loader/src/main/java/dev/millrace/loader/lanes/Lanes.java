@@ -93,6 +93,11 @@ public final class Lanes {
     return prepared(rule, ranks).geometry.lanes();
   }
 
+  /// Returns the blocks as they are read. Those of sorted, compressed files are read from copies.
+  public BlockScan scan(SplitRule rule, Ranks ranks) {
+    return prepared(rule, ranks).scan;
+  }
+
   Prepared prepared(SplitRule rule, Ranks ranks) {
     preparing.lock();
     try {
@@ -117,7 +122,10 @@ public final class Lanes {
       DataSource copies = SeekableCopies.of(data, bytes, ranks);
       scan = scanOf(copies);
       blocks = Counts.of(copies, scan, side, rule, ranks);
-      if (isStreamed(blocks)) {
+      // A copy that is smaller than a seek is no stream, though it is read whole.
+      if (blocks.stream()
+          .map(counted -> counted.block().costs())
+          .allMatch(costs -> costs.seekBytes() == costs.storedBytes())) {
         throw SeekableCopies.refusal(data, "nor could a copy of them be read in another order");
       }
     }

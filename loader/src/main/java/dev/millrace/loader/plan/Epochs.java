@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.Dataset;
-import dev.millrace.DatasetIterator;
 import dev.millrace.engine.bridge.Datasets;
 import dev.millrace.engine.plan.Batching;
 import dev.millrace.engine.plan.SplitRule;
@@ -17,56 +16,54 @@ import dev.millrace.loader.columns.ColumnChoice;
 import dev.millrace.loader.columns.ColumnForms;
 import dev.millrace.loader.columns.LoadOptions;
 import dev.millrace.loader.counts.Ranks;
+import dev.millrace.loader.mix.Mixing;
+import dev.millrace.loader.mix.Timetable;
+import dev.millrace.loader.tokens.TokenEpochs;
 import dev.millrace.operator.BatchPlan;
 import dev.millrace.operator.split.Side;
 import dev.millrace.operator.split.SplitNames;
 import dev.millrace.tensor.Batch;
-import dev.millrace.tensor.ColumnType.Kind;
-import dev.millrace.tensor.DType;
-import dev.millrace.tensor.Feature;
-import dev.millrace.tensor.Field;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Schema;
-import dev.millrace.text.Packing;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.LongAdder;
-import java.util.function.Consumer;
-import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
-/// The batches that a loader's options describe: its sources, each [planned][Planner], then mixed,
-/// decoded, tokenised and packed.
+/// The batches that a loader's options describe. Its sources are each [planned][Planner], and then
+/// mixed, decoded and tokenised, or else they are [planned by their tokens][TokenEpochs].
 public final class Epochs {
-  /// PyTorch's losses pass over this label.
-  private static final long IGNORED_LABEL = -100;
-
   private final LoadOptions options;
-  private final List<DataSource> sources;
   private final Mixing mixing;
   private final ColumnChoice choice;
   private final ColumnForms forms;
+  private final @Nullable TokenEpochs tokens;
   private final List<Planner.Planned> planned = new ArrayList<>();
   private final Map<SplitRule, long[]> sizes = new ConcurrentHashMap<>();
 
   /// Plans sources that have been [opened][#open].
-  public Epochs(LoadOptions options, List<DataSource> sources) {
-    this.options = options;
-    this.sources = sources;
-    this.mixing = new Mixing(options, weights());
+  public Epochs(LoadOptions given, List<DataSource> sources) {
+    this.options = ColumnChoice.withBudgetColumn(given, sources.getFirst());
+    this.mixing = new Mixing(options);
     this.choice = new ColumnChoice(options, sources.getFirst());
     if (sources.stream().map(ImageTable::classesOf).distinct().count() > 1) {
       throw new IllegalArgumentException(
           "the sources have different classes, so their labels would not agree; name them all in classes");
     }
+    if (options.countsTokens()
+        && (choice.image().isPresent() || (options.pack != null && options.budget != null))) {
+      throw new IllegalArgumentException(
+          "rows are either packed, or batched by their tokens, or have images that are decoded");
+    }
     this.forms = new ColumnForms(options, choice, sources);
     // The split does not follow the seed, so that no row moves to the other side when that changes.
-    // The
-    // sources' files are named together, as those of a list of the same paths are.
+    // The sources' files are named together, as those of a list of the same paths are.
     Side side =
-        options.validationSplit == 0 || !options.part().equals("train")
+        options.validationSplit == 0
+                || !options.part().equals("train")
+                || !options.preparedFrom.isEmpty()
             ? null
             : new Side(
                 SplitNames.ofFiles(
@@ -74,17 +71,17 @@ public final class Epochs {
                 options.validationSplit,
                 0,
                 options.readsHeldOut());
-    double all = weights().stream().mapToDouble(weight -> weight).sum();
-    for (DataSource source : sources) {
+    this.tokens = options.countsTokens() ? new TokenEpochs(options, sources, forms, side) : null;
+    for (DataSource source : tokens == null ? sources : List.<DataSource>of()) {
       Schema wanted = forms.wantedFrom(source);
-      // Packing, and a mix that gives each row once, do not keep the rows' places in the batch.
-      boolean inPlace = options.pack == null && (sources.size() == 1 || !mixing.givesEachRowOnce());
+      // A mix that gives each row once does not keep the rows' places in the batch.
+      boolean inPlace = sources.size() == 1 || !mixing.givesEachRowOnce();
       planned.add(
           new Planner(
                   options.shuffles,
                   side,
                   inPlace ? options.batchSize : 1,
-                  weights().get(planned.size()) / all,
+                  mixing.shareOf(planned.size()),
                   options.windowsBytes)
               .plan(source, wanted, forms.from(wanted)));
     }
@@ -95,7 +92,10 @@ public final class Epochs {
     return options.sources.stream()
         .map(source -> {
           DataSource data =
-              DataSource.open(source.paths(), options.readSettings(), Selection.of(options.part()));
+              DataSource.open(
+                  source.paths(),
+                  options.readSettings(),
+                  options.preparedFrom.isEmpty() ? Selection.of(options.part()) : Selection.ALL);
           return options.classes.isEmpty()
               ? data
               : ImageTable.of(data)
@@ -107,12 +107,6 @@ public final class Epochs {
                   .in(data);
         })
         .toList();
-  }
-
-  private List<Double> weights() {
-    return sources.size() == 1
-        ? List.of(1.0)
-        : options.sources.stream().map(LoadOptions.Weighted::weight).toList();
   }
 
   public ColumnForms forms() {
@@ -136,46 +130,23 @@ public final class Epochs {
 
   /// Returns the global batches of a run that holds rows out by `rule`, with no prefetch.
   public Dataset<Batch<Row>> batches(SplitRule rule) {
-    // Packed rows have no places until the bad documents are left out.
     var skipping =
-        options.skippedErrors > 0 && options.pack == null
+        options.skippedErrors > 0
             ? new Batching.Skipping(options.skippedErrors, Epochs::logSkipped)
             : null;
     var batching =
         new Batching(options.batchSize, options.dropsLast, Batching.Form.COLUMNS, skipping);
-    return configured(
-        Datasets.then(rows(rule, Epochs::logSkipped), rows -> new BatchPlan<>(rows, batching)),
-        rule);
+    return Datasets.with(
+        tokens != null
+            ? Datasets.of(tokens.plan())
+            : Datasets.then(rows(rule), rows -> new BatchPlan<>(rows, batching)),
+        settings -> settings.withSeed(options.seed).withSplitRule(rule));
   }
 
-  private <T> Dataset<T> configured(Dataset<T> dataset, SplitRule rule) {
-    return Datasets.with(dataset, settings -> settings.withSeed(options.seed).withSplitRule(rule));
-  }
-
-  private Dataset<Row> rows(SplitRule rule, Consumer<DataException> onSkip) {
-    List<Dataset<Row>> each = planned.stream().map(Planner.Planned::rows).toList();
-    if (options.pack == null) {
-      return decoded(mixing.of(each, ranks -> sizes(rule, ranks)));
-    }
-    UnaryOperator<Dataset<Row>> skipping =
-        rows -> options.skippedErrors > 0 ? rows.skipErrors(options.skippedErrors, onSkip) : rows;
-    if (each.size() == 1) {
-      return skipping.apply(decoded(each.getFirst())).apply(packing(options.pack));
-    }
-    // Each source is packed by itself, so that the weights are those of tokens.
-    List<Dataset<Row>> packed = each.stream().map(this::packed).toList();
-    return skipping.apply(
-        mixing.givesEachRowOnce()
-            ? mixing.sampled(packed)
-            : Datasets.of(
-                new MixPlan<>(
-                    packed.stream().map(Datasets::plan).toList(),
-                    new MixSchedule(weights()),
-                    options.stopsAtFirst,
-                    () -> sizes(rule, Ranks.ALONE))));
-  }
-
-  private Dataset<Row> decoded(Dataset<Row> rows) {
+  private Dataset<Row> rows(SplitRule rule) {
+    Dataset<Row> rows =
+        mixing.of(
+            planned.stream().map(Planner.Planned::rows).toList(), ranks -> sizes(rule, ranks));
     Dataset<Row> images =
         choice
             .image()
@@ -188,92 +159,37 @@ public final class Epochs {
     return options.tokenizer == null ? images : images.map(options.tokenizer.step());
   }
 
-  private Dataset<Row> packed(Dataset<Row> documents) {
-    return decoded(documents).apply(packing(requireNonNull(options.pack)));
-  }
-
-  private Packing packing(LoadOptions.Pack pack) {
-    String document = options.tokenizer != null ? options.tokenizer.column() : pack.column();
-    String name = options.tokenizer != null ? options.tokenizer.output() : pack.column();
-    boolean narrow =
-        options.tokenizer == null
-            && forms
-                .schema()
-                .find(name)
-                .filter(field -> field.type().leaf().kind() == Kind.INT32)
-                .isPresent();
-    Packing packing =
-        Packing.of(
-                Feature.of(name, narrow ? DType.INT32 : DType.INT64).variableLength(),
-                pack.length())
-            .padding(pack.padding());
-    for (Field column :
-        forms.schema().fields().stream().filter(field -> !field.name().equals(document)).toList()) {
-      Feature<?> list =
-          column
-              .feature()
-              .filter(key -> key.isVariableLength() && key.dtype() != DType.BYTES)
-              .orElseThrow(() ->
-                  new IllegalArgumentException(
-                      "the column '"
-                          + column.name()
-                          + "' is no list of numbers, so pack has no place for it; leave it out of columns"));
-      packing =
-          packing.with(
-              list,
-              pack.fills()
-                  .getOrDefault(column.name(), column.name().equals("labels") ? IGNORED_LABEL : 0));
-    }
-    return pack.separator().isPresent() ? packing.separator(pack.separator().getAsLong()) : packing;
-  }
-
   /// Counts each source's rows, and the bad ones among them.
   private long[] sizes(SplitRule rule, Ranks ranks) {
     long[] known = sizes.get(rule);
     if (known == null) {
       known =
-          planned.stream()
-              .mapToLong(source -> {
-                if (options.pack == null) {
-                  return source.counter().applyAsLong(rule, ranks);
-                }
-                var bad = new LongAdder();
-                Dataset<Row> rows = packed(source.rows());
-                return count(
-                        options.skippedErrors > 0
-                            ? rows.skipErrors(Long.MAX_VALUE, _ -> bad.increment())
-                            : rows,
-                        rule,
-                        0)
-                    + bad.sum();
-              })
-              .toArray();
+          planned.stream().mapToLong(source -> source.counter().applyAsLong(rule, ranks)).toArray();
       sizes.put(rule, known);
     }
     return known;
   }
 
-  private long count(Dataset<Row> rows, SplitRule rule, long epoch) {
-    long count = 0;
-    try (DatasetIterator<Row> pass = configured(rows, rule).iterator(epoch)) {
-      for (; pass.hasNext(); count++) {
-        pass.next();
-      }
-    }
-    return count;
-  }
-
-  /// Returns whether epochs may differ in their number of batches.
-  public boolean lengthVaries() {
-    return options.pack != null && options.skippedErrors > 0 && sources.size() > 1;
-  }
-
   /// Returns the number of batches in an epoch.
-  public long length(long epoch, SplitRule rule, Ranks ranks) {
-    long rows =
-        options.pack != null && options.skippedErrors > 0
-            ? count(rows(rule, _ -> {}), rule, epoch)
-            : mixing.rows(sizes(rule, ranks));
-    return mixing.batches(rows);
+  public long length(SplitRule rule, Ranks ranks) {
+    return options.steps > 0
+        ? options.steps
+        : tokens != null
+            ? tokens.length(rule, ranks)
+            : mixing.timetable(sizes(rule, ranks)).steps();
+  }
+
+  /// Returns what each source has given before a step.
+  public List<Timetable.Progress> progress(long epoch, long step, SplitRule rule, Ranks ranks) {
+    if (tokens != null) {
+      return tokens.progress(epoch, step, rule, ranks);
+    }
+    long[] rows = sizes(rule, ranks);
+    return mixing.timetable(rows).progress(epoch, step, rows, Mixing.byRows(rows));
+  }
+
+  /// Counts the tokens of documents that are packed, and keeps their lengths.
+  public long countTokens(Ranks ranks) {
+    return requireNonNull(tokens).count(ranks);
   }
 }

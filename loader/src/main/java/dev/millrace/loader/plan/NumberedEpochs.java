@@ -6,6 +6,8 @@ import dev.millrace.engine.chunk.Source;
 import dev.millrace.engine.plan.Batching;
 import dev.millrace.engine.plan.SplitRule;
 import dev.millrace.loader.columns.LoadOptions;
+import dev.millrace.loader.mix.Mixing;
+import dev.millrace.loader.mix.Timetable;
 import dev.millrace.operator.BatchPlan;
 import dev.millrace.operator.Step;
 import dev.millrace.operator.split.Side;
@@ -34,8 +36,7 @@ public final class NumberedEpochs {
   /// Takes each source's number of rows. The options give its weight, and no path.
   public NumberedEpochs(LoadOptions options, List<Long> lengths) {
     this.options = options;
-    this.mixing =
-        new Mixing(options, options.sources.stream().map(LoadOptions.Weighted::weight).toList());
+    this.mixing = new Mixing(options);
     Side side =
         options.validationSplit == 0
             ? null
@@ -72,6 +73,11 @@ public final class NumberedEpochs {
 
   /// Returns the number of batches in an epoch.
   public long length() {
-    return mixing.batches(mixing.rows(sizes));
+    return mixing.timetable(sizes).steps();
+  }
+
+  /// Returns what each source has given before a step.
+  public List<Timetable.Progress> progress(long epoch, long step) {
+    return mixing.timetable(sizes).progress(epoch, step, sizes, Mixing.byRows(sizes));
   }
 }

@@ -6,10 +6,13 @@ import dev.millrace.engine.group.WorkerGroup;
 import dev.millrace.engine.plan.Plan;
 import dev.millrace.engine.plan.Settings;
 import dev.millrace.engine.plan.SplitRule;
+import dev.millrace.format.NumberedTable;
 import dev.millrace.format.index.SharedIndexing;
+import dev.millrace.format.table.BlockScan;
 import dev.millrace.format.table.DataSource;
 import dev.millrace.format.table.Reading;
 import dev.millrace.format.table.RecordTable;
+import dev.millrace.format.table.RowNumbers;
 import dev.millrace.image.format.ImageTable;
 import dev.millrace.loader.counts.Ranks;
 import dev.millrace.loader.lanes.Geometry;
@@ -62,9 +65,10 @@ public record Planner(
   /// image is a request of its own in any order.
   public static boolean isGlobal(DataSource data) {
     return data.format().hasOneRecordPerFile()
-        || (data.table() instanceof RecordTable<?> table
-            && data.files().stream().noneMatch(DataFile::isRemote)
-            && table.recordDataset().isIndexable());
+        || (data.files().stream().noneMatch(DataFile::isRemote)
+            && (data.table() instanceof NumberedTable
+                || (data.table() instanceof RecordTable<?> table
+                    && table.recordDataset().isIndexable())));
   }
 
   /// Plans `columns` of `data`.
@@ -90,6 +94,15 @@ public record Planner(
       return new Planned(
           inStoredOrder(Reading.of(data, data.files(), columns, "", finish)),
           lanes::rows,
+          (_, _) -> {});
+    }
+    if (isGlobal(data) && data.table() instanceof NumberedTable table) {
+      var numbers =
+          new RowNumbers(
+              new BlockScan(table, columns, data.stageName(), data.files(), table.blocks(columns)));
+      return new Planned(
+          arrange(Datasets.of(numbers)).map(numbers.step(finish)),
+          (rule, _) -> count(onSide(numbers), rule),
           (_, _) -> {});
     }
     if (isGlobal(data)) {

@@ -8,8 +8,10 @@ import dev.millrace.format.records.RecordLimit;
 import dev.millrace.format.table.RecordTable;
 import dev.millrace.format.table.StoredFields;
 import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.ColumnBuilder;
 import dev.millrace.tensor.ColumnType.Kind;
 import dev.millrace.tensor.Field;
+import dev.millrace.tensor.RecordBatch;
 import dev.millrace.tensor.Schema;
 import dev.millrace.tensor.columns.FolderTypes;
 import java.util.ArrayList;
@@ -91,8 +93,12 @@ final class JsonTable extends RecordTable<Line> {
 
   @Override
   protected Scan<Line> newScan(Schema columns) {
-    return new Scan<>(
-        LineSplitter.plan(fileSet.files(), limit), "parse JSON", new LineParser(columns));
+    return new Scan<Line>(
+        LineSplitter.plan(fileSet.files(), limit),
+        "parse JSON",
+        columns.names().equals(List.of(AS_JSON.name()))
+            ? JsonTable::asJson
+            : new LineParser(columns));
   }
 
   @Override
@@ -101,16 +107,36 @@ final class JsonTable extends RecordTable<Line> {
         columns.stream()
             .flatMap(name -> Stream.of(name, name.replaceFirst("\\..*", "")))
             .collect(toSet());
-    return sampled().keysOfFiles.entrySet().stream()
-        .noneMatch(keys ->
-            fileSet.files().get(keys.getKey()).equals(file)
-                && Collections.disjoint(keys.getValue(), wanted)
-                && Collections.disjoint(file.partitions().keySet(), wanted));
+    return columns.contains(AS_JSON.name())
+        || sampled().keysOfFiles.entrySet().stream()
+            .noneMatch(keys ->
+                fileSet.files().get(keys.getKey()).equals(file)
+                    && Collections.disjoint(keys.getValue(), wanted)
+                    && Collections.disjoint(file.partitions().keySet(), wanted));
   }
 
   @Override
   public boolean infersTypes() {
     return true;
+  }
+
+  @Override
+  public boolean hasRecordsOnLines() {
+    return true;
+  }
+
+  @Override
+  public Optional<Field> find(String name) {
+    return name.equals(AS_JSON.name()) ? Optional.of(AS_JSON) : schema().find(name);
+  }
+
+  private static RecordBatch asJson(List<? extends Line> lines) {
+    var texts = new ColumnBuilder(AS_JSON.type(), lines.size());
+    for (int row = 0; row < lines.size(); row++) {
+      texts.setBytes(row, lines.get(row).payload(), 0, lines.get(row).payload().length);
+    }
+    return new RecordBatch(
+        new Schema(List.of(AS_JSON)), lines.size(), List.of(texts.build(lines.size())));
   }
 
   @Override

@@ -1,4 +1,4 @@
-package dev.millrace.loader.plan;
+package dev.millrace.loader.mix;
 
 import dev.millrace.engine.chunk.Chunk;
 import dev.millrace.engine.chunk.Position;
@@ -27,20 +27,15 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/// Mixes sources as [MixPlan] does, and takes from each only the rows of one worker. Its position
-/// is the place in the epoch.
+/// Mixes sources as [Mixing] says, and takes from each only the rows of one worker. Its position is
+/// the place in the epoch.
 ///
 /// @param sizes gives each source's number of rows
-record DividedMix(
-    List<Plan<Row>> sources,
-    MixSchedule schedule,
-    boolean stopsAtFirst,
-    int batchSize,
-    Function<Ranks, long[]> sizes)
+record DividedMix(List<Plan<Row>> sources, Mixing mixing, Function<Ranks, long[]> sizes)
     implements Plan<Row>, Divisible<Row> {
   @Override
   public String id() {
-    return "divided mix(" + schedule + (stopsAtFirst ? ", STOP)" : ")");
+    return "divided mix(" + mixing.id() + ")";
   }
 
   @Override
@@ -55,8 +50,7 @@ record DividedMix(
 
   @Override
   public Plan<Row> withInputs(List<Plan<?>> others) {
-    return new DividedMix(
-        others.stream().map(Plan::<Row>cast).toList(), schedule, stopsAtFirst, batchSize, sizes);
+    return new DividedMix(others.stream().map(Plan::<Row>cast).toList(), mixing, sizes);
   }
 
   @Override
@@ -76,14 +70,15 @@ record DividedMix(
 
   @Override
   public long count(Context context, int worker, int workers) {
-    return schedule.length(sizes(context, worker, workers), stopsAtFirst);
+    return mixing.timetable(sizes(context, worker, workers)).length();
   }
 
   @Override
   public Cursor<Row> open(Context context, Position from) {
     return new Mixer(
         context,
-        new BatchPlaces(count(context, 0, 1), batchSize, false, from.skip(), 0, 1, true),
+        new BatchPlaces(
+            count(context, 0, 1), mixing.options().batchSize, false, from.skip(), 0, 1, true),
         from.skip());
   }
 
@@ -96,6 +91,7 @@ record DividedMix(
     private final Places places;
     private final PlaceRuns runs;
     private final long[] counts;
+    private final Timetable timetable;
     private final long length;
 
     /// The epoch, among those over which the sources go on.
@@ -111,8 +107,9 @@ record DividedMix(
       this.places = places;
       this.runs = new PlaceRuns(places);
       this.counts = sizes(context, places.worker(), places.workers());
-      this.length = schedule.length(counts, stopsAtFirst);
-      this.epoch = stopsAtFirst ? 0 : context.run().epoch();
+      this.timetable = mixing.timetable(counts);
+      this.length = timetable.length();
+      this.epoch = timetable.restarts() ? 0 : context.run().epoch();
       this.given = given;
     }
 
@@ -125,8 +122,8 @@ record DividedMix(
     protected boolean fill(Chunk<Row> out) {
       for (; out.size() < context.settings().maxChunk() && runs.advance(); runs.take(1), given++) {
         long place = Math.multiplyExact(epoch, length) + runs.next();
-        int source = schedule.sourceAt(place);
-        Input<Row> in = inputOf(source, schedule.takenBefore(source, place));
+        int source = timetable.schedule().sourceAt(place);
+        Input<Row> in = inputOf(source, timetable.schedule().takenBefore(source, place));
         if (in.available() == 0 && out.size() > 0) {
           return true;
         }
@@ -142,7 +139,7 @@ record DividedMix(
     /// A pass may span epochs, so its order must not depend on the epoch.
     private Input<Row> inputOf(int source, long taken) {
       if (counts[source] == 0) {
-        throw MixPlan.empty(source);
+        throw Mixing.empty(source);
       }
       Input<Row> in = inputs.get(source);
       long pass = taken / counts[source];
@@ -150,23 +147,42 @@ record DividedMix(
         if (in != null) {
           in.close();
         }
-        var own =
-            new PassPlaces(
-                places,
-                length,
-                epoch,
-                place -> schedule.takenBefore(source, place) - pass * counts[source],
-                counts[source]);
         in =
             new Input<>(
-                context.firstEpoch().fork(source).fork(stopsAtFirst ? context.run().epoch() : pass),
+                context
+                    .firstEpoch()
+                    .fork(source)
+                    .fork(timetable.restarts() ? context.run().epoch() : pass),
                 source,
-                ChosenPlaces.of(sources.get(source), own),
+                ownRows(source, pass),
                 Position.START);
         inputs.put(source, in);
         passes[source] = pass;
       }
       return in;
+    }
+
+    private Plan<Row> ownRows(int source, long pass) {
+      long first = pass * counts[source];
+      int planned = timetable.inForceAt(source, first);
+      boolean isChanged = planned != timetable.inForceAt(source, first + counts[source] - 1);
+      Places order = placesOf(source, first, timetable.schedules().get(planned));
+      return ChosenPlaces.of(
+          sources.get(source),
+          isChanged ? placesOf(source, first, timetable.schedule()) : order,
+          selection ->
+              isChanged && selection.divisible().isPresent()
+                  ? new PlannedOrder<>(selection, order)
+                  : selection);
+    }
+
+    private Places placesOf(int source, long first, MixSchedule schedule) {
+      return new PassPlaces(
+          places,
+          length,
+          epoch,
+          place -> schedule.plannedBefore(source, place) - first,
+          counts[source]);
     }
 
     @Override

@@ -1,4 +1,4 @@
-package dev.millrace.loader.plan;
+package dev.millrace.loader.mix;
 
 import dev.millrace.engine.plan.Places;
 import dev.millrace.loader.counts.Search;
