@@ -6,6 +6,7 @@ module dev.millrace.cli {
   requires dev.millrace.auto;
   requires dev.millrace.image;
   requires dev.millrace.loader;
+  requires dev.millrace.tokenizer;
   requires com.fasterxml.jackson.databind;
   requires info.picocli;
   requires java.desktop;
