@@ -1,8 +1,8 @@
 # An image of the command line. It has not been built, for want of a Docker engine.
 #   ./dev package && docker build -t millrace .
-#   ./dev package small && docker build -t millrace-small --build-arg ARCHIVE=millrace-0.2.0-small .
+#   ./dev package small && docker build -t millrace-small --build-arg ARCHIVE=millrace-0.3.0-small .
 FROM eclipse-temurin:25-jdk
-ARG ARCHIVE=millrace-0.2.0
+ARG ARCHIVE=millrace-0.3.0
 RUN apt-get update \
   && (apt-get install -y --no-install-recommends libturbojpeg0 || apt-get install -y --no-install-recommends libturbojpeg) \
   && rm -rf /var/lib/apt/lists/*

@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>dev.millrace</groupId>
   <artifactId>millrace-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <name>Millrace</name>
   <description>Streaming input pipelines and training for the JVM.</description>
@@ -22,11 +22,15 @@
     <module>formats/codecs</module>
     <module>formats/json</module>
     <module>formats/parquet</module>
+    <module>formats/arrow</module>
+    <module>formats/delta</module>
+    <module>formats/iceberg</module>
     <module>formats/tokenizer</module>
     <module>formats/webdataset</module>
     <module>storage/gcs</module>
     <module>storage/s3</module>
     <module>storage/hadoop</module>
+    <module>storage/huggingface</module>
     <module>loader</module>
     <module>training/train</module>
     <module>training/auto</module>

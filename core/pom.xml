@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.millrace</groupId>
     <artifactId>millrace-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
   <artifactId>millrace-core</artifactId>
   <description>Datasets, tensors, storage, TFRecord, CSV and text files.</description>

@@ -32,7 +32,7 @@ spec:
       terminationGracePeriodSeconds: 120
       containers:
         - name: millrace
-          image: example.com/millrace:0.2.0
+          image: example.com/millrace:0.3.0
           args: [train, "s3://my-bucket/train-*", --batch-size, "256", --out, "s3://my-bucket/run"]
           env:
             - name: MILLRACE_WORKER_ADDRESSES

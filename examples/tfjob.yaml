@@ -28,7 +28,7 @@ spec:
           terminationGracePeriodSeconds: 120
           containers:
             - name: tensorflow
-              image: example.com/millrace:0.2.0
+              image: example.com/millrace:0.3.0
               args: [train, "gs://my-bucket/train-*", --batch-size, "256", --out, "gs://my-bucket/run"]
               env:
                 - name: MILLRACE_JOB_SECRET

@@ -6,18 +6,22 @@ It needs JDK 25 and Maven, which it finds as the launcher does.
 import base64
 import hashlib
 import importlib.util
+import io
 import json
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
-import sysconfig
+import tarfile
 import tempfile
 import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import BinaryIO
+
+import millrace_platform
 
 ROOT = Path(__file__).resolve().parent.parent
 MODULES = (
@@ -31,7 +35,17 @@ Summary: Streams training data into NumPy, PyTorch and JAX: fast, reproducible, 
 License: Apache-2.0, with other licences for the parts that THIRD-PARTY-NOTICES.txt lists
 Requires-Python: >=3.10
 Requires-Dist: numpy>=1.23
-"""
+Description-Content-Type: text/markdown
+
+{readme}"""
+# The jars that a loader's start needs, and that the start cache is therefore made with.
+AT_START = re.compile(
+    r"millrace-|jackson-core|fastdoubleparser|parquet-format|arrow-format|flatbuffers|slf4j|zstd-jni|snappy|lz4|"
+    r"commons-(compress|io)|xz-|imageio-|common-(image|io|lang)-"
+)
+# These draw windows or play sound, and need libraries that a manylinux wheel may not.
+NOT_HEADLESS = ("libawt_xawt.so", "libjawt.so", "libjsound.so", "libsplashscreen.so")
+LARGEST_ON_PYPI = 100_000_000
 JPEG_NOTICE = """
 The Java runtime in runtime/java is OpenJDK, under the licences in runtime/java/legal.
 
@@ -111,7 +125,7 @@ def _add_start_cache(runtime: Path, scratch: Path) -> None:
     (scratch / "memory").touch()
     java = [f"{runtime}/java/bin/java", f"@{runtime}/jvm.options", f"@{runtime}/start-cache.options"]
     java += [f"-Dmillrace.indexDir={scratch}", f"-XX:AOTConfiguration={scratch}/notes"]
-    java += ["-cp", os.pathsep.join(jars.jars_in(runtime))]
+    java += ["-cp", os.pathsep.join(jars.dated_copies(runtime, scratch))]
     passed = [their_replies, their_notices]
     serve = [*java, "-XX:AOTMode=record", "dev.millrace.python.Server", *(f"/dev/fd/{file}" for file in passed)]
     serve.append(f"{scratch}/memory")
@@ -154,19 +168,20 @@ def _rehearse(
 def _stage(stage: Path, jdk: Path, jars: list[Path], info: Path) -> None:
     shutil.copytree(ROOT / "python" / "millrace", stage / "millrace", ignore=shutil.ignore_patterns("__pycache__"))
     runtime = stage / "millrace" / "runtime"
-    (runtime / "lib").mkdir(parents=True)
     for jar in jars:
-        shutil.copy(jar, runtime / "lib")
+        millrace_platform.repack(jar, runtime / ("lib" if AT_START.match(jar.name) else "more") / jar.name)
     for name in ("wheel-launcher", "launch.sh", "clouds.txt", "start-java.sh", "jvm.options", "start-cache.options"):
         shutil.copy(ROOT / "scripts" / name, runtime)
     _output(jdk / "bin" / "jlink", "--add-modules", MODULES, *JLINK, "--output", runtime / "java")
+    for name in NOT_HEADLESS:
+        (runtime / "java" / "lib" / name).unlink(missing_ok=True)
     _add_turbojpeg(runtime / "native")
     _add_codecs(runtime / "native", jars)
     with tempfile.TemporaryDirectory() as scratch:
         _add_start_cache(runtime, Path(scratch))
     info.mkdir()
     shutil.copy(ROOT / "LICENSE", info)
-    notices = _output(jdk / "bin" / "java", ROOT / "scripts" / "Notices.java", *jars)
+    notices = _output(jdk / "bin" / "java", ROOT / "scripts" / "Notices.java", ROOT / "scripts" / "licences", *jars)
     (info / "THIRD-PARTY-NOTICES.txt").write_text(notices + JPEG_NOTICE)
     (info / "entry_points.txt").write_text("[console_scripts]\nmillrace = millrace.__main__:main\n")
 
@@ -178,8 +193,16 @@ def _zip(stage: Path, info: Path, wheel: Path) -> None:
             name, content = file.relative_to(stage).as_posix(), file.read_bytes()
             digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()
             record.append(f"{name},sha256={digest},{len(content)}\n")
-            archive.write(file, name, zipfile.ZIP_STORED if file.suffix == ".jar" else None)
+            archive.write(file, name)
         archive.writestr(f"{info.name}/RECORD", "".join(record))
+
+
+def _version() -> str:
+    return re.findall(r"<version>(.*?)</version>", (ROOT / "pom.xml").read_text())[0]
+
+
+def _metadata() -> str:
+    return METADATA.format(version=_version(), readme=(ROOT / "README.md").read_text())
 
 
 def build_wheel(
@@ -187,18 +210,38 @@ def build_wheel(
 ) -> str:
     """Writes the wheel into a folder, and returns its name. pip calls this."""
     jdk, jars = _build_jars()
-    version = jars[0].stem.removeprefix("millrace-python-")
-    tag = "py3-none-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
-    wheel = Path(wheel_directory, f"millrace-{version}-{tag}.whl")
-    wheel.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        info = Path(scratch, f"millrace-{version}.dist-info")
+        info = Path(scratch, f"millrace-{_version()}.dist-info")
         _stage(Path(scratch), jdk, jars, info)
-        (info / "METADATA").write_text(METADATA.format(version=version))
+        tag = "py3-none-" + millrace_platform.tag(Path(scratch))
+        (info / "METADATA").write_text(_metadata())
         (info / "WHEEL").write_text(f"Wheel-Version: 1.0\nGenerator: millrace\nRoot-Is-Purelib: false\nTag: {tag}\n")
+        wheel = Path(wheel_directory, f"millrace-{_version()}-{tag}.whl")
+        wheel.parent.mkdir(parents=True, exist_ok=True)
         _zip(Path(scratch), info, wheel)
     return wheel.name
 
 
+def build_sdist(sdist_directory: str, config_settings: Mapping[str, str] | None = None) -> str:
+    """Writes the files that git tracks into a source archive, and returns its name."""
+    name = f"millrace-{_version()}"
+    Path(sdist_directory).mkdir(parents=True, exist_ok=True)
+    with tarfile.open(Path(sdist_directory, f"{name}.tar.gz"), "w:gz", compresslevel=6) as archive:
+        for file in _output("git", "-C", ROOT, "ls-files", "-z").split("\0")[:-1]:
+            archive.add(ROOT / file, f"{name}/{file}", filter=_without_owner)
+        entry, content = tarfile.TarInfo(f"{name}/PKG-INFO"), _metadata().encode()
+        entry.size = len(content)
+        archive.addfile(entry, io.BytesIO(content))
+    return f"{name}.tar.gz"
+
+
+def _without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
+    return entry
+
+
 if __name__ == "__main__":
-    print("dist/" + build_wheel(str(ROOT / "dist")))
+    built = Path("dist", (build_sdist if sys.argv[1:] == ["source"] else build_wheel)(str(ROOT / "dist")))
+    if (ROOT / built).stat().st_size >= LARGEST_ON_PYPI:
+        sys.exit(f"{built} is too large for PyPI")
+    print(built)

@@ -13,8 +13,8 @@ import java.util.regex.Pattern;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 
-/// Prints the licences that the POMs of some jars in a Maven repository name, and then the licence
-/// and notice files inside them, each text once.
+/// `Notices FOLDER JAR...` prints the licences that the POMs of some jars in a Maven repository name, and then the
+/// licence and notice files inside them, each text once. The folder has the texts that the jars lack.
 final class Notices {
   private static final Pattern NOTICE = Pattern.compile("(?i)(.*/)?(LICEN[CS]E|NOTICE|THIRD.PARTY)[^/]*(?<!\\.class)");
 
@@ -22,12 +22,13 @@ final class Notices {
 
   public static void main(String[] args) throws IOException {
     var jars = new TreeMap<String, Path>();
-    for (String jar : args) {
+    Path lacking = Path.of(args[0]);
+    for (String jar : List.of(args).subList(1, args.length)) {
       jars.put(Path.of(jar).getFileName().toString(), Path.of(jar));
     }
     jars.keySet().removeIf(name -> name.startsWith("millrace-"));
     var texts = new LinkedHashMap<String, List<String>>();
-    System.out.println("This archive holds these libraries, unchanged.\n");
+    System.out.println("This archive holds these libraries. The text of the Apache License is in LICENSE.\n");
     for (Map.Entry<String, Path> jar : jars.entrySet()) {
       Path folder = jar.getValue().getParent();
       System.out.println(jar.getKey() + ": " + licences(folder.resolve(folder.getParent().getFileName() + "-" + folder.getFileName() + ".pom")));
@@ -38,6 +39,13 @@ final class Notices {
             texts.computeIfAbsent(text, _ -> new ArrayList<>()).add(jar.getKey());
           }
         }
+      }
+    }
+    for (String line : Files.readAllLines(lacking.resolve("holders.txt"))) {
+      String[] parts = line.split(" ", 3);
+      List<String> owners = jars.keySet().stream().filter(name -> name.matches("(" + parts[0] + ").*")).toList();
+      if (!owners.isEmpty()) {
+        texts.put("Copyright (c) " + parts[2] + "\n\n" + Files.readString(lacking.resolve(parts[1] + ".txt")).strip(), owners);
       }
     }
     texts.forEach((text, owners) -> System.out.println("\n" + "=".repeat(80) + "\n" + String.join(", ", owners) + "\n\n" + text));

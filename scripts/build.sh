@@ -12,7 +12,7 @@ maven() (
 )
 
 # The folders of the modules that are published as libraries.
-libraries=(core formats/{image,codecs,json,parquet,tokenizer,webdataset} storage/{gcs,hadoop,s3} loader training/train training/auto ecosystems/spark ecosystems/djl)
+libraries=(core formats/{arrow,codecs,delta,iceberg,image,json,parquet,tokenizer,webdataset} storage/{gcs,hadoop,huggingface,s3} loader training/train training/auto ecosystems/spark ecosystems/djl)
 
 is_built() {
   local stamp=$root/$1/target/built

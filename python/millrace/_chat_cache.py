@@ -25,7 +25,7 @@ VERSION = 1
 _CHATS_IN_A_FILE = 512
 
 _AS_JSON = "__json__"
-_OF_THE_FILES = ("split", "validation_split", "validation", "format", "csv", "filters", "version")
+_OF_THE_FILES = ("split", "validation_split", "validation", "format", "csv", "filters", "versions")
 
 
 def prepared(settings: Settings, chat: Chat, num_workers: int | None) -> Settings:
@@ -36,7 +36,7 @@ def prepared(settings: Settings, chat: Chat, num_workers: int | None) -> Setting
         "format": "jsonl",
         "csv": {},
         "filters": [],
-        "version": None,
+        "versions": {},
         "defaults": {},
         "types": {},
     }
@@ -47,7 +47,7 @@ def prepared(settings: Settings, chat: Chat, num_workers: int | None) -> Setting
 def _prepare(
     settings: Settings, source: Mapping[str, Any], chat: Chat, labeller: Labeller, num_workers: int | None
 ) -> dict[str, Any]:
-    reading = {name: settings.options.get(name) for name in _OF_THE_FILES}
+    reading = {name: settings.options[name] for name in _OF_THE_FILES}
     options = reading | {"sources": [dict(source, weight=[0, 1])], "chat_columns": chat._columns, "origins": True}
     options |= {"batch_size": _CHATS_IN_A_FILE, "seed": 0, "skip_errors": 0}
     with Loader(replace(settings, options=options, place=_ranks.Place(0, 1), pad={})) as raw:

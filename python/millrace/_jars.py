@@ -1,17 +1,36 @@
 """The jars in the wheel. Its build imports this file by itself."""
 
-import contextlib
+import hashlib
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
 _JAR_TIME = 1_700_000_000
 
 
 def jars_in(runtime: Path) -> list[str]:
-    """Returns the jars, dated as they were when the start cache was made. It fits no others, and pip changes dates."""
-    jars = sorted(map(str, (runtime / "lib").glob("*.jar")))
-    with contextlib.suppress(OSError):
-        for jar in jars:
-            if os.stat(jar).st_mtime != _JAR_TIME:
-                os.utime(jar, (_JAR_TIME, _JAR_TIME))
-    return jars
+    """Returns the class path. Where the user's cache cannot be written to, the JVM starts without its start cache."""
+    try:
+        first = dated_copies(runtime, Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "millrace"))
+    except (OSError, RuntimeError):
+        first = sorted(map(str, (runtime / "lib").glob("*.jar")))
+    return [*first, *sorted(map(str, (runtime / "more").glob("*.jar")))]
+
+
+def dated_copies(runtime: Path, cache: Path) -> list[str]:
+    """Returns the start cache's jars, dated as they were when it was made. It fits no others, and pip changes dates."""
+    jars = sorted((runtime / "lib").glob("*.jar"))
+    installed = repr([(jar.name, jar.stat().st_size, jar.stat().st_mtime_ns) for jar in jars])
+    folder = cache / "jars" / hashlib.sha256(str(runtime).encode()).hexdigest()[:16]
+    own = folder / hashlib.sha256(installed.encode()).hexdigest()[:16]
+    own.mkdir(parents=True, exist_ok=True)
+    for jar in jars:
+        if not (own / jar.name).exists():
+            with tempfile.TemporaryDirectory(dir=own) as scratch:
+                copy = shutil.copy(jar, scratch)
+                os.utime(copy, (_JAR_TIME, _JAR_TIME))
+                os.replace(copy, own / jar.name)
+    for replaced in set(folder.iterdir()) - {own}:
+        shutil.rmtree(replaced, ignore_errors=True)
+    return [str(own / jar.name) for jar in jars]

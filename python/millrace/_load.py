@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from millrace import _chat_cache, _ranks, _sources
+from millrace import _chat_cache, _filters, _ranks, _sources, _versions
 from millrace._chat import IGNORED_LABEL, Chat
 from millrace._loader import Loader, Settings
 from millrace._sources import PathName
@@ -18,6 +18,9 @@ _ONLY_FOR_FILES = (
     "pack",
     "tokens",
     "classes",
+    "filters",
+    "balance",
+    "versions",
     "defaults",
     "types",
     "lists",
@@ -44,6 +47,9 @@ def load(
     pad: Mapping[str, Any] | None = None,
     validation_split: float = 0.0,
     split: str = "train",
+    filters: Sequence[Any] | None = None,
+    balance: str | None = None,
+    version: int | str | Mapping[Any, int | str] | None = None,
     classes: Sequence[str] | Mapping[str, int] | None = None,
     skip_errors: int = 0,
     drop_last: bool = False,
@@ -60,7 +66,7 @@ def load(
     cpus: int | None = None,
     jvm_options: Sequence[str] = (),
 ) -> Any:
-    """Returns a `Loader` of TFRecord, Parquet, CSV, JSON Lines, WebDataset or image files, on a disk or in a bucket.
+    """Returns a `Loader` of files or of a Delta Lake or Iceberg table, on a disk, in a bucket or on the Hub.
 
     Of an object with `__len__` and `__getitem__`, it returns a `MappedLoader`, which reads the items in workers.
 
@@ -78,6 +84,9 @@ def load(
             With `pack`, it is what such a list has at the separators and in the padding.
         split: the part to read of a folder that has parts, such as "train" and "test".
         validation_split: the share of the training part's rows that is held out, and that split="validation" reads.
+        filters: conditions that a row must meet, as in pyarrow: [("year", ">=", 2024), ("lang", "in", ["en", "de"])].
+        balance: a column each of whose values is drawn equally often.
+        version: of a table or of a data set on the Hub, or in a mix a dict of them. By default the newest.
         classes: the classes of an image folder, in the order of their numbers, such as another loader's.
         skip_errors: how many bad records each rank may pass over in an epoch. Each is logged, and its batch is short.
         stop_at_first: whether a mix ends when one source does, so that no row comes twice in an epoch.
@@ -125,6 +134,9 @@ def load(
         "validation_split": float(validation_split) if held_out or split == "train" else 0.0,
         "validation": held_out,
         "classes": _classes(classes),
+        "filters": _filters.described(filters),
+        "balance": balance,
+        "versions": _versions.described(version, sources),
         "skip_errors": int(skip_errors),
         "drop_last": bool(drop_last),
         "stop_at_first": bool(stop_at_first),

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from millrace import _arrays, _callers, _java, _ranks, _state, _weights
+from millrace import _arrays, _callers, _java, _ranks, _state, _versions, _weights
 from millrace._background import in_background
 from millrace._batch import Batch
 from millrace._channel import Channel, Message
@@ -73,9 +73,12 @@ class Loader:
         self._complete_hashes: dict[str, str] = {}
         # The place after the last batch of a pass that is still going on.
         self._running: Position | None = None
-        types = settings.options.get("types", {})
-        self._forms = Forms((name for name in types if types[name] == "object"), settings.pad)
+        self._forms = self._new_forms()
+        self._versions: _versions.Versions = settings.options.get("versions", {})
         self._connect()
+        # By this name the ranks agree on the versions, unless they have done so.
+        is_named = self._versions.keys() == settings.options.get("versions", {}).keys()
+        self._unagreed = None if is_named else _versions.in_job(self._versions)
 
     @property
     def rank(self) -> int:
@@ -92,8 +95,13 @@ class Loader:
 
     @property
     def classes(self) -> list[str]:
-        """The name of each label of an image folder, or none."""
+        """The name of each label of an image folder or of Hugging Face's Arrow files, or none."""
         return list(self._opened["classes"])
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """The version that it reads of each table or data set on the Hub, by its path."""
+        return dict(self._versions)
 
     @property
     def schema(self) -> Schema:
@@ -107,12 +115,17 @@ class Loader:
         """This loader. Lightning calls `set_epoch` only on a sampler."""
         return self
 
+    def _new_forms(self) -> Forms:
+        types = self._settings.options.get("types", {})
+        return Forms((name for name in types if types[name] == "object"), self._settings.pad)
+
     def _place(self) -> _ranks.Place:
         return self._settings.place or _callers.lightning_place() or _ranks.find()
 
     def _on_first_rank(self) -> "Loader":
         """Returns a new loader of the first rank's rows."""
-        return Loader(replace(self._settings, place=_ranks.Place(0, self.world_size)))
+        options = self._settings.options | {"versions": self._versions}
+        return Loader(replace(self._settings, options=options, place=_ranks.Place(0, self.world_size)))
 
     def _rule(self) -> str | None:
         return self._split_rule or _state.split_rule_on(self._opened["sources"])
@@ -130,13 +143,27 @@ class Loader:
             )
             channel = Channel([*heap, *self._share_of_machine, *settings.jvm_options], settings.class_path)
             try:
-                options = _weights.for_engine(settings.options, self._weights)
+                options = _weights.for_engine(settings.options, self._weights) | {"versions": self._versions}
                 self._opened = channel.ask("open", options=options, widths=self._forms.widths, pads=_pads(settings.pad))
             except BaseException:
                 channel.close()
                 raise
             self._channel, self._pass = channel, None
+            self._versions = dict(zip(self._opened["tables"], self._opened["versions"], strict=True))
         return self._channel
+
+    def _agree(self) -> None:
+        """A table may have changed while the ranks opened it."""
+        if self._unagreed and (versions := _versions.agreed(self._unagreed, self._versions)):
+            self._unagreed = None
+            self._reopen(versions, self._weights)
+
+    def _reopen(self, versions: _versions.Versions, weights: _weights.History) -> None:
+        if (versions, weights) != (self._versions, self._weights):
+            self._forms = self._forms if versions == self._versions else self._new_forms()
+            self._versions, self._weights, self._lengths = versions, weights, {}
+            self.close()
+            self._connect()
 
     def _share(self) -> list[str]:
         return _java.share_of_machine(_ranks.on_this_machine(self.world_size), self._settings.cpus)
@@ -190,6 +217,7 @@ class Loader:
         asked = time.perf_counter()
         if self._share_of_machine != self._share():
             self.close()
+        self._agree()
         channel = self._connect()
         before = self._pass
         served = self._pass = Pass(channel, functools.partial(self._forms.settle, form=delivery.form))
@@ -232,6 +260,7 @@ class Loader:
 
     def __len__(self) -> int:
         """Returns the number of steps in an epoch, which is the same on every rank. It may have to count the rows."""
+        self._agree()
         rule = self._rule()
         if rule not in self._lengths:
             self._lengths[rule] = int(self._connect().ask("length", **self._request(Position(0)))["length"])
@@ -262,7 +291,8 @@ class Loader:
         position = self._position
         if position.files:
             position = position._replace(files=self._with_contents(position.files))
-        return _state.stored(position, self._rule(), self._settings.options, self._weights)
+        versions = [version for _, version in sorted(self._versions.items())]
+        return _state.stored(position, self._rule(), self._settings.options, self._weights) | {"versions": versions}
 
     def _with_contents(self, files: str) -> str:
         if files not in self._complete_hashes:
@@ -277,16 +307,16 @@ class Loader:
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Makes the next pass go on from a position that `state_dict` gave.
 
-        If this loader has other weights, they hold from there on. Its `steps` may differ too.
+        Tables are read at the versions that the state was taken on. If this loader has other weights, they hold from
+        there on. Its `steps` may differ too.
         """
         position, self._split_rule = _state.opened(state, self._settings.options, self._opened["sources"])
         weights, self._next = _weights.resumed(state, position, self._settings.options)
-        if weights != self._weights:
-            self._weights, self._lengths = weights, {}
-            self.close()
-            self._connect()
-            # The sources that are read may be others now.
-            _state.opened(state, self._settings.options, self._opened["sources"])
+        versions = _versions.resumed(state, self._versions, self._settings.options.get("versions", {}))
+        self._unagreed = None
+        self._reopen(versions, weights)
+        # The sources that are read may be others now.
+        _state.opened(state, self._settings.options, self._opened["sources"])
         self._position, self._looks, self._running = self._next, 0, None
 
     def statistics(self) -> Statistics:

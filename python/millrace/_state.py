@@ -33,6 +33,7 @@ class Position(NamedTuple):
 def _identity(options: Mapping[str, Any]) -> str:
     ordering = [options.get(name) for name in _ORDERING]
     ordering += [options["tokens"]["count"]] if options.get("tokens") else []
+    ordering += [options[name] for name in ("filters", "balance") if options.get(name)]
     return hashlib.sha256(json.dumps(ordering).encode()).hexdigest()[:16]
 
 
@@ -51,7 +52,9 @@ def opened(state: Mapping[str, Any], options: Mapping[str, Any], sources: Sequen
     if state.get("version") not in (1, 2, VERSION):
         raise ValueError("this is not the state of a Millrace loader, or a later release wrote it")
     if state["loader"] != _identity(options):
-        raise ValueError("the state is of a loader with another batch size, seed, shuffle, split or last batch")
+        raise ValueError(
+            "the state is of a loader with another batch size, seed, shuffle, choice of rows or last batch"
+        )
     rule = "all_paths" if state["version"] == 1 and options.get("validation_split", 1) else state.get("split_rule")
     if options.get("validation_split"):
         _SPLIT_RULES.update(dict.fromkeys(sources, rule))

@@ -9,7 +9,7 @@
   <dependencyManagement>
     <dependencies>
       <dependency>
-        <groupId>dev.millrace</groupId> <artifactId>millrace-bom</artifactId> <version>0.2.0</version>
+        <groupId>dev.millrace</groupId> <artifactId>millrace-bom</artifactId> <version>0.3.0</version>
         <type>pom</type> <scope>import</scope>
       </dependency>
     </dependencies>

@@ -79,11 +79,15 @@ module dev.millrace.core {
       dev.millrace.cli;
   exports dev.millrace.format.files to
       dev.millrace.cli,
+      dev.millrace.delta,
+      dev.millrace.iceberg,
       dev.millrace.json,
       dev.millrace.webdataset;
   exports dev.millrace.format.index to
+      dev.millrace.arrow,
       dev.millrace.auto,
       dev.millrace.cli,
+      dev.millrace.huggingface,
       dev.millrace.json,
       dev.millrace.loader,
       dev.millrace.webdataset;
@@ -93,8 +97,10 @@ module dev.millrace.core {
       dev.millrace.train,
       dev.millrace.webdataset;
   exports dev.millrace.format.table to
+      dev.millrace.arrow,
       dev.millrace.auto,
       dev.millrace.cli,
+      dev.millrace.iceberg,
       dev.millrace.image,
       dev.millrace.json,
       dev.millrace.loader,
@@ -119,8 +125,11 @@ module dev.millrace.core {
       dev.millrace.cli,
       dev.millrace.train;
   exports dev.millrace.storage.paths to
+      dev.millrace.arrow,
       dev.millrace.auto,
       dev.millrace.cli,
+      dev.millrace.delta,
+      dev.millrace.iceberg,
       dev.millrace.image,
       dev.millrace.loader,
       dev.millrace.parquet,
@@ -128,11 +137,14 @@ module dev.millrace.core {
       dev.millrace.webdataset;
   exports dev.millrace.storage.remote to
       dev.millrace.gcs,
+      dev.millrace.huggingface,
       dev.millrace.s3;
   exports dev.millrace.storage.streams to
       dev.millrace.codecs,
+      dev.millrace.delta,
       dev.millrace.gcs,
       dev.millrace.hadoop,
+      dev.millrace.iceberg,
       dev.millrace.s3,
       dev.millrace.train;
   exports dev.millrace.stored to
@@ -141,8 +153,12 @@ module dev.millrace.core {
       dev.millrace.loader,
       dev.millrace.train;
   exports dev.millrace.tensor.columns to
+      dev.millrace.arrow,
       dev.millrace.auto,
+      dev.millrace.delta,
+      dev.millrace.iceberg,
       dev.millrace.json,
+      dev.millrace.loader,
       dev.millrace.parquet,
       dev.millrace.train,
       dev.millrace.webdataset;
@@ -153,6 +169,7 @@ module dev.millrace.core {
 
   provides dev.millrace.format.Format with
       dev.millrace.format.csv.CsvFormat,
+      dev.millrace.format.npy.NpyFormat,
       dev.millrace.format.text.TextFormat,
       dev.millrace.format.tfrecord.TfRecordFormat,
       dev.millrace.format.tokens.FlatFormat.Int32,

@@ -11,7 +11,6 @@ import dev.millrace.format.UsageException;
 import dev.millrace.format.convert.DiskShuffle;
 import dev.millrace.format.convert.Narrowing;
 import dev.millrace.format.table.DataSource;
-import dev.millrace.image.format.ImageTable;
 import dev.millrace.storage.DataFile;
 import dev.millrace.storage.lock.FolderLock;
 import dev.millrace.tfrecord.Compression;
@@ -143,7 +142,7 @@ final class ConvertCommand extends DataCommand {
   /// without its classes, or with values that have lost too much.
   private Stream<byte[]> finish(DataSource data, DataFile folder) {
     var _ = narrowing.roundedColumns();
-    List<String> classes = ImageTable.classesOf(data);
+    List<String> classes = data.table().classes();
     if (!classes.isEmpty()) {
       folder.resolve(name + "-classes.json").write(Json.pretty(classes));
     }

@@ -19,6 +19,7 @@ import java.util.logging.Handler;
 import java.util.logging.Level;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -28,8 +29,7 @@ import picocli.CommandLine.ParameterException;
 /// The `millrace` command.
 @Command(
     name = "millrace",
-    description =
-        "Streams TFRecord, Parquet, CSV, JSON Lines, WebDataset and image files, and trains models on them.",
+    description = "Streams training data from files and tables, on a disk or in a bucket.",
     mixinStandardHelpOptions = true,
     scope = CommandLine.ScopeType.INHERIT,
     sortOptions = false,
@@ -178,7 +178,23 @@ public sealed class Main {
             .filter(type -> args.indexOf(type.getAnnotation(Command.class).name()) == 0)
             .toList();
     (named.isEmpty() ? all : named).forEach(line::addSubcommand);
+    line.getSubcommands().values().forEach(command -> hideWhatIsMissing(command.getCommandSpec()));
     return line;
+  }
+
+  /// The wheel and the small archive have no TensorFlow. What they cannot do is left out of the
+  /// help, and says why when it is asked for.
+  private static void hideWhatIsMissing(CommandLine.Model.CommandSpec command) {
+    if (Main.class.getClassLoader().getResource("org/tensorflow/TensorFlow.class") != null) {
+      return;
+    }
+    command.usageMessage().hidden(List.of("train", "evaluate", "predict").contains(command.name()));
+    Stream.of("--workers", "--master", "--worker-timeout")
+        .flatMap(name -> Stream.ofNullable(command.findOption(name)))
+        .forEach(option -> {
+          command.remove(option);
+          command.addOption(option.toBuilder().hidden(true).build());
+        });
   }
 
   private int report(Throwable failure) {

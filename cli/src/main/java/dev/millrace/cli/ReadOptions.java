@@ -3,6 +3,7 @@ package dev.millrace.cli;
 import dev.millrace.auto.run.TrainedModel;
 import dev.millrace.csv.CsvReader;
 import dev.millrace.csv.Quoting;
+import dev.millrace.format.Filter;
 import dev.millrace.format.Format;
 import dev.millrace.format.Formats;
 import dev.millrace.format.ReadSettings;
@@ -128,6 +129,27 @@ final class ReadOptions {
           "The part to read of a folder that has parts, such as train or test. Default: all.")
   @Nullable String split;
 
+  @Option(
+      names = "--filter",
+      paramLabel = "CONDITION",
+      description =
+          "Read only the rows that meet it, as in 'year>=2024' or 'lang in en,de'. May be repeated.")
+  private List<String> filters = new ArrayList<>();
+
+  @Option(
+      names = "--table-version",
+      paramLabel = "VERSION",
+      description = "Of a Delta Lake or Iceberg table, or on the Hub. Default: the newest.")
+  @Nullable String tableVersion;
+
+  Filter filter() {
+    try {
+      return filters.stream().map(Filter::parse).reduce(Filter.NONE, Filter::and);
+    } catch (IllegalArgumentException e) {
+      throw new UsageException(String.valueOf(e.getMessage()));
+    }
+  }
+
   /// The names that `--format` takes.
   static final class FormatNames implements Iterable<String> {
     @Override
@@ -234,6 +256,7 @@ final class ReadOptions {
             exifRotation)
         + (quotes == null && comment == null && rowNames == null
             ? ""
-            : Arrays.asList(quotes, comment, rowNames).toString());
+            : Arrays.asList(quotes, comment, rowNames).toString())
+        + filter();
   }
 }

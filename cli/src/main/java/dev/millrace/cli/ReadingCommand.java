@@ -4,8 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.cli.output.Terminal;
 import dev.millrace.format.Selection;
+import dev.millrace.format.UsageException;
 import dev.millrace.format.table.DataSource;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -24,8 +27,20 @@ abstract class ReadingCommand implements Callable<Integer> {
   }
 
   final DataSource open(List<String> given, Selection selection) {
-    return DataSource.open(
-        given.stream().map(main()::resolve).toList(), options.settings(), selection);
+    List<String> paths = given.stream().map(main()::resolve).toList();
+    var versions = new HashMap<String, String>();
+    paths.forEach(path -> versionOf(path).ifPresent(version -> versions.put(path, version)));
+    try {
+      return DataSource.open(paths, options.settings(), selection.with(options.filter(), versions));
+    } catch (IllegalArgumentException e) {
+      throw new UsageException(String.valueOf(e.getMessage()));
+    }
+  }
+
+  /// Returns the version to read of a table, unless that is the newest.
+  Optional<String> versionOf(String path) {
+    return Optional.ofNullable(options.tableVersion)
+        .filter(_ -> paths().stream().map(main()::resolve).anyMatch(path::equals));
   }
 
   /// Returns which files of [#paths] are read.

@@ -17,10 +17,12 @@ import dev.millrace.format.Selection;
 import dev.millrace.format.UsageException;
 import dev.millrace.format.table.DataSource;
 import dev.millrace.storage.DataFile;
+import dev.millrace.storage.paths.PathNames;
 import dev.millrace.train.Cluster;
 import dev.millrace.train.MultiWorkerMirroredStrategy;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -134,6 +136,9 @@ final class TrainCommand extends DataCommand {
   /// The workers that this process is one of, if there are several.
   private @Nullable MultiWorkerMirroredStrategy workers;
 
+  /// The versions of the tables that an unfinished run began on, by their absolute paths.
+  private Map<String, String> pinned = Map.of();
+
   @Override
   void check() {
     labels.check();
@@ -159,6 +164,12 @@ final class TrainCommand extends DataCommand {
     return DataFile.of(main().resolve(out));
   }
 
+  @Override
+  Optional<String> versionOf(String path) {
+    return super.versionOf(path)
+        .or(() -> Optional.ofNullable(pinned.get(PathNames.absolute(path))));
+  }
+
   /// Only the chief need see the run's folder, so the workers meet first.
   @Override
   int openAndRun() {
@@ -172,6 +183,10 @@ final class TrainCommand extends DataCommand {
                     known.withTimeout(launch.timeout()), devices.local(), ShardPolicy.AUTO))
             .orElse(null)) {
       workers = joined;
+      pinned =
+          joined == null
+              ? RunFolder.versionsIn(outFolder())
+              : TrainingRun.versionsIn(outFolder(), joined);
 
       return super.openAndRun();
     }

@@ -10,7 +10,6 @@ import dev.millrace.format.Selection;
 import dev.millrace.format.table.DataSource;
 import dev.millrace.image.ImageFolder;
 import dev.millrace.image.Images;
-import dev.millrace.image.format.ImageTable;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.UInt8Tensor;
 import java.io.IOException;
@@ -136,9 +135,9 @@ class WhichRowsTest {
           }
         });
     assertThatThrownBy(() ->
-            ImageTable.classesOf(
-                DataSource.open(
-                    List.of(folder + "/d"), ReadSettings.defaults(), Selection.of("train"))))
+            DataSource.open(List.of(folder + "/d"), ReadSettings.defaults(), Selection.of("train"))
+                .table()
+                .classes())
         .hasMessageContaining(cause);
   }
 

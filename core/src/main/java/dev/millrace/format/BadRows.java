@@ -31,4 +31,8 @@ public final class BadRows extends Exception {
         failure.stage().orElse(stage),
         failure.getCause());
   }
+
+  BadRows withCount(long other) {
+    return new BadRows(other, (DataException) requireNonNull(getCause()));
+  }
 }

@@ -41,4 +41,9 @@ public record Block(
     long size = file.stat().size();
     return new Block(file, 0, 0, UNKNOWN, size, new Costs(size, size, size, 2 << 20, false));
   }
+
+  /// Returns this block with another number of rows.
+  public Block withRows(long other) {
+    return new Block(file, index, firstRecord, other, bytes, costs);
+  }
 }

@@ -4,14 +4,42 @@ import dev.millrace.storage.DataFile;
 import dev.millrace.storage.paths.PartitionFolders;
 import dev.millrace.storage.paths.PathNames;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /// Files of one format, and the options for reading them.
 ///
 /// @param paths the files, folders and globs as the user gave them
+/// @param filter chooses among the files' rows
+/// @param versions by its path, the version of each table or repository that the files are of
 public record FileSet(
-    Format format, List<String> paths, List<DataFile> files, ReadSettings settings) {
+    Format format,
+    List<String> paths,
+    List<DataFile> files,
+    ReadSettings settings,
+    Filter filter,
+    Map<String, String> versions) {
+  /// Takes all the rows of files that have no versions.
+  public FileSet(Format format, List<String> paths, List<DataFile> files, ReadSettings settings) {
+    this(format, paths, files, settings, Filter.NONE, Map.of());
+  }
+
+  /// Returns these files with other options for reading them.
+  public FileSet withSettings(ReadSettings others) {
+    return new FileSet(format, paths, files, others, filter, versions);
+  }
+
+  /// Says what, beside the files, decides the rows. It is empty if nothing does. Checkpoints hold
+  /// it.
+  public String choice() {
+    return (versions.isEmpty()
+            ? ""
+            : " at version " + String.join(", ", new TreeMap<>(versions).values()))
+        + (filter.keepsAll() ? "" : " where " + filter);
+  }
+
   public FileSet withFiles(List<DataFile> others) {
-    return new FileSet(format, paths, others, settings);
+    return new FileSet(format, paths, others, settings, filter, versions);
   }
 
   public long bytes() {

@@ -2,6 +2,7 @@ package dev.millrace.format;
 
 import dev.millrace.storage.DataFile;
 import java.util.List;
+import java.util.Optional;
 
 /// A file format. It recognises its files, and opens a [Table] on them.
 ///
@@ -49,5 +50,12 @@ public interface Format {
   /// Returns the names that the label usually has in this format, the likeliest first.
   default List<String> usualLabels() {
     return List.of("label");
+  }
+
+  /// Returns the files of a table that says by itself which they are, as a log does, or empty if
+  /// `path` is no such table. It is asked before a folder is listed. It takes care of the
+  /// selection's part and version, and may leave out files by its filter.
+  default Optional<FileSet> list(String path, ReadSettings settings, Selection selection) {
+    return Optional.empty();
   }
 }

@@ -46,4 +46,19 @@ public interface Table {
   default boolean countsLines() {
     return false;
   }
+
+  /// Returns what statistics say of a column in one of the [#blocks].
+  default ValueRange range(Block block, String column) {
+    return ValueRange.ANY;
+  }
+
+  /// Returns the rows that pass a filter, if the table has its own way to choose them.
+  default Optional<Table> where(Filter filter) {
+    return Optional.empty();
+  }
+
+  /// Returns the name of each number in the column of labels, if the files say them.
+  default List<String> classes() {
+    return List.of();
+  }
 }

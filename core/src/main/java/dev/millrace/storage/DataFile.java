@@ -76,6 +76,7 @@ public final class DataFile {
         switch (scheme.group(1)) {
           case "gs" -> "millrace-gcs";
           case "s3" -> "millrace-s3";
+          case "hf" -> "millrace-huggingface";
           case "hdfs", "s3a", "abfs", "abfss" -> "millrace-hadoop and Hadoop's client";
           default -> null;
         };
@@ -190,6 +191,31 @@ public final class DataFile {
   /// Returns this file, under its own path, with the content of `copy`.
   public DataFile readFrom(DataFile copy) {
     return new DataFile(copy.storage, path, copy.stat(), below);
+  }
+
+  /// Returns this file as a table's log describes it, without asking its storage. Such a file is
+  /// never rewritten.
+  ///
+  /// @param version changes with whatever else decides its rows
+  /// @param whenGone what to say if it is not there when it is read
+  public DataFile described(long size, String version, String whenGone) {
+    return new DataFile(
+        new DescribedFile(storage, whenGone),
+        path,
+        FileInfo.of(path, size, version),
+        path.length());
+  }
+
+  /// See [Storage#revisionOf]. A path whose scheme is a format's, and no storage's, has none.
+  public static Optional<Storage.Revision> revisionOf(String path, @Nullable String wanted) {
+    Matcher scheme = SCHEME.matcher(path);
+    try {
+      return !scheme.lookingAt() || scheme.group(1).contains("+")
+          ? Optional.empty()
+          : of(path).storage.revisionOf(path, wanted);
+    } catch (IOException e) {
+      throw StorageException.of(path, "list", e);
+    }
   }
 
   /// Returns whether a file, not a folder, is at this path now.

@@ -7,6 +7,7 @@ import java.nio.file.FileSystem;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /// A place that keeps files. Paths are separated by `/`. Implementations are thread-safe.
 public interface Storage {
@@ -49,4 +50,15 @@ public interface Storage {
 
   /// Deletes the file at `path`, if there is one.
   void delete(String path) throws IOException;
+
+  /// One version of a repository of files.
+  ///
+  /// @param path stands for the same files for ever
+  record Revision(String path, String id) {}
+
+  /// If the storage keeps versions, returns the one that is `wanted` or, for null, the one that
+  /// `path` means now.
+  default Optional<Revision> revisionOf(String path, @Nullable String wanted) throws IOException {
+    return Optional.empty();
+  }
 }

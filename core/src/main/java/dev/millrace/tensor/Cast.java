@@ -8,6 +8,7 @@ import dev.millrace.tensor.ColumnType.Kind;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 
 /// Converts a column to the type of `field`, which names it in errors.
@@ -35,7 +36,8 @@ record Cast(Field field) {
     if (isText(kind) && (from == Kind.DECIMAL || from == Kind.UINT64)) {
       return numbers(column, type);
     }
-    if (isText(from) != isText(kind) || (kind.isTemporal() && kind != from)) {
+    if (isText(from) != isText(kind)
+        || (kind.isTemporal() && kind != from && (from != Kind.DATE || kind != Kind.TIMESTAMP))) {
       throw refusal(column);
     }
     boolean sameBits = isText(kind) || (from == kind && column.type.scale() == type.scale());
@@ -213,6 +215,12 @@ record Cast(Field field) {
         return storeExact(PlainValues.exact(column, row), row, out);
       }
       long value = PlainValues.integer(column, row);
+      if (from == Kind.DATE && kind == Kind.TIMESTAMP) {
+        return out.setLong(
+            row,
+            Math.multiplyExact(
+                TimeUnit.DAYS.toSeconds(value), PlainValues.powerOfTen(out.type().scale())));
+      }
       int digits =
           !from.isTemporal() || from == Kind.DATE
               ? 0

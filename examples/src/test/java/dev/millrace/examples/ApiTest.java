@@ -22,6 +22,10 @@ class ApiTest {
     for (String module :
         List.of(
             "core",
+            "formats/arrow",
+            "formats/delta",
+            "formats/iceberg",
+            "storage/huggingface",
             "formats/image",
             "formats/json",
             "formats/parquet",

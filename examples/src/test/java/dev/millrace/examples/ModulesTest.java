@@ -22,6 +22,10 @@ class ModulesTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
+        "formats/arrow",
+        "formats/delta",
+        "formats/iceberg",
+        "storage/huggingface",
         "formats/codecs",
         "formats/json",
         "formats/parquet",

@@ -1,12 +1,18 @@
 package dev.millrace.loader;
 
 import dev.millrace.Dataset;
+import dev.millrace.engine.bridge.Datasets;
+import dev.millrace.engine.plan.Plan;
+import dev.millrace.engine.plan.SplitRule;
+import dev.millrace.format.Filter;
 import dev.millrace.format.ReadSettings;
 import dev.millrace.format.UsageException;
+import dev.millrace.format.table.DataSource;
 import dev.millrace.image.ImageStep;
 import dev.millrace.loader.columns.LoadOptions;
 import dev.millrace.loader.columns.Weight;
 import dev.millrace.loader.plan.Epochs;
+import dev.millrace.loader.plan.PinnedPlan;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.ColumnType.Kind;
 import dev.millrace.tensor.Row;
@@ -20,6 +26,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -190,6 +197,34 @@ public final class Loader {
     return with(next -> next.classes = List.copyOf(names));
   }
 
+  /// Reads only the rows that pass a filter. Partitions, files and row groups that their statistics
+  /// rule out are not opened.
+  public Loader filter(Filter rows) {
+    return with(next -> next.filter = next.filter.and(rows));
+  }
+
+  /// Draws each value of a column equally often, in an epoch of the usual length.
+  public Loader balance(String column) {
+    return with(next -> next.balance = column);
+  }
+
+  /// Reads one version of a Delta Lake table, one snapshot of an Iceberg table, or one revision on
+  /// the Hub. By default the newest is read, or the one that a checkpoint was taken on.
+  public Loader version(String version) {
+    return with(next ->
+        next.versions =
+            next.sources.stream()
+                .flatMap(source -> source.paths().stream())
+                .distinct()
+                .collect(Collectors.toMap(path -> path, _ -> version)));
+  }
+
+  /// Like [#version(String)], for one source of a mix.
+  public Loader version(String path, String version) {
+    requireSources(Set.of(path));
+    return with(next -> next.versions = plus(next.versions, path, version));
+  }
+
   /// Reads only these columns. A struct's field is called `parent.child`.
   public Loader columns(String... names) {
     return with(next -> next.columns = List.of(names));
@@ -287,6 +322,34 @@ public final class Loader {
   public Dataset<Batch<Row>> batches(int batchSize) {
     UsageException.atLeast(1, batchSize, "the batch size");
     LoadOptions all = options.with(next -> next.batchSize = batchSize);
-    return new Epochs(all, Epochs.open(all)).batches();
+    List<DataSource> sources = Epochs.open(all);
+    if (Epochs.versionsOf(sources).isEmpty()) {
+      return new Epochs(all, sources).batches();
+    }
+    Plan<Batch<Row>> plan =
+        PinnedPlan.of(
+            pinned(all, sources),
+            stored -> {
+              if (!stored.entrySet().stream()
+                  .allMatch(table ->
+                      !all.versions.containsKey(table.getKey())
+                          || table
+                              .getValue()
+                              .equals(Epochs.versionsOf(sources).get(table.getKey())))) {
+                throw new IllegalArgumentException(
+                    "the checkpoint was taken on the versions "
+                        + stored
+                        + ", and not on "
+                        + all.versions);
+              }
+              return pinned(all, Epochs.open(all.with(next -> next.versions = stored)));
+            });
+    return Datasets.with(Datasets.of(plan), settings -> settings.withSeed(all.seed)).prefetch();
+  }
+
+  private static PinnedPlan.Pinned pinned(LoadOptions all, List<DataSource> sources) {
+    return new PinnedPlan.Pinned(
+        Epochs.versionsOf(sources),
+        Datasets.plan(new Epochs(all, sources).batches(SplitRule.PATHS_OF_SINGLE_RECORDS)));
   }
 }

@@ -81,9 +81,9 @@ final class ForeignFormats {
               HexFormat.of().formatHex("version https://git-lfs".getBytes(US_ASCII)),
               Kind.LFS_POINTER),
           new Magic("4f626a01", "Avro"),
-          new Magic("4152524f57310000", "Arrow"),
+          new Magic("4152524f57310000", new Kind("Arrow", "millrace-arrow")),
           new Magic("894844460d0a1a0a", "HDF5"),
-          new Magic("934e554d5059", "a NumPy array"));
+          new Magic("934e554d5059", new Kind("a NumPy array", "millrace-loader")));
 
   /// These have no magic number when Hadoop or a library writes them bare, so a binary file's name
   /// decides.

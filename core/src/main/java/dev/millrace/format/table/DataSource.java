@@ -32,6 +32,7 @@ import dev.millrace.tensor.Schema;
 import dev.millrace.tensor.columns.FeatureColumns;
 import dev.millrace.tensor.columns.Identifiers;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -56,7 +57,13 @@ public final class DataSource {
   }
 
   public static DataSource of(FileSet files) {
-    return new DataSource(files, files.format().open(files));
+    var all = new DataSource(files, files.format().open(files));
+    if (files.filter().keepsAll()) {
+      return all;
+    }
+    files.filter().columns().forEach(all::column);
+    return new DataSource(
+        files, all.table.where(files.filter()).orElseGet(() -> new FilteredTable(all)));
   }
 
   /// Lists files, folders or globs, finds their format unless the settings name it, and opens them.
@@ -97,7 +104,20 @@ public final class DataSource {
   public String stageName() {
     return "read "
         + format().name().substring(0, 1).toUpperCase(Locale.ROOT)
-        + format().name().substring(1);
+        + format().name().substring(1)
+        + fileSet.choice();
+  }
+
+  /// Returns a question for a finding, with the settings that decide which rows are found. The
+  /// files' own versions tell their snapshots apart.
+  public String question(String what) {
+    return what
+        + Arrays.asList(
+            format().name(),
+            settings().csvLayout(),
+            settings().maxRecordBytes(),
+            settings().format() == null)
+        + fileSet.filter();
   }
 
   /// Returns an error about the data as a whole.

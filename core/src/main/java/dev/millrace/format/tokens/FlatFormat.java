@@ -7,6 +7,8 @@ import dev.millrace.format.FileSet;
 import dev.millrace.format.Format;
 import dev.millrace.format.NumberedTable;
 import dev.millrace.format.Table;
+import dev.millrace.format.npy.NpyHeader;
+import dev.millrace.format.npy.NpyType;
 import dev.millrace.storage.DataFile;
 import dev.millrace.storage.RandomReader;
 import dev.millrace.tensor.ColumnType.Kind;
@@ -109,8 +111,11 @@ public abstract sealed class FlatFormat implements Format {
       throw StorageException.of(file.path(), "read", e);
     }
     String start = new String(head, StandardCharsets.ISO_8859_1);
+    if (start.startsWith(NpyHeader.MAGIC)) {
+      return firstOfArray(file);
+    }
     String problem =
-        start.startsWith("\223NUMPY") || start.startsWith("MMIDIDX")
+        start.startsWith("MMIDIDX")
             ? "this file says its own type, so name no format"
             : file.name().matches("(?i).*\\.(gz|zstd?|bz2|xz|lz4)")
                 ? "a flat file of tokens must not be compressed"
@@ -124,5 +129,21 @@ public abstract sealed class FlatFormat implements Format {
             && HEADER_MARKS.contains(ByteBuffer.wrap(head).order(ByteOrder.LITTLE_ENDIAN).getInt())
         ? HEADER_BYTES
         : 0;
+  }
+
+  private long firstOfArray(DataFile file) {
+    NpyHeader header = NpyHeader.read(file);
+    NpyType type = header.members().getFirst().type();
+    if (header.shape().size() > 1
+        || header.itemBytes() != kind.width()
+        || type.inColumns().kind() != kind
+        || type.isBigEndian()) {
+      throw new DataException(
+          "this array is no flat run of " + kind + "; it says its own type, so name no format",
+          Origin.ofFile(file.path()),
+          null,
+          null);
+    }
+    return header.start();
   }
 }

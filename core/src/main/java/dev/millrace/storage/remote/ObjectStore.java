@@ -2,6 +2,7 @@ package dev.millrace.storage.remote;
 
 import dev.millrace.storage.FileInfo;
 import dev.millrace.storage.PendingFile;
+import dev.millrace.storage.Storage;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -30,4 +31,10 @@ public interface ObjectStore {
   PendingFile upload(Location object, Retries retries) throws IOException;
 
   void delete(Location object) throws IOException;
+
+  /// See [Storage#revisionOf].
+  default Optional<Storage.Revision> revisionOf(Location object, @Nullable String wanted)
+      throws IOException {
+    return Optional.empty();
+  }
 }

@@ -165,4 +165,9 @@ public final class RemoteStorage implements Storage {
   public void delete(String path) throws IOException {
     retries.run(() -> store.delete(Location.of(path)));
   }
+
+  @Override
+  public Optional<Revision> revisionOf(String path, @Nullable String wanted) throws IOException {
+    return retries.get(() -> store.revisionOf(Location.of(path), wanted));
+  }
 }

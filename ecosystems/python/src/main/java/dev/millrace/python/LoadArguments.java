@@ -1,8 +1,11 @@
 package dev.millrace.python;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.csv.CsvReader;
 import dev.millrace.csv.Quoting;
 import dev.millrace.error.spelling.Names;
+import dev.millrace.format.Filter;
 import dev.millrace.format.Format;
 import dev.millrace.format.Formats;
 import dev.millrace.format.ReadSettings;
@@ -16,7 +19,10 @@ import dev.millrace.loader.columns.Weight;
 import dev.millrace.tensor.ColumnType.Kind;
 import dev.millrace.text.Overlong;
 import dev.millrace.tokenizer.Tokenizer;
+import java.math.BigDecimal;
 import java.nio.charset.Charset;
+import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -25,6 +31,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /// Turns the arguments of Python's `load` into the loader's options.
 final class LoadArguments {
@@ -62,6 +69,13 @@ final class LoadArguments {
     options.split = given.text("split");
     options.validationSplit = given.number("validation_split");
     options.classes = given.list("classes", String.class);
+    options.filter =
+        given.list("filters", Message.class).stream()
+            .map(LoadArguments::allOf)
+            .reduce(Filter::or)
+            .orElse(Filter.NONE);
+    options.versions = given.object("versions").map(Message::text);
+    options.balance = given.ifGiven("balance", given::text);
     options.columns = given.ifGiven("columns", name -> given.list(name, String.class));
     options.defaults = given.object("defaults").fields();
     options.types = given.object("types").map(LoadArguments::kind);
@@ -201,5 +215,37 @@ final class LoadArguments {
   private static Charset charset(String name) {
     return Optional.ofNullable(Charset.forName(name, null))
         .orElseThrow(() -> new IllegalArgumentException("there is no encoding '" + name + "'"));
+  }
+
+  private static Filter allOf(Message alternative) {
+    return alternative.list("all", Message.class).stream()
+        .map(condition -> {
+          var values =
+              new ArrayList<@Nullable Object>(
+                  condition.list("values", Message.class).stream()
+                      .map(LoadArguments::literalOf)
+                      .toList());
+          if (condition.is("null")) {
+            values.add(null);
+          }
+          String operator = condition.text("operator");
+          return Filter.where(
+              condition.text("column"),
+              operator,
+              operator.endsWith("in") ? values : requireNonNull(values.getFirst()));
+        })
+        .reduce(Filter.NONE, Filter::and);
+  }
+
+  private static Object literalOf(Message value) {
+    String text = value.text("text");
+    return switch (value.text("type")) {
+      case "bool" -> Boolean.valueOf(text);
+      case "number" ->
+          text.matches("-?\\d{1,18}") ? (Object) Long.valueOf(text) : new BigDecimal(text);
+      case "float" -> Double.valueOf(text);
+      case "bytes" -> HexFormat.of().parseHex(text);
+      default -> text;
+    };
   }
 }

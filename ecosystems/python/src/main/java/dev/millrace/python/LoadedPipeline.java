@@ -9,7 +9,6 @@ import dev.millrace.engine.plan.SplitRule;
 import dev.millrace.format.Selection;
 import dev.millrace.format.table.DataSource;
 import dev.millrace.format.table.RecordTable;
-import dev.millrace.image.format.ImageTable;
 import dev.millrace.loader.columns.LoadOptions;
 import dev.millrace.loader.counts.Ranks;
 import dev.millrace.loader.mix.Timetable;
@@ -178,7 +177,7 @@ final class LoadedPipeline implements Pipeline {
 
   @Override
   public List<String> classes() {
-    return ImageTable.classesOf(sources.getFirst());
+    return sources.getFirst().table().classes();
   }
 
   @Override
@@ -206,5 +205,10 @@ final class LoadedPipeline implements Pipeline {
             .files()
             .size()
         > source.files().size();
+  }
+
+  @Override
+  public Map<String, String> versions() {
+    return Epochs.versionsOf(sources);
   }
 }

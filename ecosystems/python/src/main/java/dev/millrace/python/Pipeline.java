@@ -87,7 +87,7 @@ sealed interface Pipeline permits LoadedPipeline, NumberedPipeline, JavaPipeline
     return List.of();
   }
 
-  /// Returns the names of an image folder's classes.
+  /// Returns the names of the labels' classes.
   default List<String> classes() {
     return List.of();
   }
@@ -101,5 +101,10 @@ sealed interface Pipeline permits LoadedPipeline, NumberedPipeline, JavaPipeline
   /// was of all.
   default boolean choosesAmongFiles() {
     return false;
+  }
+
+  /// Returns the version of each table that it reads, by its path.
+  default Map<String, String> versions() {
+    return Map.of();
   }
 }

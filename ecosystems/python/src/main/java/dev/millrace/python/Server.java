@@ -129,6 +129,8 @@ public final class Server {
           writeTexts("classes", pipeline.classes(), json);
           writeTexts("sources", pipeline.sourceHashes(), json);
           json.writeStringField("image", pipeline.imageColumn().orElse(null));
+          writeTexts("tables", List.copyOf(pipeline.versions().keySet()), json);
+          writeTexts("versions", List.copyOf(pipeline.versions().values()), json);
           json.writeBooleanField("members", pipeline.hasMembers());
           json.writeBooleanField("lines", pipeline.countsLines());
           json.writeStringField("files", opened.files().versions().toText());

@@ -29,6 +29,7 @@ import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.UUID;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /// Image files, labelled by the folders that hold them.
@@ -167,6 +168,19 @@ public final class ImageFolder {
   /// Returns the class of one of [#files], or empty if it is in no sub-folder.
   public Optional<String> classOf(DataFile file) {
     return Optional.ofNullable(files.get(file)).filter(name -> !name.isEmpty());
+  }
+
+  /// Returns the row of one of [#files] without its image, which is not read.
+  public Row describe(DataFile file) {
+    Row row = metadata.rows().getOrDefault(file, Row.empty());
+    return label(file).map(label -> row.with(LABEL, label)).orElse(row);
+  }
+
+  /// Returns some of these images. The classes keep their numbers.
+  public ImageFolder keeping(Predicate<DataFile> kept) {
+    var some = new LinkedHashMap<>(files);
+    some.keySet().removeIf(kept.negate());
+    return new ImageFolder(some, classes, metadata, doubt, tableHash);
   }
 
   /// Returns these images labelled by `names`, so that a validation folder that lacks a class still

@@ -1,5 +1,6 @@
 package dev.millrace.loader.columns;
 
+import dev.millrace.format.Filter;
 import dev.millrace.format.ReadSettings;
 import dev.millrace.format.UsageException;
 import dev.millrace.image.Images;
@@ -78,6 +79,13 @@ public final class LoadOptions implements Cloneable {
   public String split = "train";
   public double validationSplit;
   public List<String> classes = List.of();
+  public Filter filter = Filter.NONE;
+
+  /// By its path, the version of each table that is not read at its newest.
+  public Map<String, String> versions = Map.of();
+
+  /// The column each of whose values is drawn equally often, or null.
+  public @Nullable String balance;
 
   public @Nullable List<String> columns;
   public Map<String, Object> defaults = Map.of();

@@ -10,7 +10,6 @@ import dev.millrace.format.table.DataSource;
 import dev.millrace.operator.split.Side;
 import dev.millrace.storage.DataFile;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -49,7 +48,7 @@ public final class Counts {
                   file -> keys.put(file, side == null ? 0 : side.keyOf(scan.sourceOf(file), rule)));
               return new Ranks.Task(
                   new Finding(
-                      question("rows", data)
+                      data.question("rows")
                           + List.of(pieces, side == null ? "" : side.id() + keys.values()),
                       files),
                   () ->
@@ -71,16 +70,6 @@ public final class Counts {
         .map(block -> CountedBlock.fromList(block, counts.next()))
         .filter(counted -> counted.rows() > 0)
         .toList();
-  }
-
-  /// Returns a question with the settings that decide which rows are found.
-  public static String question(String what, DataSource data) {
-    return what
-        + Arrays.asList(
-            data.format().name(),
-            data.settings().csvLayout(),
-            data.settings().maxRecordBytes(),
-            data.settings().format() == null);
   }
 
   /// Returns runs of neighbouring blocks, which end where files do.

@@ -71,7 +71,7 @@ public record Sortedness(boolean acrossBlocks, boolean withinBlocks, boolean inS
                     .map(counted ->
                         new Ranks.Task(
                             new Finding(
-                                Counts.question("runs", data)
+                                data.question("runs")
                                     + List.of(
                                         columns,
                                         probed.indexOf(counted),

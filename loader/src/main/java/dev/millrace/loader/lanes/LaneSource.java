@@ -65,7 +65,6 @@ final class LaneSource {
   LaneSource(
       Context context,
       Lanes.Prepared prepared,
-      @Nullable Side side,
       int workers,
       double share,
       @Nullable UnaryOperator<RecordBatch> finish) {
@@ -73,7 +72,7 @@ final class LaneSource {
     this.scan = prepared.scan();
     this.geometry = prepared.geometry();
     this.finish = finish;
-    this.side = side;
+    this.side = prepared.side();
     this.budget = (long) (context.settings().budget() * share);
     this.ownLanes =
         Math.ceilDiv(geometry.lanes(), workers) + (geometry.lanes() % workers == 0 ? 0 : 1);

@@ -5,6 +5,8 @@ import dev.millrace.engine.plan.Plan;
 import dev.millrace.engine.plan.SplitRule;
 import dev.millrace.format.table.BlockScan;
 import dev.millrace.format.table.DataSource;
+import dev.millrace.loader.balance.Balance;
+import dev.millrace.loader.balance.ClassCensus;
 import dev.millrace.loader.counts.CountedBlock;
 import dev.millrace.loader.counts.Counts;
 import dev.millrace.loader.counts.Ranks;
@@ -23,9 +25,18 @@ import org.jspecify.annotations.Nullable;
 /// use, and kept.
 public final class Lanes {
   /// The blocks as they are read, and how they are cut.
-  record Prepared(BlockScan scan, Geometry geometry) {}
+  ///
+  /// @param side that of the rows that a lane must keep, or null for all
+  /// @param classes null unless they are balanced
+  record Prepared(
+      BlockScan scan,
+      Geometry geometry,
+      @Nullable Side side,
+      Sortedness sorted,
+      @Nullable ClassCensus classes) {}
 
-  final @Nullable Side side;
+  private final @Nullable Side side;
+  private final @Nullable Balance balance;
   final int batchSize;
   final double share;
   private final long windowsBytes;
@@ -41,7 +52,9 @@ public final class Lanes {
       @Nullable Side side,
       int batchSize,
       double share,
-      long windowsBytes) {
+      long windowsBytes,
+      @Nullable Balance balance) {
+    this.balance = balance;
     this.windowsBytes = windowsBytes;
     this.data = data;
     this.columns = columns;
@@ -62,7 +75,9 @@ public final class Lanes {
         + ", "
         + columns.flattened().names()
         + ")"
-        + (side == null ? "" : " of " + side.id());
+        + (side == null ? "" : " of " + side.id())
+        + data.fileSet().choice()
+        + (balance == null ? "" : balance.id());
   }
 
   String describe() {
@@ -129,7 +144,26 @@ public final class Lanes {
         throw SeekableCopies.refusal(data, "nor could a copy of them be read in another order");
       }
     }
-    return new Prepared(scan, Geometry.of(blocks, sorted, batchSize, share, windowsBytes));
+    return new Prepared(
+        scan,
+        Geometry.of(blocks, sorted, batchSize, share, windowsBytes),
+        side,
+        sorted,
+        balance == null ? null : balance.count(scan, blocks, side, rule, ranks));
+  }
+
+  /// Returns the blocks of the pass that has a random key. They hold as many rows in every pass.
+  Prepared ofPass(Prepared all, long key) {
+    if (all.classes == null) {
+      return all;
+    }
+    ClassCensus.Pass pass = all.classes.pass(key);
+    return new Prepared(
+        pass.scan(),
+        Geometry.of(pass.blocks(), all.sorted, batchSize, share, windowsBytes),
+        null,
+        all.sorted,
+        null);
   }
 
   private static boolean isStreamed(List<CountedBlock> blocks) {

@@ -164,10 +164,9 @@ record LanesPlan(Lanes lanes, int part, int parts)
   private <T> Cursor<T> open(
       Context own, Places places, long given, @Nullable UnaryOperator<RecordBatch> finish) {
     Context context = own.acrossShards();
-    Lanes.Prepared prepared = prepared(context, places.worker(), places.workers());
-    var source =
-        new LaneSource(
-            context, prepared, lanes.side, places.workers(), lanes.share / parts, finish);
+    Lanes.Prepared prepared =
+        lanes.ofPass(prepared(context, places.worker(), places.workers()), context.randomKey(1, 0));
+    var source = new LaneSource(context, prepared, places.workers(), lanes.share / parts, finish);
     return new LanesCursor<>(source, places, context.randomKey(0, 0), given);
   }
 }

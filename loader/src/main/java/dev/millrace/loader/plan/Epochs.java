@@ -29,6 +29,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +49,7 @@ public final class Epochs {
     this.options = ColumnChoice.withBudgetColumn(given, sources.getFirst());
     this.mixing = new Mixing(options);
     this.choice = new ColumnChoice(options, sources.getFirst());
-    if (sources.stream().map(ImageTable::classesOf).distinct().count() > 1) {
+    if (sources.stream().map(source -> source.table().classes()).distinct().count() > 1) {
       throw new IllegalArgumentException(
           "the sources have different classes, so their labels would not agree; name them all in classes");
     }
@@ -56,6 +57,10 @@ public final class Epochs {
         && (choice.image().isPresent() || (options.pack != null && options.budget != null))) {
       throw new IllegalArgumentException(
           "rows are either packed, or batched by their tokens, or have images that are decoded");
+    }
+    if (options.balance != null && (!options.shuffles || options.countsTokens())) {
+      throw new IllegalArgumentException(
+          "balance draws rows in a shuffle, and not for batches that are packed or counted in tokens; for those, give sources weights");
     }
     this.forms = new ColumnForms(options, choice, sources);
     // The split does not follow the seed, so that no row moves to the other side when that changes.
@@ -82,7 +87,8 @@ public final class Epochs {
                   side,
                   inPlace ? options.batchSize : 1,
                   mixing.shareOf(planned.size()),
-                  options.windowsBytes)
+                  options.windowsBytes,
+                  options.balance)
               .plan(source, wanted, forms.from(wanted)));
     }
   }
@@ -95,7 +101,9 @@ public final class Epochs {
               DataSource.open(
                   source.paths(),
                   options.readSettings(),
-                  options.preparedFrom.isEmpty() ? Selection.of(options.part()) : Selection.ALL);
+                  options.preparedFrom.isEmpty()
+                      ? Selection.of(options.part()).with(options.filter, options.versions)
+                      : Selection.ALL);
           return options.classes.isEmpty()
               ? data
               : ImageTable.of(data)
@@ -191,5 +199,12 @@ public final class Epochs {
   /// Counts the tokens of documents that are packed, and keeps their lengths.
   public long countTokens(Ranks ranks) {
     return requireNonNull(tokens).count(ranks);
+  }
+
+  /// Returns the version of each table that is read, by its path.
+  public static Map<String, String> versionsOf(List<DataSource> sources) {
+    var versions = new TreeMap<String, String>();
+    sources.forEach(source -> versions.putAll(source.fileSet().versions()));
+    return versions;
   }
 }

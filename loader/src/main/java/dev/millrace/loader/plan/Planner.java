@@ -14,6 +14,8 @@ import dev.millrace.format.table.Reading;
 import dev.millrace.format.table.RecordTable;
 import dev.millrace.format.table.RowNumbers;
 import dev.millrace.image.format.ImageTable;
+import dev.millrace.loader.balance.Balance;
+import dev.millrace.loader.balance.BalancedFiles;
 import dev.millrace.loader.counts.Ranks;
 import dev.millrace.loader.lanes.Geometry;
 import dev.millrace.loader.lanes.Lanes;
@@ -40,11 +42,17 @@ import org.jspecify.annotations.Nullable;
 /// @param batchSize the size of the global batches that will be made
 /// @param share which share of each batch the rows will have, in a mix
 /// @param windowsBytes how much the lanes mix at a time
+/// @param balance the column each of whose values is drawn equally often, or null
 public record Planner(
-    boolean shuffles, @Nullable Side side, int batchSize, double share, long windowsBytes) {
+    boolean shuffles,
+    @Nullable Side side,
+    int batchSize,
+    double share,
+    long windowsBytes,
+    @Nullable String balance) {
   /// Plans with windows of the usual size.
   public Planner(boolean shuffles, @Nullable Side side, int batchSize, double share) {
-    this(shuffles, side, batchSize, share, Geometry.WINDOWS_BYTES);
+    this(shuffles, side, batchSize, share, Geometry.WINDOWS_BYTES, null);
   }
 
   /// A planned source.
@@ -78,25 +86,39 @@ public record Planner(
     ImageTable images = ImageTable.of(data).orElse(null);
     if (images != null) {
       Dataset<DataFile> files = images.folder().files();
+      BalancedFiles drawn =
+          balance == null
+              ? null
+              : BalancedFiles.of(
+                  Datasets.then(files, this::onSide).toList(), images, data.column(balance));
       return new Planned(
-          arrange(files)
+          (drawn == null ? arrange(files) : Datasets.of(drawn).globalShuffle())
               .map(images.folder().reader())
               .map(
                   ColumnStep.of(
                       "choose columns",
                       "",
                       rows -> finish.apply(ImageTable.select(rows, columns)))),
-          (rule, _) -> count(onSide(Datasets.plan(files)), rule),
+          (rule, _) -> count(drawn == null ? onSide(Datasets.plan(files)) : drawn, rule),
           (_, _) -> {});
     }
-    var lanes = new Lanes(data, columns, side, batchSize, share, windowsBytes);
+    var lanes =
+        new Lanes(
+            data,
+            columns,
+            side,
+            batchSize,
+            share,
+            windowsBytes,
+            balance == null ? null : new Balance(data, data.column(balance)));
     if (!shuffles) {
       return new Planned(
           inStoredOrder(Reading.of(data, data.files(), columns, "", finish)),
           lanes::rows,
           (_, _) -> {});
     }
-    if (isGlobal(data) && data.table() instanceof NumberedTable table) {
+    boolean isGlobal = balance == null && isGlobal(data);
+    if (isGlobal && data.table() instanceof NumberedTable table) {
       var numbers =
           new RowNumbers(
               new BlockScan(table, columns, data.stageName(), data.files(), table.blocks(columns)));
@@ -105,7 +127,7 @@ public record Planner(
           (rule, _) -> count(onSide(numbers), rule),
           (_, _) -> {});
     }
-    if (isGlobal(data)) {
+    if (isGlobal) {
       return global(Reading.of(data, data.files(), columns, "", finish));
     }
     if (!(data.table() instanceof RecordTable<?>)) {

@@ -74,7 +74,7 @@ final class Corpus {
             columns
                 .id()
                 .map(id ->
-                    Counts.question("tokens", data)
+                    data.question("tokens")
                         + id
                         + (side == null ? "" : side.id() + keysOf(side, data, rule))),
             bytes);
@@ -107,7 +107,8 @@ final class Corpus {
     boolean mayReadAll = options.steps == 0 || data.fileSet().bytes() < FEW_SLABS * slabBytes;
     BlockScan scan =
         shuffles && options.steps == 0 && !canSeek(stored)
-            ? new Lanes(data, columns.stored, null, 1, 1, Bundles.LANES_IN_A_STREAM * slabBytes)
+            ? new Lanes(
+                    data, columns.stored, null, 1, 1, Bundles.LANES_IN_A_STREAM * slabBytes, null)
                 .scan(rule, ranks)
             : stored;
     Function<DataFile, LongPredicate> sides =

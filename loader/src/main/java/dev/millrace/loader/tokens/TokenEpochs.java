@@ -1,6 +1,7 @@
 package dev.millrace.loader.tokens;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import dev.millrace.Dataset;
 import dev.millrace.engine.bridge.Datasets;
@@ -92,7 +93,8 @@ public final class TokenEpochs {
             mixing.id(),
             columns.getFirst().stored.flattened().names(),
             tokenizer,
-            side == null ? "" : side.id());
+            side == null ? "" : side.id())
+        + sources.stream().map(source -> source.fileSet().choice()).collect(joining());
   }
 
   List<DataFile> files() {

@@ -6,6 +6,7 @@ import dev.millrace.error.StorageException;
 import dev.millrace.format.BadRows;
 import dev.millrace.format.Block;
 import dev.millrace.format.BlockReader;
+import dev.millrace.format.Filter;
 import dev.millrace.format.Table;
 import dev.millrace.format.table.DataSource;
 import dev.millrace.image.ImageFolder;
@@ -23,8 +24,10 @@ import dev.millrace.tensor.Schema;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /// Image files as a table. Each is one row and one block, labelled by its folder or by another
@@ -43,9 +46,34 @@ public final class ImageTable implements Table {
     return data.table() instanceof ImageTable images ? Optional.of(images) : Optional.empty();
   }
 
-  /// Returns the names of the classes of `data`, if it is images that have any.
-  public static List<String> classesOf(DataSource data) {
-    return of(data).map(images -> images.folder.classes()).orElse(List.of());
+  @Override
+  public List<String> classes() {
+    return folder.classes();
+  }
+
+  /// Returns some columns of some of the files, without reading an image.
+  public RecordBatch described(List<DataFile> some, Schema columns) {
+    if (columns.indexOf(ImageFolder.IMAGE.name()) >= 0) {
+      throw new IllegalArgumentException(
+          "images are chosen by their label or their other columns, and not by their bytes");
+    }
+    return select(RecordBatch.of(some.stream().map(folder::describe).toList()), columns);
+  }
+
+  @Override
+  public Optional<Table> where(Filter filter) {
+    var judged =
+        new Schema(
+            filter.columns().stream().map(name -> schema().find(name).orElseThrow()).toList());
+    List<DataFile> all = files();
+    Set<DataFile> kept =
+        filter.on(judged).passing(described(all, judged)).stream()
+            .mapToObj(all::get)
+            .collect(Collectors.toSet());
+    if (kept.isEmpty()) {
+      throw new DataException("no image passes the filter " + filter);
+    }
+    return Optional.of(new ImageTable(folder.keeping(kept::contains), labelColumn));
   }
 
   /// Returns this table in place of that of `data`.

@@ -5,7 +5,7 @@ import dev.millrace.error.DamagedStreamException;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
-import dev.millrace.format.records.RecordLimit;
+import dev.millrace.format.records.RecordSplitter;
 import dev.millrace.format.records.Records;
 import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Field;
@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +44,10 @@ final class Inference {
   /// Samples the files. It ignores bad lines, which a later reading reports.
   ///
   /// @param mostLines null to sample by size
-  Inference(List<DataFile> files, RecordLimit limit, @Nullable Long mostLines) {
+  Inference(
+      List<DataFile> files,
+      Function<DataFile, RecordSplitter<Line>> splitters,
+      @Nullable Long mostLines) {
     int count = Math.min(files.size(), MOST_SAMPLED_FILES);
     // Each file has a share by its size, so all of a small data set is seen.
     long[] sizes =
@@ -58,30 +62,29 @@ final class Inference {
               ? Long.MAX_VALUE
               : (long) (lines + Math.ceil((double) mostLines / count));
       long byteEnd = mostLines != null ? Long.MAX_VALUE : bytes + (long) (SAMPLED_BYTES * share);
-      sample(
-          new LineSplitter(files.get((int) ((long) i * files.size() / count)), limit),
-          () -> lines >= lineEnd || bytes >= byteEnd);
+      DataFile file = files.get((int) ((long) i * files.size() / count));
+      sample(file, splitters.apply(file), () -> lines >= lineEnd || bytes >= byteEnd);
     }
   }
 
-  private void sample(LineSplitter splitter, BooleanSupplier enough) {
+  private void sample(DataFile file, RecordSplitter<Line> splitter, BooleanSupplier enough) {
     keysOfFile = new HashSet<>();
     try (Records<Line> records = splitter.over(splitter.open(0), 0)) {
       records.drain(this::observe, () -> enough.getAsBoolean() || hasTooManyKeys());
     } catch (DamagedStreamException _) {
       // The reader reports this file in its place.
     } catch (IOException e) {
-      throw StorageException.of(splitter.file().path(), "read", e);
+      throw StorageException.of(file.path(), "read", e);
     }
     if (!keysOfFile.isEmpty()) {
-      keysOfFiles.put(splitter.file(), keysOfFile);
+      keysOfFiles.put(file, keysOfFile);
     }
     if (root.size() > MOST_FIELDS) {
       throw new DataException(
           "there are over "
               + MOST_FIELDS
               + " different keys, too many to infer; name the fields to read",
-          Origin.ofFile(splitter.file().path()),
+          Origin.ofFile(file.path()),
           null,
           null);
     }

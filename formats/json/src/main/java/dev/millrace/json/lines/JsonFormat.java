@@ -53,6 +53,6 @@ public final class JsonFormat implements Format {
   @Override
   public Table open(FileSet files) {
     files.warnOfLostPartitions();
-    return new JsonTable(files);
+    return new JsonTable(files, false);
   }
 }

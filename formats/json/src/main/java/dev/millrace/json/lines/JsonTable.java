@@ -27,7 +27,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/// JSON Lines files as a table.
+/// JSON Lines files, or JSON arrays, as a table.
 final class JsonTable extends RecordTable<Line> {
   private static final int LONGEST_LINE = 64 << 20;
   private static final String SETTING = "maxLineBytes, or --max-record-bytes";
@@ -40,8 +40,11 @@ final class JsonTable extends RecordTable<Line> {
   private final RecordLimit limit;
   private @Nullable Sampled sampled;
 
-  JsonTable(FileSet files) {
+  private final boolean isArrays;
+
+  JsonTable(FileSet files, boolean isArrays) {
     super(files);
+    this.isArrays = isArrays;
     Integer most = files.settings().maxRecordBytes();
     limit =
         most == null
@@ -53,7 +56,8 @@ final class JsonTable extends RecordTable<Line> {
     if (sampled == null) {
       List<?> found =
           new Finding(
-                  "JSON fields" + Arrays.asList(fileSet.settings().sampleRows(), limit.bytes()),
+                  (isArrays ? "JSON array fields" : "JSON fields")
+                      + Arrays.asList(fileSet.settings().sampleRows(), limit.bytes()),
                   fileSet.files())
               .orElse(this::sample);
       var own = new Schema(StoredFields.fromList(found.getFirst()));
@@ -74,7 +78,11 @@ final class JsonTable extends RecordTable<Line> {
   }
 
   private List<?> sample() {
-    var inference = new Inference(fileSet.files(), limit, fileSet.settings().sampleRows());
+    var inference =
+        new Inference(
+            fileSet.files(),
+            file -> isArrays ? new ArraySplitter(file, limit) : new LineSplitter(file, limit),
+            fileSet.settings().sampleRows());
     List<Field> fields = inference.fields();
     var found = new ArrayList<Object>(List.of(StoredFields.toList(fields)));
     for (int file = 0; file < fileSet.files().size(); file++) {
@@ -94,7 +102,9 @@ final class JsonTable extends RecordTable<Line> {
   @Override
   protected Scan<Line> newScan(Schema columns) {
     return new Scan<Line>(
-        LineSplitter.plan(fileSet.files(), limit),
+        isArrays
+            ? ArraySplitter.plan(fileSet.files(), limit)
+            : LineSplitter.plan(fileSet.files(), limit),
         "parse JSON",
         columns.names().equals(List.of(AS_JSON.name()))
             ? JsonTable::asJson
@@ -122,7 +132,7 @@ final class JsonTable extends RecordTable<Line> {
 
   @Override
   public boolean hasRecordsOnLines() {
-    return true;
+    return !isArrays;
   }
 
   @Override

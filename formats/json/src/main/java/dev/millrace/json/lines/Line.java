@@ -18,7 +18,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Map;
 
-/// One line that is not blank, not yet parsed.
+/// One line that is not blank, or one element of an array, not yet parsed.
 final class Line implements Sized {
   static final int DEEPEST = 100;
   static final int LONGEST_KEY = StreamReadConstraints.DEFAULT_MAX_NAME_LEN;
@@ -48,7 +48,11 @@ final class Line implements Sized {
   /// The values of its file's `key=value` folders.
   final Map<String, String> folders;
 
-  Line(byte[] text, Map<String, String> folders) {
+  /// What messages call it.
+  private final String word;
+
+  Line(byte[] text, Map<String, String> folders, String word) {
+    this.word = word;
     this.text = text;
     this.folders = folders;
   }
@@ -58,28 +62,38 @@ final class Line implements Sized {
   /// @throws DataException if the line is anything else
   <T> T parse(ObjectReader<T> reader) {
     if (!Encodings.isUtf8(text)) {
-      throw new DataException("the line is not UTF-8");
+      throw new DataException("the " + word + " is not UTF-8");
     }
     try (JsonParser json = JSON.createParser(text)) {
       if (json.nextToken() != JsonToken.START_OBJECT) {
-        throw new DataException("the line is not a JSON object");
+        throw new DataException("the " + word + " is not a JSON object");
       }
       T result = reader.read(json);
       if (json.nextToken() != null) {
         throw new DataException(
-            "the line goes on after its object; each object needs a line of its own");
+            "the "
+                + word
+                + " goes on after its object; "
+                + (word.equals("line")
+                    ? "each object needs a line of its own"
+                    : "a comma is missing"));
       }
       return result;
     } catch (StreamConstraintsException e) {
       throw new DataException(
-          "the line is past a limit: " + e.getOriginalMessage().replaceFirst(", from `.*`", ""),
+          "the "
+              + word
+              + " is past a limit: "
+              + e.getOriginalMessage().replaceFirst(", from `.*`", ""),
           null,
           null,
           e);
     } catch (JsonProcessingException e) {
       String place = e.getLocation() == null ? "" : " at byte " + e.getLocation().getByteOffset();
       throw new DataException(
-          "the line is not valid JSON"
+          "the "
+              + word
+              + " is not valid JSON"
               + place
               + ": "
               + e.getOriginalMessage()

@@ -65,7 +65,7 @@ record LineSplitter(DataFile file, RecordLimit limit) implements RecordSplitter<
     }
     if (ARRAY.matcher(text).lookingAt()) {
       throw new DamagedStreamException(
-          "the file is a single JSON array, and not JSON Lines. Write one object on each line, as jq -c '.[]' or pandas' to_json(orient=\"records\", lines=True) does");
+          "the file is a single JSON array, and not JSON Lines. A Loader and the commands read it as the format json, apart from any JSON Lines");
     }
     if (SPREAD_OBJECT.matcher(text).lookingAt()) {
       throw new DamagedStreamException(
@@ -87,7 +87,7 @@ record LineSplitter(DataFile file, RecordLimit limit) implements RecordSplitter<
                 && text[2] == (byte) 0xbf;
         byte[] plain = marked ? Arrays.copyOfRange(text, 3, text.length) : text;
         if (!isBlank(plain)) {
-          sink.add(new Line(plain, folders), number, offset);
+          sink.add(new Line(plain, folders, "line"), number, offset);
         }
       }
     };

@@ -27,7 +27,8 @@ public record ChunkPlace(
     int offsetIndexBytes,
     long nulls,
     long stringBytes,
-    Pages pages) {
+    Pages pages,
+    Bounds bounds) {
 
   /// What the footer says of the chunk's pages.
   ///
@@ -69,7 +70,8 @@ public record ChunkPlace(
         data.size_statistics == null
             ? 0
             : Math.clamp(data.size_statistics.unencoded_byte_array_data_bytes, 0, 1L << 42),
-        pagesOf(data, Math.max(0, data.data_page_offset - start)));
+        pagesOf(data, Math.max(0, data.data_page_offset - start)),
+        Bounds.of(data.statistics));
   }
 
   private static Pages pagesOf(ColumnMetaData data, long dictionaryBytes) {

@@ -8,6 +8,7 @@ import dev.millrace.codec.bytes.Content;
 import dev.millrace.error.DataException;
 import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
+import dev.millrace.format.ValueRange;
 import dev.millrace.storage.DataFile;
 import dev.millrace.storage.RandomReader;
 import dev.millrace.tensor.ColumnType;
@@ -227,6 +228,22 @@ public record Footer(
 
   /// Estimates the heap that this takes.
   public long bytes() {
-    return 112L * (groups.size() + 3) * (leafCount + 1);
+    return 176L * (groups.size() + 3) * (leafCount + 1);
+  }
+
+  /// Returns what a row group's statistics say of a column that is in no list.
+  public ValueRange range(int group, Node column) {
+    Leaf leaf = column.leaf();
+    if (leaf == null || leaf.isList()) {
+      return ValueRange.ANY;
+    }
+    ChunkPlace chunk = groups.get(group).chunks.get(leaf.index());
+    return chunk
+        .bounds()
+        .range(
+            leaf,
+            column.type(),
+            chunk.nulls() != 0 && leaf.maxDefinition() > 0,
+            chunk.nulls() != chunk.values());
   }
 }

@@ -17,8 +17,15 @@ import org.jspecify.annotations.Nullable;
 ///
 /// @param children a list's item, a map's entry or a struct's fields
 /// @param leaf null if it has children
+/// @param id the number by which a table knows it, or -1
 public record Node(
-    Field field, int slot, int depth, int defined, List<Node> children, @Nullable Leaf leaf) {
+    Field field,
+    int slot,
+    int depth,
+    int defined,
+    List<Node> children,
+    @Nullable Leaf leaf,
+    int id) {
   public ColumnType type() {
     return field.type();
   }
@@ -27,11 +34,11 @@ public record Node(
     return leaf != null ? Stream.of(leaf) : children.stream().flatMap(Node::leaves);
   }
 
-  Node withField(Field other) {
-    return new Node(other, slot, depth, defined, children, leaf);
+  public Node withField(Field other) {
+    return new Node(other, slot, depth, defined, children, leaf, id);
   }
 
-  Node withChildren(List<Node> others) {
+  public Node withChildren(List<Node> others) {
     return new Node(
         field.withType(
             ColumnType.nested(
@@ -40,7 +47,8 @@ public record Node(
         depth,
         defined,
         others,
-        leaf);
+        leaf,
+        id);
   }
 
   /// Returns a node for each of [Field#parts].

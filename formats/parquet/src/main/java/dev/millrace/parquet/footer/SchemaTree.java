@@ -117,7 +117,8 @@ final class SchemaTree {
           place.depth,
           place.defined,
           List.of(),
-          leaf);
+          leaf,
+          idOf(element));
     }
     if (element.num_children > 1 || !(isList(element) || isMap(element)) || !isRepeated(peek())) {
       return nested(element, Kind.STRUCT, place, children(element, place));
@@ -148,7 +149,8 @@ final class SchemaTree {
         place.depth,
         place.defined,
         children,
-        null);
+        null,
+        idOf(element));
   }
 
   private static Field fieldOf(SchemaElement element, ColumnType type) {
@@ -156,5 +158,9 @@ final class SchemaTree {
         element.name,
         type,
         element.repetition_type == FieldRepetitionType.OPTIONAL ? Nulls.SOME : Nulls.NEVER);
+  }
+
+  private static int idOf(SchemaElement element) {
+    return element.isSetField_id() ? element.field_id : -1;
   }
 }

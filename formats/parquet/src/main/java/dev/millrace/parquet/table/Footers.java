@@ -1,6 +1,7 @@
 package dev.millrace.parquet.table;
 
 import dev.millrace.error.DataException;
+import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
 import dev.millrace.parquet.footer.Footer;
 import dev.millrace.parquet.page.PageDirectory;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.Gatherers;
 
 /// Reads footers, and keeps the latest ones. Memory therefore does not grow with the number of
@@ -25,6 +27,21 @@ final class Footers {
 
   private final LinkedHashMap<DataFile, Known> kept = new LinkedHashMap<>(16, 0.75f, true);
   private long bytes;
+  private final UnaryOperator<Footer> view;
+
+  /// Takes what gives each footer its columns' names.
+  Footers(UnaryOperator<Footer> view) {
+    this.view = view;
+  }
+
+  private Footer read(DataFile file) {
+    Footer stored = Footer.read(file);
+    try {
+      return view.apply(stored);
+    } catch (DataException e) {
+      throw new DataException(e.problem(), Origin.ofFile(file.path()), null, e);
+    }
+  }
 
   /// Returns the footer of `file`.
   ///
@@ -36,7 +53,7 @@ final class Footers {
         return known;
       }
     }
-    var read = new Known(Footer.read(file), new ConcurrentHashMap<>());
+    var read = new Known(read(file), new ConcurrentHashMap<>());
     synchronized (this) {
       if (kept.putIfAbsent(file, read) == null) {
         bytes += read.footer.bytes();

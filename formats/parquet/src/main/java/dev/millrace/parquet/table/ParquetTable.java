@@ -6,6 +6,7 @@ import dev.millrace.format.BadRows;
 import dev.millrace.format.Block;
 import dev.millrace.format.BlockReader;
 import dev.millrace.format.Table;
+import dev.millrace.format.ValueRange;
 import dev.millrace.parquet.footer.ChunkPlace;
 import dev.millrace.parquet.footer.Footer;
 import dev.millrace.parquet.footer.Leaf;
@@ -18,13 +19,14 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /// Parquet files as a table, whose blocks are their row groups. A file may have its columns in any
 /// order, and may lack some.
 final class ParquetTable implements Table {
   private final List<DataFile> files;
-  private final Footers footers = new Footers();
+  private final Footers footers = new Footers(UnaryOperator.identity());
   private final AtomicInteger openReaders = new AtomicInteger();
   private final Map<Schema, Schema> storedTypes = new ConcurrentHashMap<>();
   private @Nullable MergedSchema merged;
@@ -57,7 +59,7 @@ final class ParquetTable implements Table {
     return blocks;
   }
 
-  private static void addBlocks(DataFile file, Footer footer, Schema columns, List<Block> blocks) {
+  static void addBlocks(DataFile file, Footer footer, Schema columns, List<Block> blocks) {
     List<Leaf> leaves =
         columns.names().stream()
             .flatMap(name -> footer.find(name).stream())
@@ -131,6 +133,19 @@ final class ParquetTable implements Table {
                   name -> footer.find(name).isPresent() || file.partitions().containsKey(name));
     } catch (DataException _) {
       return true; // Its reader says what is wrong.
+    }
+  }
+
+  @Override
+  public ValueRange range(Block block, String column) {
+    try {
+      Footer footer = footers.of(block.file()).footer();
+      return footer
+          .find(column)
+          .map(node -> footer.range(block.index(), node))
+          .orElseGet(() -> ValueRange.ofFolder(block.file(), schema().find(column).orElseThrow()));
+    } catch (DataException _) {
+      return ValueRange.ANY; // Its reader says what is wrong.
     }
   }
 }

@@ -12,8 +12,8 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/// Refuses the folders of Delta Lake, Iceberg and Hudi. They also hold files that were deleted from
-/// the table, and only the table's log says which.
+/// Refuses to read the folders of Delta Lake, Iceberg and Hudi as plain files. They also hold files
+/// that were deleted from the table, and only the table's log says which.
 final class TableFolders {
   private static final Pattern INNER_FOLDERS = Pattern.compile("(?<=^|/)([^/]*=[^/]*/)+$");
 
@@ -60,7 +60,12 @@ final class TableFolders {
               + kind
               + " table, since it has the folder "
               + log
-              + ". It may hold files that were deleted from the table, and Millrace does not read its log. Export it as plain Parquet, or name its live files one by one",
+              + ". It may hold files that were deleted from the table. "
+              + (log.equals(".hoodie")
+                  ? "Millrace does not read its log; export it as plain Parquet"
+                  : "Give this folder, with no glob and no format but the table's, and have dev.millrace:millrace-"
+                      + (inName.isEmpty() ? "delta" : "iceberg")
+                      + " on the class path; filters choose among its rows"),
           Origin.ofFile(folder.isEmpty() ? "." : folder),
           null,
           null);

@@ -59,7 +59,7 @@ public record InferredProblem(
 
   /// Fails unless `validation` is in the format of `training`.
   public static void requireSameFormat(DataSource training, DataSource validation) {
-    if (!validation.format().equals(training.format())) {
+    if (!validation.format().name().equals(training.format().name())) {
       throw validation.failure(
           "the validation data is "
               + validation.format().name()

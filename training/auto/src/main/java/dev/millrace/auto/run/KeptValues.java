@@ -2,7 +2,6 @@ package dev.millrace.auto.run;
 
 import dev.millrace.Dataset;
 import dev.millrace.Pure;
-import dev.millrace.format.FileSet;
 import dev.millrace.format.table.DataSource;
 import dev.millrace.format.table.Reading;
 import dev.millrace.tensor.Field;
@@ -20,7 +19,7 @@ final class KeptValues {
   private KeptValues() {}
 
   private static boolean isCsv(DataSource data) {
-    return data.format().name().equals("csv");
+    return data.format().name().equals("csv") && data.fileSet().filter().keepsAll();
   }
 
   /// Returns `data` with the rows in which every cell is empty too, since each gets a prediction.
@@ -28,11 +27,9 @@ final class KeptValues {
     return !isCsv(data)
         ? data
         : DataSource.of(
-            new FileSet(
-                data.format(),
-                data.paths(),
-                data.files(),
-                data.settings().withCsvLayout(data.settings().csvLayout().keepEmptyRows())));
+            data.fileSet()
+                .withSettings(
+                    data.settings().withCsvLayout(data.settings().csvLayout().keepEmptyRows())));
   }
 
   /// Returns each record's values of `names`. Each is a tensor in an [Optional], or a [Column] of

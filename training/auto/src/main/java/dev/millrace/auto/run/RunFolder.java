@@ -9,6 +9,7 @@ import dev.millrace.auto.infer.InferredProblem;
 import dev.millrace.error.StorageException;
 import dev.millrace.storage.DataFile;
 import dev.millrace.storage.lock.FolderLock;
+import dev.millrace.storage.paths.PathNames;
 import dev.millrace.stored.FileHashes;
 import dev.millrace.train.Epoch;
 import dev.millrace.train.Progress;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +41,9 @@ public final class RunFolder {
   // The keys in `run.json` by which a copy of the data is known.
   private static final String OPTIONS = "options";
   private static final String FILES = "files";
+
+  /// The key in `run.json` for the versions of tables.
+  private static final String VERSIONS = "versions";
 
   private final DataFile path;
   private final RunIdentity identity;
@@ -61,6 +66,18 @@ public final class RunFolder {
         ? Optional.of(new EarlierRun(rules, List.of()))
             .filter(_ -> path.resolve("metrics.json").isFile())
         : Optional.of(new EarlierRun(rules, CheckpointCodec.decode(frames).sample().names()));
+  }
+
+  /// Returns the versions of the tables that the unfinished run in a folder began on, by their
+  /// absolute paths.
+  public static Map<String, String> versionsIn(DataFile path) {
+    DataFile note = path.resolve("run.json");
+    return note.isFile() && !path.resolve("metrics.json").isFile() && hasCheckpoint(path)
+        ? JsonFiles.read(note)
+            .path(VERSIONS)
+            .propertyStream()
+            .collect(Collectors.toMap(Map.Entry::getKey, table -> table.getValue().asText()))
+        : Map.of();
   }
 
   public DataFile path() {
@@ -176,6 +193,12 @@ public final class RunFolder {
   public void begin(TrainingRequest request) {
     ObjectNode note = (ObjectNode) begun().orElseGet(() -> newNote(request));
     if (!note.has(FILES)) {
+      Stream.concat(Stream.of(request.data()), request.heldOut().stream())
+          .forEach(data ->
+              data.fileSet()
+                  .versions()
+                  .forEach((table, version) ->
+                      note.withObjectProperty(VERSIONS).put(PathNames.absolute(table), version)));
       JsonFiles.write(
           path.resolve("run.json"),
           note.put(OPTIONS, identity.hashWithoutVersions())

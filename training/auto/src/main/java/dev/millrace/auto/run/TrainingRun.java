@@ -17,9 +17,11 @@ import dev.millrace.train.cluster.Peers;
 import dev.millrace.train.cluster.PeersAccess;
 import dev.millrace.train.state.ModelNotes;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 
 /// One worker's part in a run of automatic training: it infers the problem, trains, and exports the
 /// model.
@@ -76,6 +78,23 @@ public record TrainingRun(TrainingRequest request, RunFolder folder, RunObserver
             new EarlierRun(
                 (Integer) fields.getFirst(),
                 ((List<?>) fields.getLast()).stream().map(String.class::cast).toList()));
+  }
+
+  /// Returns, on every worker, what the chief finds of [RunFolder#versionsIn].
+  public static Map<String, String> versionsIn(DataFile folder, Strategy strategy) {
+    Map<String, String> own = isChief(strategy) ? RunFolder.versionsIn(folder) : Map.of();
+    byte[] sent =
+        ElementCodec.toBytes(
+            own.entrySet().stream()
+                .map(table -> List.of(table.getKey(), table.getValue()))
+                .toList());
+    return ((List<?>)
+            ElementCodec.fromBytes(PeersAccess.of(Strategy.class, strategy).broadcast(sent)))
+        .stream()
+            .map(table -> (List<?>) table)
+            .collect(
+                Collectors.toMap(
+                    table -> (String) table.getFirst(), table -> (String) table.getLast()));
   }
 
   /// Returns, on every worker, what `choice` gives on the chief.

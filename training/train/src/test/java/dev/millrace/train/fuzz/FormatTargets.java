@@ -5,17 +5,24 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.Dataset;
+import dev.millrace.error.DataException;
 import dev.millrace.format.BadRows;
 import dev.millrace.format.Block;
 import dev.millrace.format.BlockReader;
+import dev.millrace.format.Filter;
 import dev.millrace.format.Formats;
 import dev.millrace.format.ReadSettings;
 import dev.millrace.format.Table;
+import dev.millrace.format.ValueRange;
 import dev.millrace.format.table.DataSource;
+import dev.millrace.format.table.RecordTable;
 import dev.millrace.json.JsonLines;
 import dev.millrace.parquet.Parquet;
 import dev.millrace.storage.DataFile;
+import dev.millrace.tensor.BytesTensor;
 import dev.millrace.tensor.Feature;
+import dev.millrace.tensor.FloatTensor;
+import dev.millrace.tensor.LongTensor;
 import dev.millrace.tensor.RecordBatch;
 import dev.millrace.tensor.Row;
 import dev.millrace.tensor.Schema;
@@ -52,6 +59,57 @@ final class FormatTargets {
         .read();
   }
 
+  static byte[] seedOf(String name) {
+    return DataFile.of(
+            System.getProperty("millrace.root", ".")
+                + "/training/train/src/test/resources/fuzz/"
+                + name)
+        .read();
+  }
+
+  /// An index must give the elements that the stream does.
+  static void jsonArray(byte[] input) {
+    columns("json", input);
+    var table =
+        (RecordTable<?>)
+            DataSource.of(
+                    Formats.list(
+                        Formats.named("json").orElseThrow(),
+                        List.of(Memory.file("a", input)),
+                        ReadSettings.defaults()))
+                .table();
+    System.setProperty("millrace.indexDir", "memory://indexes");
+    assertThat(table.recordDataset().indexed().count()).isEqualTo(table.recordDataset().count());
+  }
+
+  static void megatron(byte[] index) {
+    Memory.file("tokens.idx", index);
+    columns("megatron", Memory.file("tokens.bin", new byte[12]));
+  }
+
+  static void filter(byte[] input) {
+    var rows =
+        RecordBatch.of(
+            List.of(
+                Row.of(
+                        Feature.int64("n"),
+                        LongTensor.scalar(1),
+                        Feature.floats("x"),
+                        FloatTensor.scalar(2))
+                    .with("s", BytesTensor.scalar("a"))));
+    try {
+      Filter filter = Filter.parse(new String(input, UTF_8)).on(rows.schema());
+      int column = rows.schema().indexOf(filter.columns().getFirst());
+      if (column >= 0) {
+        assertThat(filter.judge(_ -> ValueRange.of(rows.column(column).get(0))))
+            .isNotEqualTo(
+                filter.passing(rows).isEmpty() ? Filter.Verdict.ALL : Filter.Verdict.NONE);
+      }
+    } catch (IllegalArgumentException e) {
+      throw new DataException(String.valueOf(e.getMessage()));
+    }
+  }
+
   static void parquet(byte[] input) {
     var _ =
         Parquet.read(List.of(Memory.file("a", input)))
@@ -62,12 +120,14 @@ final class FormatTargets {
 
   /// Reads every column as it is stored, from the first and the second row of the first blocks.
   static void columns(String format, byte[] input) {
+    columns(format, Memory.file("a", input));
+  }
+
+  private static void columns(String format, DataFile file) {
     Table table =
         DataSource.of(
                 Formats.list(
-                    Formats.named(format).orElseThrow(),
-                    List.of(Memory.file("a", input)),
-                    ReadSettings.defaults()))
+                    Formats.named(format).orElseThrow(), List.of(file), ReadSettings.defaults()))
             .table();
     for (Schema schema : List.of(table.schema(), table.schema().flattened())) {
       for (Block block : table.blocks(schema).stream().limit(3).toList()) {

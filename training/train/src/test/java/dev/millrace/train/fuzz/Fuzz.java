@@ -152,6 +152,27 @@ public final class Fuzz {
                               .seal(List.of("stamp", List.of(7L, "text", LongTensor.of(1, 2)))))),
               Map.entry("jsonl", new Target(FormatTargets::jsonLines, FormatTargets::jsonSeed)),
               Map.entry("tar", new Target(FormatTargets::tar, FormatTargets::tarSeed)),
+              Map.entry(
+                  "arrow",
+                  new Target(
+                      bytes -> FormatTargets.columns("arrow", bytes),
+                      () -> FormatTargets.seedOf("types.arrow"))),
+              Map.entry(
+                  "npy",
+                  new Target(
+                      bytes -> FormatTargets.columns("npy", bytes),
+                      () -> FormatTargets.seedOf("records.npy"))),
+              Map.entry(
+                  "megatron",
+                  new Target(FormatTargets::megatron, () -> FormatTargets.seedOf("tokens.idx"))),
+              Map.entry(
+                  "json-array",
+                  new Target(
+                      FormatTargets::jsonArray,
+                      () -> "[{\"a\": [1], \"b\": \"],\\\"\"},\n {\"a\": null}]".getBytes(UTF_8))),
+              Map.entry(
+                  "filter",
+                  new Target(FormatTargets::filter, () -> "x not in 1.5,2".getBytes(UTF_8))),
               Map.entry("blocks", new Target(FormatTargets::blocks, FormatTargets::blocksSeed)),
               Map.entry("protocol", new Target(Wire::listenTo, Wire::sample)),
               Map.entry(

@@ -1,0 +1,5 @@
+/// Iceberg tables.
+@NullMarked
+package dev.millrace.iceberg;
+
+import org.jspecify.annotations.NullMarked;
