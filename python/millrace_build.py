@@ -41,7 +41,7 @@ Description-Content-Type: text/markdown
 # The jars that a loader's start needs, and that the start cache is therefore made with.
 AT_START = re.compile(
     r"millrace-|jackson-core|fastdoubleparser|parquet-format|arrow-format|flatbuffers|slf4j|zstd-jni|snappy|lz4|"
-    r"commons-(compress|io)|xz-|imageio-|common-(image|io|lang)-"
+    r"commons-(compress|io)|dec-|xz-|imageio-|common-(image|io|lang)-"
 )
 # These draw windows or play sound, and need libraries that a manylinux wheel may not.
 NOT_HEADLESS = ("libawt_xawt.so", "libjawt.so", "libjsound.so", "libsplashscreen.so")
@@ -198,7 +198,7 @@ def _zip(stage: Path, info: Path, wheel: Path) -> None:
 
 
 def _version() -> str:
-    return re.findall(r"<version>(.*?)</version>", (ROOT / "pom.xml").read_text())[0]
+    return (ROOT / "pom.xml").read_text().partition("<version>")[2].partition("<")[0]
 
 
 def _metadata() -> str:

@@ -5,6 +5,10 @@ import itertools
 import millrace
 
 
+def joined(lists):
+    return list(itertools.chain.from_iterable(lists))
+
+
 def global_batches(source, size, world_size=1, state=None, steps=None, column="id", **options):
     """Returns the values of `column` in each global batch, and the last rank's state after them."""
     shares = []
@@ -14,7 +18,7 @@ def global_batches(source, size, world_size=1, state=None, steps=None, column="i
                 loader.load_state_dict(state)
             shares.append([batch[column].tolist() for batch in itertools.islice(loader, steps)])
             after = loader.state_dict()
-    return [sum(step, []) for step in zip(*shares, strict=True)], after
+    return [joined(step) for step in zip(*shares, strict=True)], after
 
 
 def table_of(source, **options):

@@ -12,7 +12,7 @@ import pyarrow.csv
 import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
-from shares import global_batches, table_of
+from shares import global_batches, joined, table_of
 
 import millrace
 
@@ -64,7 +64,7 @@ def test_filters_are_pyarrows(files, filters):
 def test_filtered_batches_are_full_and_resume_on_other_ranks(files, name):
     options = {"filters": [("year", ">", 2021), ("lang", "==", "de")], "columns": ["id"]}
     unbroken, _ = global_batches(files / name, 16, **options)
-    assert sorted(sum(unbroken, [])) == list(range(401, 1000, 4))
+    assert sorted(joined(unbroken)) == list(range(401, 1000, 4))
     assert {len(batch) for batch in unbroken[:-1]} == {16}
     _, state = global_batches(files / name, 16, steps=3, **options)
     assert global_batches(files / name, 16, 2, state, **options)[0] == unbroken[3:]
@@ -80,8 +80,8 @@ def test_what_statistics_rule_out_is_not_read(tmp_path):
 
 def test_origins_and_held_out_rows_do_not_depend_on_the_filter(files):
     options = {"validation_split": 0.2, "split": "validation", "origins": True, "column": "__row__"}
-    held_out = sum(global_batches(files / "a.parquet", 16, **options)[0], [])
-    some = sum(global_batches(files / "a.parquet", 16, filters=[("lang", "=", "en")], **options)[0], [])
+    held_out = joined(global_batches(files / "a.parquet", 16, **options)[0])
+    some = joined(global_batches(files / "a.parquet", 16, filters=[("lang", "=", "en")], **options)[0])
     assert sorted(some) == sorted(row for row in held_out if row % 4 == 0)
 
 
@@ -103,8 +103,8 @@ def test_balance_draws_each_value_equally_and_the_common_rows_take_turns(files, 
         epochs = [[batch["id"].tolist() for batch in loader] for _ in range(12)]
     labels = ROWS["label"].to_numpy()
     for epoch in epochs:
-        assert sorted(np.bincount(labels[sum(epoch, [])])) == [333, 333, 334]
-    times = collections.Counter(sum(epochs[0], []))
+        assert sorted(np.bincount(labels[joined(epoch)])) == [333, 333, 334]
+    times = collections.Counter(joined(epochs[0]))
     assert {times[row] for row in range(0, 1000, 100)} <= {33, 34}
     assert len({row for epoch in epochs for batch in epoch for row in batch}) > 950
     options = {"balance": "label", "columns": ["id"]}
@@ -114,8 +114,8 @@ def test_balance_draws_each_value_equally_and_the_common_rows_take_turns(files, 
 
 def test_balance_draws_no_held_out_row_and_refuses_a_null(files):
     path = files / "a.parquet"
-    held_out = sum(global_batches(path, 50, validation_split=0.3, split="validation")[0], [])
-    drawn = sum(global_batches(path, 50, validation_split=0.3, balance="label")[0], [])
+    held_out = joined(global_batches(path, 50, validation_split=0.3, split="validation")[0])
+    drawn = joined(global_batches(path, 50, validation_split=0.3, balance="label")[0])
     assert len(drawn) + len(held_out) == 1000 and not set(drawn) & set(held_out)
     with pytest.raises(millrace.DataError, match="'lang' is missing"):
         global_batches(path, 50, balance="lang")

@@ -9,7 +9,7 @@ import datasets
 import numpy as np
 import pyarrow as pa
 import pytest
-from shares import global_batches, rows_by_id, table_of
+from shares import global_batches, joined, rows_by_id, table_of
 
 import millrace
 
@@ -59,7 +59,7 @@ def test_a_streams_dictionary_may_grow_or_be_replaced_and_its_end_must_be_there(
     with pa.ipc.new_stream(tmp_path / "a.arrow", batches[0].schema, options=options) as out:
         for batch in batches:
             out.write_batch(batch)
-    assert table_of(tmp_path, shuffle=False)["word"].to_pylist() == sum(words, [])
+    assert table_of(tmp_path, shuffle=False)["word"].to_pylist() == joined(words)
     (tmp_path / "a.arrow").write_bytes((tmp_path / "a.arrow").read_bytes()[:-8])
     with pytest.raises(millrace.DataError, match=r"a\.arrow.*cut short"):
         millrace.load(tmp_path, 2)
@@ -136,7 +136,7 @@ def test_a_json_array_gives_its_elements(tmp_path, spelled):
     [
         ('[{"id": 1}, {"id": 2},', "cut short"),
         ('[{"id": 1}, 2]', "element is not a JSON object"),
-        ('[{"id": 0}, {"id": 1} {"id": 2}]', "comma is missing"),
+        ('[{"id": 1} {"id": 2}]', "comma is missing"),
         ('[{"id": 1}]\n[{"id": 2}]', "more follows"),
     ],
 )

@@ -11,7 +11,7 @@ import urllib.parse
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from shares import global_batches
+from shares import global_batches, joined
 
 import millrace
 
@@ -88,7 +88,7 @@ def hub(monkeypatch, tmp_path):
 
 def test_a_run_keeps_to_its_commit_which_is_listed_once(hub):
     unbroken, _ = global_batches(PATH, 10, 2)
-    assert sorted(sum(unbroken, [])) == list(range(100))
+    assert sorted(joined(unbroken)) == list(range(100))
     assert +hub.seen == {"pages": 2}
     _, state = global_batches(PATH, 10, steps=4)
     hub.main = "b" * 40

@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from shares import global_batches, rows_by_id, table_of
+from shares import global_batches, joined, rows_by_id, table_of
 
 import millrace
 
@@ -105,7 +105,7 @@ def test_a_table_of_many_files_is_read_by_its_logs_counts(tmp_path):
     ids = np.arange(900)
     deltalake.write_deltalake(tmp_path, pa.table({"id": ids, "part": ids % 300}), partition_by=["part"])
     batches, _ = global_batches(tmp_path, 64)
-    assert sorted(sum(batches, [])) == ids.tolist()
+    assert sorted(joined(batches)) == ids.tolist()
     assert sorted(table_of(tmp_path, filters=[("id", ">", 310)])["id"].to_pylist()) == list(range(311, 900))
 
 
@@ -129,9 +129,9 @@ def test_a_run_keeps_to_its_snapshot_while_the_table_changes(tmp_path):
     table.optimize.compact()
     after, end = global_batches(tmp_path, 24, 2, state)
     assert before + after == unbroken
-    assert sorted(sum(global_batches(tmp_path, 24, 1, end)[0], [])) == list(range(600))
+    assert sorted(joined(global_batches(tmp_path, 24, 1, end)[0])) == list(range(600))
     newer, _ = global_batches(tmp_path, 24, 1, end, version=table.version())
-    assert sorted(sum(newer, [])) == [i for i in range(700) if i % 5]
+    assert sorted(joined(newer)) == [i for i in range(700) if i % 5]
     with pytest.raises(ValueError, match="only between epochs"):
         global_batches(tmp_path, 24, 1, state, version=table.version())
     table.vacuum(0, dry_run=False, enforce_retention_duration=False)

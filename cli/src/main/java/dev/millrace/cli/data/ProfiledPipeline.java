@@ -12,6 +12,7 @@ import dev.millrace.image.Images;
 import dev.millrace.image.format.ImageSample;
 import dev.millrace.image.format.ImageTable;
 import dev.millrace.loader.columns.LoadOptions;
+import dev.millrace.loader.columns.Weight;
 import dev.millrace.loader.plan.Epochs;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.ColumnBuilder;
@@ -43,6 +44,7 @@ public final class ProfiledPipeline {
             : given;
     // With the columns named and their types exact, a late column or a late null stops nothing.
     var options = new LoadOptions();
+    options.sources = List.of(new LoadOptions.Weighted(data.paths(), Weight.of(1)));
     options.batchSize = batchSize;
     options.columns = data.table().schema().names();
     options.exact = true;

@@ -35,7 +35,7 @@ final class LineParser implements RecordParser<Line> {
   @Override
   public RecordBatch parse(List<? extends Line> lines) {
     ColumnBuilder[] columns = RecordBatch.builders(schema, lines.size());
-    for (int row = 0; columns.length > 0 && row < lines.size(); row++) {
+    for (int row = 0; (columns.length > 0 || schema.isComplete()) && row < lines.size(); row++) {
       write(lines.get(row), columns, row);
     }
     return RecordBatch.of(schema, lines.size(), columns);
