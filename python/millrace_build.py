@@ -125,7 +125,7 @@ def _add_start_cache(runtime: Path, scratch: Path) -> None:
     (scratch / "memory").touch()
     java = [f"{runtime}/java/bin/java", f"@{runtime}/jvm.options", f"@{runtime}/start-cache.options"]
     java += [f"-Dmillrace.indexDir={scratch}", f"-XX:AOTConfiguration={scratch}/notes"]
-    java += ["-cp", os.pathsep.join(jars.dated_copies(runtime, scratch))]
+    java += ["-cp", os.pathsep.join(sorted(map(str, jars.dated_copies(runtime, scratch).glob("*.jar"))))]
     passed = [their_replies, their_notices]
     serve = [*java, "-XX:AOTMode=record", "dev.millrace.python.Server", *(f"/dev/fd/{file}" for file in passed)]
     serve.append(f"{scratch}/memory")

@@ -82,7 +82,8 @@ def write(clicks: Path, root: Path) -> None:
         for file in files[:4]:
             link(file, root / "days" / f"day={partition}" / file.name)
     deltalake.convert_to_deltalake(root / "clicks")
-    deltalake.convert_to_deltalake(root / "days", partition_by=deltalake.Schema([deltalake.Field("day", "long")]))
+    days = deltalake.Schema([deltalake.Field("day", "long")])
+    deltalake.convert_to_deltalake(root / "days", partition_by=days, partition_strategy="hive")
     rows = pa.concat_tables(map(pq.read_table, files))
     write_many(rows[:1000], root / "many")
     datasets.Dataset(rows).save_to_disk(root / "saved", num_shards=len(files))

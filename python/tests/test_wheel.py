@@ -1,6 +1,7 @@
 """The wheel is one that PyPI would take."""
 
 import importlib.metadata
+import os
 import re
 import subprocess
 import zipfile
@@ -28,6 +29,12 @@ def test_it_writes_nothing_into_its_own_folder(data):
     assert len(list(millrace.load(data / "csv", 200))) == 1
     assert stamps() == before
     assert all(jar.stat().st_mtime > 1_700_000_000 for jar in JARS)
+
+
+def test_the_start_cache_fits_the_installed_jars():
+    # With this option, the JVM fails where it would otherwise start without the cache.
+    strict = os.environ | {"MILLRACE_OPTS": "-XX:AOTMode=on"}
+    subprocess.run(["millrace", "--version"], env=strict, check=True)
 
 
 def test_each_library_that_is_not_under_apaches_licence_has_a_text():

@@ -2,6 +2,7 @@ package dev.millrace.cli;
 
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -41,17 +42,19 @@ class ArchitectureTest {
             "..s3..",
             "..testing..")
         .should()
-        .dependOnClassesThat()
-        .resideInAnyPackage(
-            "..image..",
-            "..train..",
-            "..auto..",
-            "..cli..",
-            "..gcs..",
-            "..s3..",
-            "org.tensorflow..",
-            "com.google..",
-            "software.amazon..")
+        .dependOnClassesThat(
+            resideInAnyPackage(
+                    "..image..",
+                    "..train..",
+                    "..auto..",
+                    "..cli..",
+                    "..gcs..",
+                    "..s3..",
+                    "org.tensorflow..",
+                    "com.google..",
+                    "software.amazon..")
+                // Small libraries that come with the tokenizer and with Arrow.
+                .and(resideOutsideOfPackages("com.google.gson..", "com.google.flatbuffers..")))
         .check(ALL);
     noClasses()
         .that()
@@ -87,6 +90,9 @@ class ArchitectureTest {
             "..format.text..",
             "..format.tfrecord..",
             "..parquet..",
+            "..arrow..",
+            "..delta..",
+            "..iceberg..",
             "..json..",
             "..webdataset..",
             "..image.format..")

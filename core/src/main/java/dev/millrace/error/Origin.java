@@ -30,6 +30,12 @@ public record Origin(
         Optional.of(file), OptionalLong.empty(), OptionalLong.of(line), OptionalLong.empty());
   }
 
+  /// Returns the origin of a row of a file whose rows have no offset.
+  public static Origin ofRow(String file, long row) {
+    return new Origin(
+        Optional.of(file), OptionalLong.of(row), OptionalLong.empty(), OptionalLong.empty());
+  }
+
   /// Returns the origin of an element that was made in memory.
   public static Origin ofElement(long index) {
     return new Origin(

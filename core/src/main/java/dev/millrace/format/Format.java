@@ -47,6 +47,11 @@ public interface Format {
     return false;
   }
 
+  /// Returns whether each column holds a file, and is named after that file's extension.
+  default boolean hasFilesAsColumns() {
+    return false;
+  }
+
   /// Returns the names that the label usually has in this format, the likeliest first.
   default List<String> usualLabels() {
     return List.of("label");

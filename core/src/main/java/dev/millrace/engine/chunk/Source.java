@@ -3,8 +3,6 @@ package dev.millrace.engine.chunk;
 import dev.millrace.error.Origin;
 import dev.millrace.storage.DataFile;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -33,12 +31,7 @@ public record Source(
     return switch (unit) {
       case RECORD -> Origin.ofRecord(file.path(), record, offset);
       case LINE -> Origin.ofLine(file.path(), record);
-      case ROW ->
-          new Origin(
-              Optional.of(file.path()),
-              OptionalLong.of(record),
-              OptionalLong.empty(),
-              OptionalLong.empty());
+      case ROW -> Origin.ofRow(file.path(), record);
       case FILE -> Origin.ofFile(file.path());
     };
   }

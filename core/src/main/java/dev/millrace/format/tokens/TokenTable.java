@@ -1,7 +1,7 @@
 package dev.millrace.format.tokens;
 
-import dev.millrace.engine.chunk.Source;
 import dev.millrace.error.DataException;
+import dev.millrace.error.Origin;
 import dev.millrace.error.StorageException;
 import dev.millrace.format.Block;
 import dev.millrace.format.NumberedTable;
@@ -89,7 +89,7 @@ abstract class TokenTable implements NumberedTable {
     if (length < 0 || length > MOST_TOKENS) {
       throw new DataException(
           "its index gives it " + length + " tokens, and a document has from 0 to " + MOST_TOKENS,
-          new Source(block.file(), Source.Unit.ROW).origin(row, 0),
+          Origin.ofRow(block.file().path(), row),
           null,
           null);
     }

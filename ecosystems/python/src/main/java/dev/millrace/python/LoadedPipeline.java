@@ -117,7 +117,7 @@ final class LoadedPipeline implements Pipeline {
 
   @Override
   public boolean hasMembers() {
-    return sources.getFirst().format().name().equals("webdataset");
+    return sources.getFirst().format().hasFilesAsColumns();
   }
 
   @Override

@@ -1,22 +1,15 @@
 package dev.millrace.loader.balance;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.format.Block;
-import dev.millrace.format.BlockReader;
-import dev.millrace.format.ChosenRows;
-import dev.millrace.format.Table;
 import dev.millrace.format.table.BlockScan;
-import dev.millrace.format.table.SoftCache;
+import dev.millrace.format.table.RepeatedRows;
 import dev.millrace.loader.counts.CountedBlock;
 import dev.millrace.tensor.Field;
 import dev.millrace.tensor.LongTensor;
-import dev.millrace.tensor.Schema;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
@@ -78,7 +71,7 @@ public final class ClassCensus {
   /// Returns the pass with a random key. A bad row comes once, so that it fails in its place.
   public Pass pass(long key) {
     List<Quota> quotas = Quota.of(totals, key);
-    var drawn = new LinkedHashMap<Block, Counted>();
+    var drawn = new LinkedHashMap<Block, RepeatedRows.Repeats>();
     for (Counted counted : blocks) {
       long rows =
           counted.badRows
@@ -105,70 +98,32 @@ public final class ClassCensus {
                     costs.seekBytes(),
                     costs.readerBytes(),
                     costs.byColumn())),
-            counted);
+            new RepeatedRows.Repeats(
+                block,
+                counted.badRows > 0 ? List.of(column) : List.of(),
+                () -> timesOf(counted, quotas)));
       }
     }
     List<Block> own = List.copyOf(drawn.keySet());
     return new Pass(
-        new BlockScan(new Drawn(drawn, quotas), scan.columns(), scan.stage(), scan.files(), own),
+        new BlockScan(
+            new RepeatedRows(scan.table(), drawn), scan.columns(), scan.stage(), scan.files(), own),
         own.stream().map(CountedBlock::of).toList());
   }
 
-  private final class Drawn implements Table {
-    private final Map<Block, Counted> drawn;
-    private final List<Quota> quotas;
-
-    /// How often each row of a block is given.
-    private final SoftCache<Block, int[]> times = new SoftCache<>();
-
-    Drawn(Map<Block, Counted> drawn, List<Quota> quotas) {
-      this.drawn = drawn;
-      this.quotas = quotas;
-    }
-
-    @Override
-    public Schema schema() {
-      return scan.table().schema();
-    }
-
-    @Override
-    public List<Block> blocks(Schema columns) {
-      return List.copyOf(drawn.keySet());
-    }
-
-    @Override
-    public BlockReader read(Block block, Schema columns, long firstRow) {
-      Counted counted = requireNonNull(drawn.get(block));
-      int[] each = times.get(block, () -> timesOf(counted));
-      Block stored = counted.stored.block();
-      return new ChosenRows(
-          stored,
-          ChosenRows.opener(
-              scan.table(), stored, columns, counted.badRows > 0 ? List.of(column) : List.of()),
-          each.length,
-          row -> each[row],
-          firstRow);
-    }
-
-    private int[] timesOf(Counted counted) {
-      long[] next = counted.before.clone();
-      int[] codes = counted.reader.get().codes();
-      var each = new int[codes.length];
-      for (int row = 0; row < codes.length; row++) {
-        if (codes[row] < 0) {
-          each[row] = codes[row] == BlockClasses.BAD ? 1 : 0;
-        } else {
-          Quota quota = quotas.get(counted.classes[codes[row]]);
-          long ordinal = next[codes[row]]++;
-          each[row] = Math.toIntExact(quota.before(ordinal + 1) - quota.before(ordinal));
-        }
+  private static int[] timesOf(Counted counted, List<Quota> quotas) {
+    long[] next = counted.before.clone();
+    int[] codes = counted.reader.get().codes();
+    var each = new int[codes.length];
+    for (int row = 0; row < codes.length; row++) {
+      if (codes[row] < 0) {
+        each[row] = codes[row] == BlockClasses.BAD ? 1 : 0;
+      } else {
+        Quota quota = quotas.get(counted.classes[codes[row]]);
+        long ordinal = next[codes[row]]++;
+        each[row] = Math.toIntExact(quota.before(ordinal + 1) - quota.before(ordinal));
       }
-      return each;
     }
-
-    @Override
-    public boolean countsLines() {
-      return scan.table().countsLines();
-    }
+    return each;
   }
 }

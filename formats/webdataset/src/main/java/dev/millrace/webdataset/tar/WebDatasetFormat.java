@@ -41,4 +41,9 @@ public final class WebDatasetFormat implements Format {
   public List<String> usualLabels() {
     return TarTable.LABELS;
   }
+
+  @Override
+  public boolean hasFilesAsColumns() {
+    return true;
+  }
 }
