@@ -32,9 +32,9 @@ def test_it_writes_nothing_into_its_own_folder(data):
 
 
 def test_the_start_cache_fits_the_installed_jars():
-    # With this option, the JVM fails where it would otherwise start without the cache.
-    strict = os.environ | {"MILLRACE_OPTS": "-XX:AOTMode=on"}
-    subprocess.run(["millrace", "--version"], env=strict, check=True)
+    logged = os.environ | {"MILLRACE_OPTS": "-Xlog:class+load"}
+    loaded = subprocess.check_output(["millrace", "--version"], env=logged, text=True)
+    assert re.search(r"dev\.millrace\.\S+ source: shared objects file", loaded)
 
 
 def test_each_library_that_is_not_under_apaches_licence_has_a_text():

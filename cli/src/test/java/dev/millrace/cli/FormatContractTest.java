@@ -70,7 +70,8 @@ class FormatContractTest {
   void itIsRecognisedBesideNotesAndHasItsSchema() throws IOException {
     assertThat(Formats.all())
         .map(Format::name)
-        .filteredOn(name -> !name.equals("text"))
+        .filteredOn(
+            name -> !List.of("text", "megatron", "uint16", "uint32", "int32").contains(name))
         .as("every installed format that can hold a label has a row")
         .containsExactlyInAnyOrderElementsOf(
             FormatSamples.all().stream().map(FormatSamples::name).toList());
@@ -172,6 +173,10 @@ class FormatContractTest {
     DataFile damaged = open().files().get(1);
     DataFile.of(damaged.path()).write(format.damage().apply(damaged.read()));
     Run.of("cat", data).fails(damaged.path());
+    if (format.isDamagedWhole()) {
+      Run.of("cat", data, "--skip-corrupt").fails(damaged.path(), "cut short");
+      return;
+    }
     assertThat(Run.of("cat", data, "--skip-corrupt").ok().out().lines())
         .hasSize(FormatSamples.RECORDS - 1);
     Run verified = Run.of("verify", data);

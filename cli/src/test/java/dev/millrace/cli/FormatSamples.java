@@ -38,6 +38,11 @@ record FormatSamples(String name, String feature, Writer writer, UnaryOperator<b
   static final int RECORDS = 12;
   private static final int FILES = 4;
 
+  /// The records as pyarrow writes them in streams, one to a batch, and the metadata that pyiceberg
+  /// writes for their Parquet files.
+  private static final DataFile FIXTURES =
+      DataFile.of(Run.ROOT + "/cli/src/test/resources/contract");
+
   interface Writer {
     void write(DataFile folder, int file, List<Integer> records);
   }
@@ -71,28 +76,41 @@ record FormatSamples(String name, String feature, Writer writer, UnaryOperator<b
             (folder, file, records) ->
                 folder.resolve("part" + file).write(pairs(records, FormatSamples::x, i -> i % 2)),
             bytes -> Arrays.copyOf(bytes, bytes.length - 1)),
+        new FormatSamples("jsonl", "x", text("", FormatSamples::object), lastLineAs("{\"x\":")),
         new FormatSamples(
-            "jsonl",
+            "json",
             "x",
-            text("", i -> "{\"x\":" + x(i) + ",\"label\":" + i % 2 + "}"),
-            lastLineAs("{\"x\":")),
-        new FormatSamples(
-            "parquet",
-            "x",
-            (folder, file, _) ->
+            (folder, file, records) ->
                 folder
                     .resolve("part" + file)
                     .write(
-                        DataFile.of(
-                                Run.ROOT
-                                    + "/formats/parquet/src/test/resources/contract/"
-                                    + file
-                                    + ".parquet")
-                            .read()),
-            bytes -> {
-              bytes[firstValue(bytes)] ^= 1;
-              return bytes;
-            }),
+                        records.stream()
+                            .map(FormatSamples::object)
+                            .collect(joining(",\n", "[", "]"))
+                            .getBytes(UTF_8)),
+            bytes -> new String(bytes, UTF_8).replaceFirst("\\{[^{]*]$", "7]").getBytes(UTF_8)),
+        new FormatSamples(
+            "npy", "x", FormatSamples::writeNpy, bytes -> Arrays.copyOf(bytes, bytes.length - 1)),
+        new FormatSamples(
+            "arrow",
+            "x",
+            (folder, file, _) ->
+                folder.resolve("part" + file).write(FIXTURES.resolve(file + ".arrow").read()),
+            bytes -> Arrays.copyOf(bytes, bytes.length - 12)),
+        new FormatSamples(
+            "parquet", "x", FormatSamples::writeParquet, FormatSamples::damageParquet),
+        new FormatSamples("delta", "x", FormatSamples::writeDelta, FormatSamples::damageParquet),
+        new FormatSamples(
+            "iceberg",
+            "x",
+            (folder, file, records) -> {
+              writeParquet(folder.resolve("data"), file, records);
+              FIXTURES
+                  .resolve("metadata")
+                  .walk()
+                  .forEach(each -> folder.resolve("metadata/" + each.name()).write(each.read()));
+            },
+            FormatSamples::damageParquet),
         new FormatSamples(
             "webdataset",
             "png",
@@ -110,6 +128,62 @@ record FormatSamples(String name, String feature, Writer writer, UnaryOperator<b
     var pixels = new byte[8 * 8];
     Arrays.fill(pixels, (byte) (200 * (record % 2) + record));
     return Images.encodePng(UInt8Tensor.wrap(pixels, 8, 8, 1));
+  }
+
+  private static String object(int record) {
+    return "{\"x\":" + x(record) + ",\"label\":" + record % 2 + "}";
+  }
+
+  private static void writeNpy(DataFile folder, int file, List<Integer> records) {
+    String header =
+        "{'descr': [('x', '<f4'), ('label', '<i8')], 'fortran_order': False, 'shape': (3,), }\n";
+    ByteBuffer bytes =
+        ByteBuffer.allocate(10 + header.length() + 12 * records.size())
+            .order(ByteOrder.LITTLE_ENDIAN);
+    bytes
+        .put("\223NUMPY\1\0".getBytes(ISO_8859_1))
+        .putShort((short) header.length())
+        .put(header.getBytes(UTF_8));
+    records.forEach(i -> bytes.putFloat(x(i)).putLong(i % 2));
+    folder.resolve("part" + file).write(bytes.array());
+  }
+
+  private static void writeParquet(DataFile folder, int file, List<Integer> records) {
+    String fixture =
+        "/formats/parquet/src/test/resources/contract/"
+            + records.getFirst() / records.size()
+            + ".parquet";
+    folder.resolve("part" + file).write(DataFile.of(Run.ROOT + fixture).read());
+  }
+
+  private static byte[] damageParquet(byte[] file) {
+    file[firstValue(file)] ^= 1;
+    return file;
+  }
+
+  /// Adds each file in a commit of its own.
+  private static void writeDelta(DataFile folder, int file, List<Integer> records) {
+    writeParquet(folder, file, records);
+    String schema =
+        """
+        {"type":"struct","fields":[{"name":"x","type":"float","nullable":true,"metadata":{}},\
+        {"name":"label","type":"long","nullable":true,"metadata":{}}]}\
+        """;
+    String start =
+        """
+        {"protocol":{"minReaderVersion":1,"minWriterVersion":2}}
+        {"metaData":{"id":"a","format":{"provider":"parquet","options":{}},"schemaString":"%s",\
+        "partitionColumns":[],"configuration":{}}}
+        """
+            .formatted(schema.replace("\"", "\\\""));
+    String added =
+        """
+        {"add":{"path":"part%d","partitionValues":{},"size":%d,"modificationTime":0,"dataChange":true}}
+        """
+            .formatted(file, folder.resolve("part" + file).stat().size());
+    folder
+        .resolve("_delta_log/%020d.json".formatted(file))
+        .write(((file == 0 ? start : "") + added).getBytes(UTF_8));
   }
 
   /// Returns a file of [PairsFormat].
@@ -190,6 +264,11 @@ record FormatSamples(String name, String feature, Writer writer, UnaryOperator<b
           IntStream.range(file * each, (file + 1) * each).boxed().toList());
     }
     return folder.toString();
+  }
+
+  /// Returns whether any bytes are a sound record, so that only a file's length can be wrong.
+  boolean isDamagedWhole() {
+    return name.equals("npy") || name.equals("arrow");
   }
 
   @Override
