@@ -13,7 +13,7 @@ from millrace._pass import Pass
 # One stretch is ready while the next is made.
 _STRETCHES_AHEAD = 2
 _END = object()
-_RUNNING: set[Callable[[], None]] = set()
+_RUNNING: dict[threading.Event, Callable[[], None]] = {}
 
 
 def in_background(steps: Steps, served: Pass, singly: bool = False) -> Steps:
@@ -36,8 +36,8 @@ def in_background(steps: Steps, served: Pass, singly: bool = False) -> Steps:
             steps.close()
 
     def end() -> None:
-        if end in _RUNNING:
-            _RUNNING.discard(end)
+        # It must not name itself, since such a cycle would keep the engine of a dropped loader alive.
+        if _RUNNING.pop(stopped, None):
             stopped.set()
             room.put(False)
             served.stop()
@@ -47,7 +47,7 @@ def in_background(steps: Steps, served: Pass, singly: bool = False) -> Steps:
     for _ in range(_STRETCHES_AHEAD):
         room.put(True)
     thread = threading.Thread(target=work, name="millrace-ahead", daemon=True)
-    _RUNNING.add(end)
+    _RUNNING[stopped] = end
     thread.start()
     try:
         while True:
@@ -66,7 +66,7 @@ def in_background(steps: Steps, served: Pass, singly: bool = False) -> Steps:
 @atexit.register
 def _end_all() -> None:
     """Python cannot end a thread that is inside PyTorch without aborting."""
-    for end in list(_RUNNING):
+    for end in list(_RUNNING.values()):
         end()
 
 

@@ -24,7 +24,7 @@ def jars_in(runtime: Path) -> list[str]:
 
 
 def dated_copies(runtime: Path, cache: Path) -> Path:
-    """Returns a folder of the start cache's jars, dated as when it was made. It fits no others, and pip changes dates."""
+    """Returns a folder of the start cache's jars, dated as when it was made. pip changes dates, and no others fit."""
     jars = sorted((runtime / "lib").glob("*.jar"))
     installed = repr([(jar.name, jar.stat().st_size, jar.stat().st_mtime_ns) for jar in jars])
     folder = cache / "jars" / hashlib.sha256(str(runtime).encode()).hexdigest()[:16]

@@ -168,10 +168,10 @@ class Ring:
         if opened and needed and hasattr(mmap, "MADV_REMOVE"):
             with contextlib.suppress(OSError), mmap.mmap(opened.number, 0) as whole:
                 start = 0
-                for offset, size in [*sorted((segment.offset, segment.size) for segment in needed), (len(whole), 0)]:
+                for offset, used in [*sorted((segment.offset, segment.used) for segment in needed), (len(whole), 0)]:
                     if offset > start:
                         whole.madvise(mmap.MADV_REMOVE, start, offset - start)
-                    start = offset + size
+                    start = max(start, offset + used + -used % mmap.PAGESIZE)
 
 
 def _has_ended(pipe: Descriptor) -> bool:

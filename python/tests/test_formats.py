@@ -135,6 +135,7 @@ def test_a_json_array_gives_its_elements(tmp_path, spelled):
     ("text", "words"),
     [
         ('[{"id": 1}, {"id": 2},', "cut short"),
+        ("", "is empty"),
         ('[{"id": 1}, 2]', "element is not a JSON object"),
         ('[{"id": 1} {"id": 2}]', "comma is missing"),
         ('[{"id": 1}]\n[{"id": 2}]', "more follows"),

@@ -1,5 +1,6 @@
 """The ring of shared memory, the edge of an epoch, and the cores that the loader takes."""
 
+import mmap
 import os
 import time
 from pathlib import Path
@@ -55,13 +56,14 @@ def test_a_user_who_keeps_every_batch_gets_copies_and_then_views_again(vectors):
     assert all(is_shared(batch["x"]) for batch in loader)
 
 
-def test_a_batch_outlives_its_loader_and_holds_no_more_than_itself(vectors):
+def test_a_batch_outlives_its_loader_and_holds_no_more_than_its_group(vectors):
     with millrace.load(vectors, 4) as loader:
         for batch in loader:  # noqa: B007
             pass
         file = os.dup(loader._channel.ring._file.number)
     assert is_whole(batch)
-    assert os.fstat(file).st_blocks * 512 < 3 * batch["x"].nbytes
+    group = batch["x"].base
+    assert os.fstat(file).st_blocks * 512 < group.nbytes + mmap.PAGESIZE < 4 * batch["x"].nbytes
     os.close(file)
 
 

@@ -34,7 +34,11 @@ record ArraySplitter(DataFile file, RecordLimit limit) implements RecordSplitter
     ReadBuffer buffer = Encodings.open(file, UTF_8, offset);
     try {
       if (offset == 0) {
-        if (!skipSpaces(buffer) || buffer.bytes[buffer.position] != '[') {
+        if (!skipSpaces(buffer)) {
+          throw new DamagedStreamException(
+              "the file is empty; an array with no rows is written []");
+        }
+        if (buffer.bytes[buffer.position] != '[') {
           throw new DamagedStreamException(
               "the file does not start as a JSON array in UTF-8 does; give arrays and JSON Lines one at a time");
         }

@@ -46,7 +46,7 @@ final class LineParser implements RecordParser<Line> {
     boolean[] written =
         mayBePlain && Encodings.isUtf8(line.payload()) && scanner.scan(root)
             ? scanner.written
-            : line.parse(json -> new Writing(json, columns, row).object(root)).written;
+            : parsed(line, columns, row);
     for (int c = 0; c < columns.length; c++) {
       if (!written[c]) {
         String name = schema.fields().get(c).name();
@@ -57,6 +57,16 @@ final class LineParser implements RecordParser<Line> {
           TextValues.set(columns[c], row, folder.getBytes(UTF_8), name);
         }
       }
+    }
+  }
+
+  private boolean[] parsed(Line line, ColumnBuilder[] columns, int row) {
+    try {
+      return line.parse(json -> new Writing(json, columns, row).object(root)).written;
+    } catch (DataException e) {
+      // A fault in the syntax comes first, since no field was inferred from such a line.
+      var _ = line.parse(JsonParser::skipChildren);
+      throw e;
     }
   }
 
