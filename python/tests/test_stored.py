@@ -15,9 +15,9 @@ import millrace
 VERSION_1 = "release-0.2.0.json"
 VERSION_2 = "before-lanes.json"
 PARQUET = Path(__file__).parents[2] / "formats/parquet/src/test/resources/layouts/snappy.parquet"
-SAME_ORDER = [(VERSION_1, name) for name in ("a.csv", "photos", "days")]
+SAME_ORDER = [(VERSION_1, name) for name in ("a.csv", "photos", "days", "packed in order", "padded")]
 SAME_ORDER += [(VERSION_2, name) for name in ("a.csv", "photos", "days", "parts", "in order", "gzip in order")]
-NEW_ORDER = [(VERSION_1, name) for name in ("a.parquet", "parts", "mix")]
+NEW_ORDER = [(VERSION_1, name) for name in ("a.parquet", "parts", "mix", "packed")]
 NEW_ORDER += [(VERSION_2, name) for name in ("a.parquet", "a.csv.gz", "mix", "skipping")]
 
 
@@ -25,6 +25,10 @@ def write_data(folder):
     tables = {"a": 0, "parts/train": 0, "parts/test": 50, "days/1/part": 0, "days/2/part": 50}
     files = {f"{name}.csv": "id,word\n" + "".join(f"{at + i},w{i}\n" for i in range(50)) for name, at in tables.items()}
     files |= {f"photos/{i:02}/a.ppm": f"P3 2 2 255\n{' 9' * 12}\n" for i in range(50)}
+    texts = (" ".join(f"w{(i + k) % 50}" for k in range(1 + i % 7)) for i in range(50))
+    files["text.jsonl"] = "".join(json.dumps({"text": text}) + "\n" for text in texts)
+    model = {"type": "WordLevel", "unk_token": "w0", "vocab": {f"w{i}": i for i in range(50)}}
+    files["tokenizer.json"] = json.dumps({"version": "1.0", "pre_tokenizer": {"type": "Whitespace"}, "model": model})
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
@@ -35,6 +39,10 @@ def write_data(folder):
 
 
 def loader_of(folder, name, **more):
+    if name.startswith(("packed", "padded")):
+        more |= {"pad": {"tokens": 0}} if name == "padded" else {"pack": millrace.Packing(4, separator=0)}
+        tokenizer = millrace.Tokenizer(folder / "tokenizer.json")
+        return millrace.load(folder / "text.jsonl", 8, tokenizer=tokenizer, shuffle="in order" not in name, **more)
     path = {"in order": "a.parquet", "gzip in order": "a.csv.gz", "skipping": "a.csv"}.get(name, name)
     source = {folder / "a.csv": 1, folder / "parts/test.csv": 3} if name == "mix" else folder / path
     options = {"image": millrace.Image().resize(3, 3)} if name == "photos" else {"columns": ["id"]}
@@ -43,7 +51,7 @@ def loader_of(folder, name, **more):
 
 
 def ids(batches):
-    return [batch["id" if "id" in batch else "label"].tolist() for batch in batches]
+    return [next(batch[name] for name in ("id", "label", "tokens") if name in batch).tolist() for batch in batches]
 
 
 def resumed(folder, name, samples=VERSION_1):

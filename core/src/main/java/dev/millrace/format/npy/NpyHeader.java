@@ -152,7 +152,7 @@ public record NpyHeader(
     for (Object each : (List<?>) description) {
       List<?> field = (List<?>) each;
       String own =
-          (String) (field.getFirst() instanceof List<?> titled ? titled.get(1) : field.get(0));
+          (String) (field.get(0) instanceof List<?> titled ? titled.get(1) : field.get(0));
       int[] dims =
           field.size() > 2
               ? dimensions(field.get(2)).stream().mapToInt(Math::toIntExact).toArray()

@@ -1,4 +1,6 @@
 package dev.millrace.arrow;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntFunction;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -40,15 +42,12 @@ record StoredField(
     if (schema.endianness() != Endianness.Little) {
       throw new DataException("the file is big-endian, which Millrace does not read");
     }
-    var count = new AtomicInteger();
-    return IntStream.range(0, schema.fieldsLength())
-        .mapToObj(i -> of(schema.fields(i), 0, count))
-        .toList();
+    return all(schema.fieldsLength(), schema::fields, 0, new AtomicLong());
   }
 
-  private static StoredField of(
-      org.apache.arrow.flatbuf.Field stored, int depth, AtomicInteger count) {
-    if (depth == DEEPEST || count.incrementAndGet() > MOST_FIELDS) {
+  private static List<StoredField> all(
+      int length, IntFunction<org.apache.arrow.flatbuf.Field> fields, int depth, AtomicLong count) {
+    if ((depth == DEEPEST && length > 0) || count.addAndGet(Integer.toUnsignedLong(length)) > MOST_FIELDS) {
       throw new DataException(
           "the schema is past the limit of "
               + DEEPEST
@@ -56,10 +55,12 @@ record StoredField(
               + MOST_FIELDS
               + " fields");
     }
-    List<StoredField> children =
-        IntStream.range(0, stored.childrenLength())
-            .mapToObj(i -> of(stored.children(i), depth + 1, count))
-            .toList();
+    return IntStream.range(0, length).mapToObj(i -> of(fields.apply(i), depth, count)).toList();
+  }
+
+  private static StoredField of(
+      org.apache.arrow.flatbuf.Field stored, int depth, AtomicLong count) {
+    List<StoredField> children = all(stored.childrenLength(), stored::children, depth + 1, count);
     ArrowTypes.Typed typed =
         ArrowTypes.of(stored, children.stream().map(StoredField::field).toList());
     DictionaryEncoding encoding = stored.dictionary();
