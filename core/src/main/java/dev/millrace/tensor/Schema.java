@@ -72,8 +72,11 @@ public final class Schema {
     }
     for (int dot = name.lastIndexOf('.'); dot >= 0; dot = name.lastIndexOf('.', dot - 1)) {
       int parent = indexOf(name.substring(0, dot));
-      if (parent >= 0) {
-        return new Schema(fields.get(parent).parts()).find(name);
+      // A name may have dots of its own, so the first parent need not be the right one.
+      Optional<Field> part =
+          parent < 0 ? Optional.empty() : new Schema(fields.get(parent).parts()).find(name);
+      if (part.isPresent()) {
+        return part;
       }
     }
     return Optional.empty();

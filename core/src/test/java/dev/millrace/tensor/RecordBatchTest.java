@@ -194,4 +194,12 @@ class RecordBatchTest {
     assertThat(batch.row(1).find("x")).isEmpty();
     assertThatThrownBy(() -> batch.row(2).find("x")).hasMessageContaining("'x' has nulls");
   }
+
+  @Test
+  void aPartIsFoundThoughAnotherColumnHasTheStartOfItsName() {
+    ColumnType number = ColumnType.of(Kind.INT16);
+    ColumnType struct = ColumnType.nested(Kind.STRUCT, 0, List.of(field("b.c", number)));
+    var schema = new Schema(List.of(field("a", struct), field("a.b", number)));
+    assertThat(schema.find("a.b.c")).map(Field::type).contains(number);
+  }
 }

@@ -7,6 +7,7 @@ import dev.millrace.testing.Ports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -21,6 +22,16 @@ class WorkersTest {
 
   private Process train(String out, Map<String, String> variables, String... more)
       throws IOException {
+    var arguments =
+        new ArrayList<>(List.of("train", ROOT + "/data/fashion-mnist/train-*", "--out", out));
+    arguments.addAll(
+        List.of(
+            "--model", "mlp", "--epochs", "2", "--batch-size", "49", "--checkpoint-every", "20"));
+    arguments.addAll(List.of(more));
+    return start(variables, arguments);
+  }
+
+  private Process start(Map<String, String> variables, List<String> arguments) throws IOException {
     var builder =
         new ProcessBuilder(
             Stream.concat(
@@ -31,20 +42,8 @@ class WorkersTest {
                         "-Xmx2g",
                         "-cp",
                         System.getProperty("java.class.path"),
-                        "dev.millrace.cli.Main",
-                        "train",
-                        ROOT + "/data/fashion-mnist/train-*",
-                        "--model",
-                        "mlp",
-                        "--epochs",
-                        "2",
-                        "--batch-size",
-                        "49",
-                        "--checkpoint-every",
-                        "20",
-                        "--out",
-                        out),
-                    Stream.of(more))
+                        "dev.millrace.cli.Main"),
+                    arguments.stream())
                 .toList());
     // Sums over threads depend on how many there are.
     builder.environment().putAll(Map.of("TF_NUM_INTRAOP_THREADS", "1", "OMP_NUM_THREADS", "1"));
@@ -103,5 +102,29 @@ class WorkersTest {
     assertThat(folder.resolve("killed/" + WEIGHTS))
         .hasSameBinaryContentAs(folder.resolve("whole/" + WEIGHTS));
     assertThat(folder.toFile().list()).containsOnly("killed", "whole");
+  }
+
+  @Test
+  void executorsCountTokensForALaterRun() throws Exception {
+    Files.writeString(
+        folder.resolve("tokenizer.json"),
+        """
+        {"version": "1.0", "pre_tokenizer": {"type": "Whitespace"},
+         "model": {"type": "WordLevel", "unk_token": "a", "vocab": {"a": 0, "b": 1}}}
+        """);
+    for (int file = 0; file < 4; file++) {
+      Files.writeString(
+          folder.resolve(file + ".jsonl"),
+          "{\"text\": \"%s\"}\n".formatted("a b ".repeat(50)).repeat(6000));
+    }
+    Path indexes = folder.resolve("indexes");
+    assertThat(
+            finish(
+                start(
+                    Map.of("MILLRACE_INDEX_DIR", indexes.toString()),
+                    List.of(
+                        "index", "*.jsonl", "--tokenizer", "tokenizer.json", "--workers", "2"))))
+        .contains("counted 2,400,000 tokens in 4 jsonl");
+    assertThat(indexes).isDirectoryContaining("glob:**.millrace-finding");
   }
 }

@@ -151,8 +151,7 @@ public record NpyHeader(
     int end = offset;
     for (Object each : (List<?>) description) {
       List<?> field = (List<?>) each;
-      String own =
-          (String) (field.get(0) instanceof List<?> titled ? titled.get(1) : field.get(0));
+      String own = (String) (field.get(0) instanceof List<?> titled ? titled.get(1) : field.get(0));
       int[] dims =
           field.size() > 2
               ? dimensions(field.get(2)).stream().mapToInt(Math::toIntExact).toArray()

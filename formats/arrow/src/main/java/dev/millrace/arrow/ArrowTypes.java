@@ -6,6 +6,7 @@ import dev.millrace.error.DataException;
 import dev.millrace.tensor.ColumnType;
 import dev.millrace.tensor.ColumnType.Kind;
 import dev.millrace.tensor.Field;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -86,7 +87,8 @@ final class ArrowTypes {
                   itemOf(children, false)),
               0,
               1);
-      case Type.Struct_ -> new Typed(ColumnType.nested(Kind.STRUCT, 0, children), 0, 1);
+      case Type.Struct_ ->
+          new Typed(ColumnType.nested(Kind.STRUCT, 0, distinct(field, children)), 0, 1);
       case Type.Interval -> new Typed(foreign, 0, 2);
       case Type.ListView, Type.LargeListView -> new Typed(foreign, 0, 3);
       case Type.Union ->
@@ -105,6 +107,17 @@ final class ArrowTypes {
   private static List<Field> itemOf(List<Field> children, boolean isEntry) {
     if (children.size() != 1 || (isEntry && children.getFirst().type().children().size() != 2)) {
       throw new IllegalArgumentException("a list or a map has other children than it should");
+    }
+    return children;
+  }
+
+  private static List<Field> distinct(org.apache.arrow.flatbuf.Field struct, List<Field> children) {
+    var names = new HashSet<String>();
+    for (Field child : children) {
+      if (!names.add(child.name())) {
+        throw new DataException(
+            "two fields of '" + struct.name() + "' are called '" + child.name() + "'");
+      }
     }
     return children;
   }

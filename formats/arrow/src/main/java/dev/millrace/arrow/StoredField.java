@@ -1,6 +1,4 @@
 package dev.millrace.arrow;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.IntFunction;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -11,7 +9,8 @@ import dev.millrace.tensor.Field;
 import dev.millrace.tensor.Field.Nulls;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.arrow.flatbuf.DictionaryEncoding;
@@ -47,7 +46,8 @@ record StoredField(
 
   private static List<StoredField> all(
       int length, IntFunction<org.apache.arrow.flatbuf.Field> fields, int depth, AtomicLong count) {
-    if ((depth == DEEPEST && length > 0) || count.addAndGet(Integer.toUnsignedLong(length)) > MOST_FIELDS) {
+    if ((depth == DEEPEST && length > 0)
+        || count.addAndGet(Integer.toUnsignedLong(length)) > MOST_FIELDS) {
       throw new DataException(
           "the schema is past the limit of "
               + DEEPEST
