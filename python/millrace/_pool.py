@@ -9,7 +9,7 @@ import threading
 import time
 import warnings
 import weakref
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
@@ -89,6 +89,8 @@ class Pool:
         self._segments: dict[int, Segment] = {}
         self._free: list[int] = []
         self._sizes: list[int] = []
+        # For each size of segment, the most that one task has used.
+        self._most: Counter[int] = Counter()
         self._ring = Ring(os.dup(results), self._free.extend)
         self._ending = weakref.finalize(self, _end, self.workers, self._ring)
         _POOLS.add(self)
@@ -144,13 +146,27 @@ class Pool:
 
     def send(self, worker: Worker, job: Job, whole_world: bool) -> None:
         """Sends a job that has been added to the worker's."""
-        self._ring.give_back()
-        spare = list(filter(None, map(self._free_segment, self._sizes)))
+        spare = self._spare()
         batches = [batch._replace(segments=()) for batch in job.batches]
         try:
             worker.connection.send(_worker.Task(self._generation[0], whole_world, batches, spare))
         except OSError:
             raise self.death(worker) from None
+
+    def _spare(self) -> list[Segment]:
+        """Takes free segments for results like the latest, and for any others that have come.
+
+        A worker makes a segment whenever it is given none that fits, so with fewer they would grow without end.
+        """
+        self._ring.give_back()
+        spare = list(filter(None, map(self._free_segment, self._sizes)))
+        missing = self._most - Counter(segment.size for segment in spare)
+        for segment in [self._segments[number] for number in self._free[::-1]] if missing else ():
+            if missing[segment.size] > 0:
+                missing[segment.size] -= 1
+                self._free.remove(segment.number)
+                spare.append(segment)
+        return spare
 
     def _free_segment(self, size: int) -> Segment | None:
         """Takes the one that was freed last, so that those in use stay few."""
@@ -171,6 +187,7 @@ class Pool:
             raise self.death(worker) from None
         self._segments.update({segment.number: segment for segment in packed.segments})
         self._sizes = [segment.used for segment in packed.segments] or self._sizes
+        self._most = self._most | Counter(segment.size for segment in packed.segments)
         self.result_bytes = sum(segment.used for segment in packed.segments)
         self._free.extend(segment.number for segment in packed.unused)
         job = worker.jobs[0]

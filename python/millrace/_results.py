@@ -81,7 +81,7 @@ class Packer:
         self._taken: list[tuple[Segment, Bytes]] = []
 
     def _take(self, size: int) -> Bytes:
-        segment = next((each for each in self._spare if fits(each, size)), None)
+        segment = min((each for each in self._spare if fits(each, size)), key=lambda each: each.size, default=None)
         if segment:
             self._spare.remove(segment)
         else:

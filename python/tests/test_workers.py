@@ -8,6 +8,7 @@ import sys
 import time
 import traceback
 
+import numpy as np
 import psutil
 import pytest
 from conftest import ROWS
@@ -130,3 +131,13 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_results_of_varying_size_do_not_grow_the_shared_memory():
+    def of_any_size(batch, rng):
+        time.sleep(0.01)  # Each task is then one batch.
+        return np.ones(rng.integers(1 << 12, 1 << 21), np.uint8)
+
+    with millrace.load(np.arange(600), 1).map_batches(of_any_size, num_workers=2) as loader:
+        assert sum(batch.all() for batch in loader) == 600
+        assert len(loader._pool._segments) < 70
