@@ -52,6 +52,34 @@ def test_arrow_gives_pyarrows_values(tmp_path, writer, compression):
     assert global_batches(tmp_path, 30, 2, state, columns=["id", "nest.b.c"])[0] == unbroken[5:]
 
 
+def write_arrow(path, rows):
+    with pa.ipc.new_stream(path, rows.schema) as out:
+        out.write_table(rows, 300)
+
+
+def test_short_strings_of_every_length_keep_their_rows_in_a_shuffle(tmp_path):
+    rng = np.random.default_rng(0)
+    lengths = {f"up to {most}": rng.integers(most + 1, size=2000) for most in (0, 3, 8, 9, 16, 17, 24, 25)}
+    words = {name: [bytes(rng.integers(1, 256, n, np.uint8)) for n in own] for name, own in lengths.items()}
+    odd = {"nulls": [word or None for word in words["up to 9"]], "zeros": [b"\0a\0"[: i % 4] for i in range(2000)]}
+    rows = pa.table({"id": range(2000), **words, **odd})
+    write_arrow(tmp_path / "a.arrow", rows)
+    assert rows_by_id(table_of(tmp_path)) == rows.to_pylist()
+    for batch in millrace.load(tmp_path, 300):
+        assert batch["up to 9"].dtype.kind == batch["up to 3"].dtype.kind == "S"
+        for name, own in (words | {"zeros": odd["zeros"]}).items():
+            assert batch[name].tolist() == [own[i] for i in batch["id"]]
+
+
+def test_what_lies_under_arrows_nulls_does_not_show(tmp_path):
+    valid = pa.array([True, False, True]).buffers()[1]
+    stored = [pa.array([7, 8, 9], kind) for kind in (pa.int64(), pa.int16())] + [pa.array(["a", "b", "c"])]
+    columns = [pa.Array.from_buffers(each.type, 3, [valid, *each.buffers()[1:]]) for each in stored]
+    write_arrow(tmp_path / "a.arrow", pa.table(columns, ["long", "short", "text"]))
+    (batch,) = millrace.load(tmp_path, 3, shuffle=False, defaults={"long": 0, "short": 0, "text": ""})
+    assert [column.tolist() for column in batch.values()] == [[7, 0, 9], [7, 0, 9], [b"a", b"", b"c"]]
+
+
 def test_a_streams_dictionary_may_grow_or_be_replaced_and_its_end_must_be_there(tmp_path):
     words = [["a"], ["a", "b"], ["c"]]
     batches = [pa.record_batch({"word": pa.array(some).dictionary_encode()}) for some in words]

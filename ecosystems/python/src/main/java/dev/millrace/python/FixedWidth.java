@@ -6,10 +6,12 @@ import dev.millrace.error.DataException;
 import dev.millrace.tensor.CodedColumn;
 import dev.millrace.tensor.Column;
 import dev.millrace.tensor.ColumnView;
+import dev.millrace.tensor.PaddedColumn;
 import dev.millrace.tensor.PaddedStrings;
 import dev.millrace.tensor.Shape;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.util.Arrays;
 import java.util.List;
 
 /// Writes strings, or fixed lists of them, in NumPy's dtype `S`. Each is filled up with zeros to a
@@ -62,6 +64,12 @@ final class FixedWidth {
 
   private static boolean fit(List<Rows> runs, int width) {
     for (Rows run : runs) {
+      if (run.column() instanceof PaddedColumn padded) {
+        if (padded.strings().each() * Long.BYTES > width) {
+          return false;
+        }
+        continue;
+      }
       for (Column strings : run.holders()) {
         if (strings.longest() > width
             || (run.column() instanceof CodedColumn
@@ -76,16 +84,35 @@ final class FixedWidth {
   private void write(List<Rows> runs, MemorySegment out) {
     long at = 0;
     for (Rows run : runs) {
+      if (run.column() instanceof PaddedColumn padded && padded.strings().each() == each) {
+        MemorySegment.copy(
+            padded.strings().words(), run.from() * each, out, WORD, at, run.count() * each);
+        at += (long) run.count() * each * Long.BYTES;
+        continue;
+      }
       for (int done = 0, count; done < run.count(); done += count) {
         count = Math.min(run.count() - done, made.length / each);
         if (run.column() instanceof CodedColumn coded) {
           lookUp(coded, run.from() + done, count);
+        } else if (run.column() instanceof PaddedColumn padded) {
+          widen(padded.strings(), run.from() + done, count);
         } else if (!PaddedStrings.of((Column) run.column(), run.from() + done, count, each, made)
             .isExact()) {
           throw refusal(name, "ends in a zero byte");
         }
         MemorySegment.copy(made, 0, out, WORD, at, count * each);
         at += (long) count * each * Long.BYTES;
+      }
+    }
+  }
+
+  private void widen(PaddedStrings narrow, int first, int count) {
+    Arrays.fill(made, 0, count * each, 0);
+    long[] words = narrow.words();
+    int own = narrow.each();
+    for (int word = 0; word < own; word++) {
+      for (int i = 0; i < count; i++) {
+        made[i * each + word] = words[(first + i) * own + word];
       }
     }
   }

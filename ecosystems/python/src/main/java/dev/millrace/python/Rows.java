@@ -4,10 +4,11 @@ import dev.millrace.tensor.CodedColumn;
 import dev.millrace.tensor.Column;
 import dev.millrace.tensor.ColumnView;
 import dev.millrace.tensor.JoinedColumn;
+import dev.millrace.tensor.PaddedColumn;
 import java.util.ArrayList;
 import java.util.List;
 
-/// Some rows of a [Column] or a [CodedColumn], which follow each other.
+/// Some rows of a [Column], a [CodedColumn] or a [PaddedColumn], which follow each other.
 record Rows(ColumnView column, int from, int count) {
   /// Returns the runs that a column consists of.
   static List<Rows> in(ColumnView view) {
@@ -22,11 +23,14 @@ record Rows(ColumnView column, int from, int count) {
   }
 
   private static Rows of(ColumnView view, int from, int count) {
-    return new Rows(view instanceof CodedColumn ? view : view.plain(), from, count);
+    return new Rows(
+        view instanceof CodedColumn || view instanceof PaddedColumn ? view : view.plain(),
+        from,
+        count);
   }
 
   /// Returns the columns that hold the values: its own, or its dictionaries.
   List<Column> holders() {
-    return column instanceof CodedColumn coded ? coded.dictionaries() : List.of((Column) column);
+    return column instanceof CodedColumn coded ? coded.dictionaries() : List.of(column.plain());
   }
 }

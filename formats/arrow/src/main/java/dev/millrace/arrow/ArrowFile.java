@@ -204,7 +204,7 @@ final class ArrowFile {
             framed,
             ((DictionaryBatch) framed.message().header(new DictionaryBatch())).data(),
             List.of(field.inDictionary()));
-    body.expect(framed.end() - framed.body());
+    body.expect(framed.end() - framed.body(), null);
     return Decoder.alone(
         new Decoder(body, inner -> dictionary(inner, batch, messages))
             .decode(body.places.getFirst(), 0, body.rows()));

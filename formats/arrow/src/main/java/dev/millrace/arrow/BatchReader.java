@@ -28,6 +28,9 @@ final class BatchReader implements BlockReader {
   /// A request to a bucket costs about as much as this many bytes.
   private static final long REQUEST_BYTES = 512 << 10;
 
+  /// And so do the system calls for one column of a local file.
+  private static final long CALLS_BYTES = 16 << 10;
+
   private final ArrowFile file;
   private final Schema columns;
   private final int[] places;
@@ -36,6 +39,7 @@ final class BatchReader implements BlockReader {
   private int batch = -1;
   private @Nullable RandomReader bytes;
   private @Nullable Decoder decoder;
+  private @Nullable Body latest;
 
   /// Opens `columns`, which it gives in their types, at a row of the block.
   BatchReader(ArrowFile file, Block block, Schema columns, long firstRow) {
@@ -93,7 +97,9 @@ final class BatchReader implements BlockReader {
               .sum();
       body.expect(
           wanted * count / body.rows()
-              + (file.file.isRemote() ? REQUEST_BYTES * places.length : 0));
+              + (file.file.isRemote() ? REQUEST_BYTES : CALLS_BYTES) * places.length,
+          latest);
+      latest = body;
       decoder = new Decoder(body, field -> file.dictionary(field, batch, messages));
     }
     var decoded = new HashMap<Integer, Column>();
@@ -135,6 +141,7 @@ final class BatchReader implements BlockReader {
     try (RandomReader _ = bytes) {
       bytes = null;
       decoder = null;
+      latest = null;
     } catch (IOException e) {
       throw StorageException.of(file.file.path(), "close", e);
     }

@@ -30,6 +30,9 @@ final class Body {
   /// A body of up to this size is read in one piece, if much of it is wanted.
   private static final int SMALL = 4 << 20;
 
+  /// Batches differ a little in size, so the memory for one has this share to spare for the next.
+  private static final int SPARE_SHARE = 16;
+
   /// No codec expands by more.
   private static final long LARGEST_RATIO = 40_000;
 
@@ -145,10 +148,17 @@ final class Body {
   }
 
   /// Says that about so many of its bytes will be asked for.
-  void expect(long bytes) throws IOException {
+  ///
+  /// @param before a body that is no longer used, whose memory this one may take over
+  void expect(long bytes, @Nullable Body before) throws IOException {
     long length = framed.end() - framed.body();
     if (length <= SMALL && 2 * bytes >= length) {
-      whole = file.bytes(framed.body(), (int) length).array();
+      byte[] room =
+          before != null && before.whole != null && before.whole.length >= length
+              ? before.whole
+              : new byte[(int) (length + length / SPARE_SHARE)];
+      file.reader().read(framed.body(), room, (int) length);
+      whole = room;
     }
   }
 

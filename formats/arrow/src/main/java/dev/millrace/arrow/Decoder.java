@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
@@ -43,21 +44,41 @@ record Decoder(Body body, Function<StoredField, Column> dictionaries) {
     if (type.kind() == Kind.NULL && stored.codes() == null) {
       return Column.nulls(type, count);
     }
-    boolean[] valid = place.nulls() == 0 ? null : bits(place.buffer(), from, count);
+    BitSet valid = place.nulls() == 0 ? null : bits(place.buffer(), from, count);
     if (stored.codes() != null) {
       return lookedUp(stored, numbers(stored.codes(), place.buffer() + 1, from, count), valid);
     }
     Column values = values(place, from, count, valid);
-    return valid == null ? values : picked(values, valid, IntStream.range(0, count).toArray());
+    return valid == null ? values : withNulls(values, valid);
   }
 
-  private Column values(Body.Place place, long from, int count, boolean @Nullable [] valid)
+  /// A stored null may hold anything, and one of a column must hold nothing.
+  private static Column withNulls(Column values, BitSet valid) {
+    int count = values.length();
+    int[] offsets = values.offsets();
+    boolean isNumber = !values.type().kind().isString() && !values.type().kind().isNested();
+    Object zero = isNumber ? Column.nulls(values.type(), 1).values() : null;
+    for (int row = valid.nextClearBit(0); row < count; row = valid.nextClearBit(row + 1)) {
+      if (values.values() instanceof float[] floats) {
+        floats[row] = 0;
+      } else if (values.values() instanceof long[] longs) {
+        longs[row] = 0;
+      } else if (zero != null) {
+        System.arraycopy(zero, 0, values.values(), row, 1);
+      } else if (offsets.length == 0 || offsets[row] != offsets[row + 1]) {
+        return picked(values, valid, IntStream.range(0, count).toArray());
+      }
+    }
+    return values.withValidity(Arrays.copyOf(valid.toLongArray(), Math.ceilDiv(count, Long.SIZE)));
+  }
+
+  private Column values(Body.Place place, long from, int count, @Nullable BitSet valid)
       throws IOException {
     StoredField stored = place.stored();
     ColumnType type = stored.field().type();
     int data = place.buffer() + 1;
     return switch (stored.layout()) {
-      case Type.Bool -> Column.of(type, count, bits(data, from, count));
+      case Type.Bool -> flags(type, bits(data, from, count), count);
       case Type.Utf8View, Type.BinaryView -> views(place, from, count, valid);
       case Type.Utf8,
           Type.Binary,
@@ -90,19 +111,20 @@ record Decoder(Body body, Function<StoredField, Column> dictionaries) {
     };
   }
 
-  private boolean[] bits(int buffer, long from, int count) throws IOException {
+  private BitSet bits(int buffer, long from, int count) throws IOException {
     int skipped = (int) (from % Byte.SIZE);
     ByteBuffer bytes =
         body.read(
             buffer, from / Byte.SIZE, count == 0 ? 0 : Math.ceilDiv(skipped + count, Byte.SIZE));
-    var bits = new boolean[count];
-    for (int i = 0; i < count; i++) {
-      bits[i] =
-          (bytes.get(bytes.position() + (skipped + i) / Byte.SIZE) >> ((skipped + i) % Byte.SIZE)
-                  & 1)
-              != 0;
+    return BitSet.valueOf(bytes).get(skipped, skipped + count);
+  }
+
+  private static Column flags(ColumnType type, BitSet bits, int count) {
+    var flags = new boolean[count];
+    for (int row = 0; row < count; row++) {
+      flags[row] = bits.get(row);
     }
-    return bits;
+    return Column.of(type, count, flags);
   }
 
   private Column numbers(StoredField stored, int buffer, long from, int count) throws IOException {
@@ -143,14 +165,17 @@ record Decoder(Body body, Function<StoredField, Column> dictionaries) {
     ByteBuffer stored =
         body.read(place.buffer() + 1, from * width, count == 0 ? 0 : (count + 1L) * width);
     var offsets = new int[count + 1];
-    long first = count == 0 ? 0 : width == Long.BYTES ? stored.getLong() : stored.getInt();
-    for (int row = 1; row <= count; row++) {
-      offsets[row] =
-          Math.toIntExact((width == Long.BYTES ? stored.getLong() : stored.getInt()) - first);
-      if (offsets[row] < offsets[row - 1]) {
-        throw new IllegalArgumentException("its offsets fall");
+    long first = 0;
+    if (count > 0 && width == Integer.BYTES) {
+      stored.asIntBuffer().get(offsets);
+      first = offsets[0];
+    } else if (count > 0) {
+      first = stored.getLong();
+      for (int row = 1; row <= count; row++) {
+        offsets[row] = Math.toIntExact(stored.getLong() - first);
       }
     }
+    startAtZero(offsets);
     ColumnType type = place.stored().field().type();
     if (type.kind().isNested()) {
       return Column.lists(
@@ -161,15 +186,29 @@ record Decoder(Body body, Function<StoredField, Column> dictionaries) {
         type, count, Arrays.copyOfRange(bytes.array(), bytes.position(), bytes.limit()), offsets);
   }
 
+  private static void startAtZero(int[] offsets) {
+    int signs = offsets[0];
+    for (int row = 1; row < offsets.length; row++) {
+      signs |= offsets[row] | (offsets[row] - offsets[row - 1]);
+    }
+    if (signs < 0) {
+      throw new IllegalArgumentException("its offsets fall");
+    }
+    int first = offsets[0];
+    for (int row = 0; row < offsets.length; row++) {
+      offsets[row] -= first;
+    }
+  }
+
   /// A view holds a short string itself, and points to a long one. That of a null may hold
   /// anything.
-  private Column views(Body.Place place, long from, int count, boolean @Nullable [] valid)
+  private Column views(Body.Place place, long from, int count, @Nullable BitSet valid)
       throws IOException {
     int width = place.stored().width();
     ByteBuffer views = body.read(place.buffer() + 1, from * width, (long) count * width);
     var strings = new ColumnBuilder(place.stored().field().type(), count);
     for (int row = 0, at = views.position(); row < count; row++, at += width) {
-      int length = valid == null || valid[row] ? views.getInt(at) : 0;
+      int length = valid == null || valid.get(row) ? views.getInt(at) : 0;
       ByteBuffer own =
           length <= INLINE_VIEW
               ? ByteBuffer.wrap(views.array(), at + Integer.BYTES, length)
@@ -185,7 +224,7 @@ record Decoder(Body body, Function<StoredField, Column> dictionaries) {
     return strings.build(count);
   }
 
-  private Column lookedUp(StoredField stored, Column codes, boolean @Nullable [] valid) {
+  private Column lookedUp(StoredField stored, Column codes, @Nullable BitSet valid) {
     Column values = dictionaries.apply(stored);
     var rows = (long[]) codes.cast(Field.of("code", ColumnType.of(Kind.INT64))).values();
     return picked(
@@ -193,18 +232,18 @@ record Decoder(Body body, Function<StoredField, Column> dictionaries) {
         valid,
         IntStream.range(0, codes.length())
             .map(row ->
-                valid == null || valid[row]
+                valid == null || valid.get(row)
                     ? (int) Objects.checkIndex(rows[row], values.length())
                     : 0)
             .toArray());
   }
 
   /// Returns some rows, with a null that holds nothing for each that is not valid.
-  private static Column picked(Column values, boolean @Nullable [] valid, int[] rows) {
+  private static Column picked(Column values, @Nullable BitSet valid, int[] rows) {
     var sources = new int[rows.length];
     for (int row = 0; valid != null && row < rows.length; row++) {
-      sources[row] = valid[row] ? 0 : 1;
-      rows[row] = valid[row] ? rows[row] : 0;
+      sources[row] = valid.get(row) ? 0 : 1;
+      rows[row] = valid.get(row) ? rows[row] : 0;
     }
     return RecordBatch.gather(
             List.of(alone(values), alone(Column.nulls(values.type(), 1))), sources, rows)

@@ -7,6 +7,8 @@ import dev.millrace.tensor.Column;
 import dev.millrace.tensor.ColumnType;
 import dev.millrace.tensor.ColumnType.Kind;
 import dev.millrace.tensor.ColumnView;
+import dev.millrace.tensor.PaddedColumn;
+import dev.millrace.tensor.PaddedStrings;
 import dev.millrace.tensor.RecordBatch;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
@@ -14,11 +16,12 @@ import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /// Puts one column after another of a window's pieces into the window's order.
 ///
-/// Numbers are written to their places, which reads each piece from start to end. Values that have
-/// a dictionary, or are large, stay where they are, and only their codes move.
+/// Numbers and short strings are written to their places, which reads each piece from start to end.
+/// Values that have a dictionary, or are large, stay where they are, and only their codes move.
 ///
 /// @param batches the columns of each piece
 /// @param sources for each place, the number of its piece
@@ -47,10 +50,36 @@ record ColumnMixer(List<RecordBatch> batches, List<Placed> pieces, int[] sources
         return coded.get();
       }
     }
+    return padded(parts).orElseGet(() -> gathered(column));
+  }
+
+  private ColumnView gathered(int column) {
     int[] only = {column};
     return RecordBatch.gather(
             batches.stream().map(batch -> batch.select(only)).toList(), sources, rows)
         .column(0);
+  }
+
+  /// It is empty unless the parts are short strings, which padding leaves as they are.
+  private Optional<ColumnView> padded(List<ColumnView> parts) {
+    ColumnType type = parts.getFirst().type();
+    if (!type.kind().isString() || !parts.stream().allMatch(Column.class::isInstance)) {
+      return Optional.empty();
+    }
+    int longest = parts.stream().mapToInt(part -> part.plain().longest()).max().orElseThrow();
+    int each = Math.max(1, Math.ceilDiv(longest, Long.BYTES));
+    if (each > PaddedStrings.MOST_SCATTERED_WORDS) {
+      return Optional.empty();
+    }
+    var words = new long[Math.multiplyExact(rows.length, each)];
+    for (int p = 0; p < parts.size(); p++) {
+      if (!PaddedStrings.scatter(
+          parts.get(p).plain(), pieces.get(p).piece().rows(), each, words, placesOf(p))) {
+        return Optional.empty();
+      }
+    }
+    return Optional.of(
+        new PaddedColumn(type, new PaddedStrings(words, each, true), validityOf(parts)));
   }
 
   private static boolean isWideNumbers(ColumnView part) {
@@ -123,21 +152,25 @@ record ColumnMixer(List<RecordBatch> batches, List<Placed> pieces, int[] sources
     Object values =
         Array.newInstance(
             parts.getFirst().plain().values().getClass().componentType(), rows.length);
+    for (int p = 0; p < parts.size(); p++) {
+      scatter(parts.get(p).plain().values(), pieces.get(p).piece().rows(), values, placesOf(p));
+    }
+    return Column.of(type, rows.length, values).withValidity(validityOf(parts));
+  }
+
+  private long @Nullable [] validityOf(List<ColumnView> parts) {
     long[] validity = null;
     for (int p = 0; p < parts.size(); p++) {
       Column part = parts.get(p).plain();
-      int[] places = placesOf(p);
-      int[] kept = pieces.get(p).piece().rows();
-      scatter(part.values(), kept, values, places);
       if (part.validity() != null) {
         if (validity == null) {
           validity = new long[Math.ceilDiv(rows.length, Long.SIZE)];
           Arrays.fill(validity, -1);
         }
-        scatterNulls(part, kept, validity, places);
+        scatterNulls(part, pieces.get(p).piece().rows(), validity, placesOf(p));
       }
     }
-    return Column.of(type, rows.length, values).withValidity(validity);
+    return validity;
   }
 
   private Column scatteredLists(List<ColumnView> parts) {
