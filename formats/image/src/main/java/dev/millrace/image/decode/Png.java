@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /// Decodes every valid PNG to 8 bits, as TensorFlow does: 16-bit samples lose their low byte, and
 /// gamma and colour profiles are ignored.
 ///
-/// ImageIO's reader checks no checksum, and is several times slower on small images: see
+/// ImageIO's reader checks no checksum, and takes twice as long on small images: see
 /// `docs/performance.md`.
 final class Png {
   private static final int SIGNATURE = 8;
