@@ -23,7 +23,8 @@ final class RowStack {
   private final boolean[] replaced;
 
   RowStack(List<Row> rows) {
-    this.rows = rows;
+    // A batch makes a row anew whenever it is asked for one, which would be once for each column.
+    this.rows = rows instanceof Batch<Row> ? List.copyOf(rows) : rows;
     this.first = Padding.first(rows);
     this.replaced = new boolean[first.keys.length];
     this.gather = findViews();

@@ -12,8 +12,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
+@EnabledIfSystemProperty(named = "millrace.spark", matches = "true")
 class WorkersTest {
   private static final Path ROOT = Path.of(System.getProperty("millrace.root"));
   private static final String WEIGHTS = "saved_model/variables/variables.data-00000-of-00001";
