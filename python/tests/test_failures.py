@@ -67,6 +67,16 @@ def test_a_collected_loader_leaves_no_process_and_no_file(data):
     assert len(os.listdir("/proc/self/fd")) <= before
 
 
+def test_the_engine_keeps_nothing_of_passes_that_were_left_early(data):
+    jcmd = Path(os.environ["TEST_JAVAC"]).with_name("jcmd")
+    with millrace.load(data / "csv", 1, steps=10**7) as loader:
+        for _ in range(20):
+            next(iter(loader))
+        counts = subprocess.check_output([jcmd, str(loader._channel._process.pid), "GC.class_histogram"], text=True)
+    (line,) = [line for line in counts.splitlines() if line.endswith(".ServedPass")]
+    assert int(line.split()[1]) <= 2
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_the_child_ends_with_python_though_a_fork_lives_on(data, stop):
     script = """if True:

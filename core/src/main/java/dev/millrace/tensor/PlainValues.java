@@ -2,10 +2,12 @@ package dev.millrace.tensor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.error.DataException;
 import dev.millrace.tensor.ColumnType.Kind;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -81,12 +83,7 @@ final class PlainValues {
       case DATE -> LocalDate.ofEpochDay(integer(column, row));
       case DURATION -> duration(column, row);
       case TIME -> LocalTime.MIDNIGHT.plus(duration(column, row));
-      case TIMESTAMP -> {
-        Instant instant = Instant.EPOCH.plus(duration(column, row));
-        yield column.type.zone().isEmpty()
-            ? LocalDateTime.ofInstant(instant, ZoneOffset.UTC)
-            : instant;
-      }
+      case TIMESTAMP -> timestamp(column, row);
       case TEXT, BINARY, JSON ->
           Arrays.copyOfRange((byte[]) column.values, column.start(row), column.start(row + 1));
       case UUID -> {
@@ -115,6 +112,18 @@ final class PlainValues {
         yield entries;
       }
     };
+  }
+
+  private static Object timestamp(Column column, int row) {
+    try {
+      Instant instant = Instant.EPOCH.plus(duration(column, row));
+      return column.type.zone().isEmpty()
+          ? LocalDateTime.ofInstant(instant, ZoneOffset.UTC)
+          : instant;
+    } catch (DateTimeException _) {
+      throw new DataException(
+          "the timestamp " + integer(column, row) + " is over a billion years away");
+    }
   }
 
   private static Duration duration(Column column, int row) {
