@@ -49,8 +49,8 @@ class Channel:
     Several threads may wait for replies. One of them reads the pipe, for all.
     """
 
-    def __init__(self, options: Sequence[str], class_path: Sequence[str]) -> None:
-        command = _java.command("dev.millrace.python.Server", options, class_path)
+    def __init__(self, options: Sequence[str], class_path: Sequence[str], reads_files: bool) -> None:
+        command = _java.command("dev.millrace.python.Server", options, class_path, reads_files)
         their_requests, requests = os.pipe()
         replies, their_replies = os.pipe()
         their_notices, notices = os.pipe()

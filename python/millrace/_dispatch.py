@@ -87,9 +87,10 @@ class Dispatch:
         results = self._pool.result_bytes
         depth = 1 if results is None or size + results >= _LARGE_BYTES else 2
         worker = min(self._pool.workers, key=lambda each: len(each.jobs))
-        # Some room is left for a result that waits for an earlier one.
+        # Some room is left for results that wait for an earlier one. Two workers on large batches keep in step.
         count = len(self._pool.workers)
-        return worker if len(worker.jobs) < depth and len(self._order) < depth * count + (count + 1) // 2 else None
+        waiting = (count + 1) // 2 if depth > 1 else (count - 1) // 2
+        return worker if len(worker.jobs) < depth and len(self._order) < depth * count + waiting else None
 
     def results(self) -> Iterator[tuple[tuple[Made, Counted], Position]]:
         """Gives what each batch has become and its totals, with the position after it."""

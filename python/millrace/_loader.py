@@ -141,7 +141,8 @@ class Loader:
                 settings.options,
                 settings.jvm_options,
             )
-            channel = Channel([*heap, *self._share_of_machine, *settings.jvm_options], settings.class_path)
+            flags = [*heap, *self._share_of_machine, *settings.jvm_options]
+            channel = Channel(flags, settings.class_path, not settings.options.get("numbered"))
             try:
                 options = _weights.for_engine(settings.options, self._weights) | {"versions": self._versions}
                 self._opened = channel.ask("open", options=options, widths=self._forms.widths, pads=_pads(settings.pad))

@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 import millrace
@@ -75,6 +76,25 @@ def test_the_engine_keeps_nothing_of_passes_that_were_left_early(data):
         counts = subprocess.check_output([jcmd, str(loader._channel._process.pid), "GC.class_histogram"], text=True)
     (line,) = [line for line in counts.splitlines() if line.endswith(".ServedPass")]
     assert int(line.split()[1]) <= 2
+
+
+def test_the_engine_collects_its_old_garbage_unasked_and_without_stopping(data, tmp_path):
+    log = tmp_path / "gc.log"
+    with millrace.load(data / "csv", 10, shuffle=False, jvm_options=[f"-Xlog:gc:file={log}"]) as loader:
+        for _ in range(600):
+            assert [i for batch in loader for i in batch["id"]] == list(range(103))
+            if "System.gc()" in log.read_text():
+                break
+            time.sleep(0.1)
+    assert "(Concurrent Start) (System.gc())" in log.read_text()
+
+
+def test_the_engine_of_a_data_set_opens_no_formats_jars():
+    with millrace.load(range(10), 4, num_workers=0) as mapped:
+        assert sorted(i for batch in mapped for i in batch) == list(range(10))
+        held = [file.path for file in psutil.Process(mapped.loader._channel._process.pid).open_files()]
+    assert any("millrace-core" in path for path in held)
+    assert not any("/more/" in path for path in held)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

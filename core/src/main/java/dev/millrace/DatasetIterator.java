@@ -33,7 +33,16 @@ public final class DatasetIterator<T> implements Iterator<T>, AutoCloseable {
   private Iteration<T> cleaned(Iteration<T> pass) {
     // The run's threads hold `pass` but never this handle. Closing waits, so not on the cleaner's
     // one thread.
-    CLEANER.register(this, () -> Thread.startVirtualThread(pass::close));
+    Cleaner.Cleanable entry =
+        CLEANER.register(
+            this,
+            () -> {
+              if (!pass.isClosed()) {
+                Thread.startVirtualThread(pass::close);
+              }
+            });
+    // The entry would keep a closed pass, and for ever if that refers to this handle.
+    pass.afterClose(entry::clean);
     return pass;
   }
 

@@ -11,6 +11,7 @@ import dev.millrace.storage.DataFile;
 import dev.millrace.tensor.Batch;
 import dev.millrace.tensor.FloatTensor;
 import dev.millrace.tensor.Row;
+import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -20,12 +21,15 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /// The rules of the engine that the contract suite cannot show.
 class EngineRulesTest {
@@ -231,6 +235,35 @@ class EngineRulesTest {
       System.gc();
     }
     assertThat(closed.getCount()).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"closed", "exhausted", "failed", "restored"})
+  void aPassThatHasEndedIsCollectedThoughItRefersToItsIterator(String how) {
+    WeakReference<?> ended = endedPass(how);
+    for (int i = 0; i < 20 && !ended.refersTo(null); i++) {
+      System.gc();
+    }
+    assertThat(ended.get()).isNull();
+  }
+
+  private static WeakReference<?> endedPass(String how) {
+    var holder = new AtomicReference<Object>();
+    var pass =
+        Dataset.range(3)
+            .map(i -> how.equals("failed") ? Math.toIntExact(Long.MAX_VALUE) : holder.hashCode())
+            .iterator();
+    holder.set(pass);
+    switch (how) {
+      case "closed" -> pass.close();
+      case "exhausted" -> pass.forEachRemaining(_ -> {});
+      case "failed" -> assertThatThrownBy(pass::next).hasMessageContaining("overflow");
+      default -> {
+        pass.restore(pass.checkpoint());
+        pass.close();
+      }
+    }
+    return new WeakReference<>(pass);
   }
 
   @Test

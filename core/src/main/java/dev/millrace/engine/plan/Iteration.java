@@ -25,6 +25,7 @@ public final class Iteration<T> implements AutoCloseable {
   // Held while the cursors are in use, which is once for each chunk.
   private final ReentrantLock pulling = new ReentrantLock();
   private boolean ended;
+  private volatile Runnable afterClose = () -> {};
 
   public Iteration(Plan<T> plan, Settings settings, long epoch, Position from) {
     run = new RunState(settings, epoch);
@@ -92,7 +93,7 @@ public final class Iteration<T> implements AutoCloseable {
   }
 
   public long elapsedNanos() {
-    return lasted > 0 ? lasted : System.nanoTime() - began;
+    return isClosed() ? lasted : System.nanoTime() - began;
   }
 
   /// Returns the time that the consumer has spent asking for elements.
@@ -108,18 +109,28 @@ public final class Iteration<T> implements AutoCloseable {
     return run;
   }
 
+  /// Sets what runs whenever the pass is closed, as it also is at its end and on a failure.
+  public void afterClose(Runnable action) {
+    afterClose = action;
+  }
+
+  public boolean isClosed() {
+    return lasted > 0;
+  }
+
   @Override
   public void close() {
     run.cancel();
     pulling.lock();
     try {
       input.close();
-      if (lasted == 0) {
-        lasted = System.nanoTime() - began;
+      if (!isClosed()) {
+        lasted = Math.max(1, System.nanoTime() - began);
         StageEvent.Recorder.record(consumer, lasted);
       }
     } finally {
       pulling.unlock();
     }
+    afterClose.run();
   }
 }

@@ -48,8 +48,6 @@ final class Loan implements HandOver, AutoCloseable {
   /// Frees what is left. The pass must have been closed.
   @Override
   public void close() {
-    // What waits for it refers to the pass, which could then never be collected.
-    end.cancel(false);
     List.copyOf(byAddress.values()).forEach(segment -> giveBack(segment.memory()));
   }
 }
