@@ -24,7 +24,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,6 +45,17 @@ IMAGES = {
 class Result(NamedTuple):
     rate: float
     peak_mb: float
+
+
+def arguments(usage: str | None, parts: Sequence[str] = ()) -> argparse.Namespace:
+    """Reads a benchmark's command line. With `--one`, it has been started to measure one side of one workload."""
+    parser = argparse.ArgumentParser(usage=usage)
+    parser.add_argument("data", type=Path)
+    if parts:
+        parser.add_argument("parts", nargs="*", default=parts)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
+    return parser.parse_args()
 
 
 def kilobytes(path: str, name: str) -> int:
@@ -218,11 +229,7 @@ def java(data: Path, rounds: int) -> None:
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (rates, thread, accelerator, serial, java, gpu)}
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("parts", nargs="*", default=[name for name in parts if name != "gpu"])
-    parser.add_argument("--rounds", type=int, default=3)
-    given = parser.parse_args()
+    given = arguments(__doc__, [name for name in parts if name != "gpu"])
     if not (given.data / "feed").exists():
         subprocess.run(
             [sys.executable, HERE / "feed.py", "make", given.data / "feed", str(max(2, CORES) / 16)], check=True

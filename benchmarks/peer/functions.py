@@ -12,7 +12,6 @@
 It needs what feed.py needs, and that one's data under DATA_DIR, which feeding.py makes.
 """
 
-import argparse
 import json
 import os
 import statistics
@@ -23,7 +22,7 @@ from typing import Any
 
 import psutil
 from feed import BATCH, forever, timed
-from feeding import CORES, compare, measured, memory_of
+from feeding import CORES, arguments, compare, measured, memory_of
 
 import millrace
 
@@ -56,7 +55,7 @@ def run(root: Path, work: str, side: str) -> dict[str, float]:
 
 
 def command(root: Path, work: str, side: str) -> list[Any]:
-    return [sys.executable, __file__, root, work, "--side", side]
+    return [sys.executable, __file__, root, "--one", work, side]
 
 
 def beside(root: Path, work: str, rounds: int) -> None:
@@ -95,14 +94,9 @@ def soak(root: Path) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("parts", nargs="*", default=["same", "recipe", "nothing"])
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--side", help=argparse.SUPPRESS)
-    given = parser.parse_args()
-    if given.side:
-        print(json.dumps(run(given.data / "feed", given.parts[0], given.side)), flush=True)
+    given = arguments(__doc__, ["same", "recipe", "nothing"])
+    if given.one:
+        print(json.dumps(run(given.data / "feed", *given.one)), flush=True)
         for child in psutil.Process().children(recursive=True):
             child.kill()
         os._exit(0)

@@ -7,7 +7,6 @@ It needs what feed.py needs, and that one's data under DATA_DIR, which feeding.p
 indexes, so no count is cached.
 """
 
-import argparse
 import json
 import os
 import struct
@@ -19,7 +18,7 @@ from typing import Any
 
 import feed
 import numpy as np
-from feeding import compare, measured
+from feeding import arguments, compare, measured
 
 import millrace
 
@@ -88,11 +87,7 @@ def beside(name: str, data: Path, work: str, ours: str, theirs: str, rounds: int
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
-    given = parser.parse_args()
+    given = arguments(__doc__)
     if given.one:
         print(json.dumps(run(given.data / "feed", *given.one)), flush=True)
         os._exit(0)

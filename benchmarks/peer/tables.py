@@ -7,7 +7,6 @@ It needs feed.py's data under DATA_DIR, which feeding.py makes, and deltalake an
 Python that has pyiceberg.
 """
 
-import argparse
 import json
 import os
 import statistics
@@ -23,7 +22,7 @@ import feed
 import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
-from feeding import compare, measured
+from feeding import arguments, compare, measured
 
 import millrace
 
@@ -133,11 +132,7 @@ def main(data: Path, rounds: int) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
-    given = parser.parse_args()
+    given = arguments(__doc__)
     if given.one:
         print(json.dumps(run(*given.one)), flush=True)
         os._exit(0)

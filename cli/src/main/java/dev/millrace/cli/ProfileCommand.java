@@ -44,6 +44,12 @@ final class ProfileCommand extends DataCommand {
   private @Nullable ImageSize imageSize;
 
   @Option(
+      names = "--balance",
+      paramLabel = "COLUMN",
+      description = "Draw each of its values equally often, as a loader's balance does.")
+  private @Nullable String balance;
+
+  @Option(
       names = "--html",
       paramLabel = "FILE",
       description = "Also write a self-contained page with charts.")
@@ -60,17 +66,17 @@ final class ProfileCommand extends DataCommand {
 
   @Override
   int run(DataSource data, Terminal terminal) {
-    Dataset<? extends Batch<?>> once = ProfiledPipeline.of(data, batchSize, imageSize);
+    Dataset<? extends Batch<?>> once = ProfiledPipeline.of(data, batchSize, imageSize, balance);
     if (once.take(1).count() == 0) {
       throw data.failure("there are no records");
     }
     Dataset<? extends Batch<?>> endless = once.repeat();
     measure(endless, seconds / 3, terminal);
     ProfileReport report = measure(endless, seconds, terminal);
-    report.lines(endless.explain()).forEach(terminal::result);
+    report.lines(once.explain()).forEach(terminal::result);
     if (html != null) {
       DataFile.of(html)
-          .write(report.html(String.join(", ", data.paths()), endless.explain()).getBytes(UTF_8));
+          .write(report.html(String.join(", ", data.paths()), once.explain()).getBytes(UTF_8));
     }
     return 0;
   }

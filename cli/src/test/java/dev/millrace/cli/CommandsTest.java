@@ -255,12 +255,21 @@ class CommandsTest {
     Run.of("convert", photos, "--out", folder + "/shards").ok();
     for (Object data : List.of(file("a.csv", "a,b\n1,x\n,y\n"), folder + "/shards", photos)) {
       assertThat(Run.of("profile", data, "--seconds", 0.2, "--html", folder + "/p.html").ok().out())
-          .contains("examples/s", "bottleneck", "batch(32)");
+          .contains("examples/s", "bottleneck", "batch(32)")
+          .doesNotContain("Add prefetch");
     }
     assertThat(folder.resolve("p.html"))
         .content()
         .contains("&lt;b&gt;&amp;", "class=\"bar")
         .doesNotContain("<b>", "http");
+  }
+
+  @Test
+  void profileBalancesByAColumn() throws IOException {
+    Path data = file("a.csv", "a,b\n1,x\n2,x\n3,y\n");
+    assertThat(Run.of("profile", data, "--seconds", 0.05, "--balance", "b").ok().out())
+        .contains("balanced by b");
+    Run.of("profile", data, "--balance", "c").fails("'c'");
   }
 
   @Test

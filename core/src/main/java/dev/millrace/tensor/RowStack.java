@@ -23,8 +23,8 @@ final class RowStack {
   private final boolean[] replaced;
 
   RowStack(List<Row> rows) {
-    // A batch makes a row anew whenever it is asked for one, which would be once for each column.
-    this.rows = rows instanceof Batch<Row> ? List.copyOf(rows) : rows;
+    // A list may make a row anew whenever it is asked for one, which would be once for each column.
+    this.rows = List.copyOf(rows);
     this.first = Padding.first(rows);
     this.replaced = new boolean[first.keys.length];
     this.gather = findViews();

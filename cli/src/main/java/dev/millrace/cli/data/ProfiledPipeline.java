@@ -37,7 +37,7 @@ public final class ProfiledPipeline {
 
   /// Returns one epoch's batches. With no `imageSize`, one is chosen from the images.
   public static Dataset<Batch<Row>> of(
-      DataSource given, int batchSize, @Nullable ImageSize imageSize) {
+      DataSource given, int batchSize, @Nullable ImageSize imageSize, @Nullable String balance) {
     DataSource data =
         given.table() instanceof TfRecordTable records && !holdsExamples(records)
             ? new DataSource(given.fileSet(), new Payloads(given.fileSet(), records))
@@ -48,6 +48,7 @@ public final class ProfiledPipeline {
     options.batchSize = batchSize;
     options.columns = data.table().schema().names();
     options.exact = true;
+    options.balance = balance;
     options.image = imageColumn(data).map(name -> decoding(data, name, imageSize)).orElse(null);
     return new Epochs(options, List.of(data)).batches();
   }

@@ -81,7 +81,7 @@ public final class Lanes {
   }
 
   String describe() {
-    return data.stageName() + " in lanes";
+    return data.stageName() + " in lanes" + (balance == null ? "" : "," + balance.id());
   }
 
   private BlockScan scanOf(DataSource source) {
