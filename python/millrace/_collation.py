@@ -12,12 +12,13 @@ from millrace._buffers import Array
 Allocate = Callable[[tuple[int, ...], Any], Array]
 """Returns an array of a shape and a dtype, with any content."""
 
-_NUMBERS = (int, float, complex, np.number, np.bool_)
-_TEXTS = (str, bytes)
+NUMBERS = (int, float, complex, np.number, np.bool_)
+TEXTS = (str, bytes)
+_SOME_NONE = "is None in one row, and not in another"
 
 
-def _is_tensor(value: Any) -> bool:
-    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+def is_tensor(value: Any) -> bool:
+    return issubclass(type(value), getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
 def rebuilt(like: Any, parts: Sequence[Any]) -> Any:
@@ -51,9 +52,9 @@ class Stack:
         keys: Any = None
         if isinstance(item, Mapping):
             keys, self._adder = list(item), Stack._add_mapping
-        elif isinstance(item, Sequence) and not isinstance(item, _TEXTS):
+        elif isinstance(item, Sequence) and not isinstance(item, TEXTS):
             keys, self._adder = range(len(item)), Stack._add_sequence
-        elif isinstance(item, np.ndarray) or _is_tensor(item):
+        elif isinstance(item, np.ndarray) or is_tensor(item):
             self._adder = Stack._add_array
         else:
             self._adder = Stack._add_value
@@ -72,27 +73,37 @@ class Stack:
             child.add(item[key])
 
     def _add_sequence(self, item: Any) -> None:
-        if not isinstance(item, Sequence) or isinstance(item, _TEXTS) or len(item) != len(self._children):
+        if not isinstance(item, Sequence) or isinstance(item, TEXTS) or len(item) != len(self._children):
             raise self._refusal(f"is a sequence of {len(self._children)} in one row, and not in another")
         for child, value in zip(self._children.values(), item, strict=True):
             child.add(value)
 
     def _add_array(self, item: Any) -> None:
-        if _is_tensor(item) and str(item.dtype).startswith(("torch.bfloat16", "torch.float8")):
+        if is_tensor(item) and str(item.dtype).startswith(("torch.bfloat16", "torch.float8")):
             self._values.append(item)  # NumPy has no such types.
             return
+        if item is None:
+            raise self._refusal(_SOME_NONE)
         if np.ma.is_masked(item):
             raise self._refusal("has missing values; fill them")
-        array = item.detach().numpy() if _is_tensor(item) else np.asarray(item)
+        array = item.detach().numpy() if is_tensor(item) else np.asarray(item)
         if self._array is None:
             shape, plain = (self._room, *array.shape), array.dtype.kind in "biufc"
             self._array = self._allocate(shape, array.dtype) if plain else np.empty(shape, object)
         elif array.shape != self._array.shape[1:]:
             raise self._refusal(f"has the shape {self._array.shape[1:]} in one row, and {array.shape} in another")
-        elif not np.can_cast(array.dtype, self._array.dtype):
-            self._array = self._array.astype(np.result_type(array.dtype, self._array.dtype))
+        elif array.dtype != self._array.dtype and self._array.dtype != object:
+            self._array = self._array.astype(self._common(array.dtype, self._array.dtype), copy=False)
         self._array[self._count] = array
         self._count += 1
+
+    def _common(self, *dtypes: Any) -> Any:
+        """As in PyTorch, integers do not make floats wider."""
+        floats = [dtype for dtype in dtypes if np.dtype(dtype).kind in "fc"]
+        common = np.result_type(*(floats or dtypes))
+        if common.kind == "f" and not floats:
+            raise self._refusal("is uint64 in one row, and signed in another")
+        return common
 
     def _refusal(self, problem: str) -> ValueError:
         return ValueError(
@@ -120,23 +131,40 @@ class Stack:
             return rebuilt(self._first, [child._stacked() for child in self._children.values()])
         if self._array is not None and not self._values:
             return self._array[: self._count]
-        if _is_tensor(self._values[0]) and self._array is None:
+        if is_tensor(self._values[0]) and self._array is None:
             return sys.modules["torch"].stack(self._values)
         kinds = set(map(type, self._values)) - {type(None)}
-        if all(issubclass(kind, _TEXTS) for kind in kinds):
+        if all(issubclass(kind, TEXTS) for kind in kinds):
             return self._values
         for kind in kinds:
-            if self._array is not None or not issubclass(kind, _NUMBERS):
-                raise self._refusal(f"is a {kind.__name__}, and no array, number, text, dict or sequence in every row")
-        return _numbers(self._values)
+            if self._array is not None or not issubclass(kind, NUMBERS):
+                raise self._unfit(kind)
+        present = self._numbers([value for value in self._values if value is not None], kinds)
+        return present if len(present) == len(self._values) else _with_nulls(present, self._values)
+
+    def _unfit(self, kind: type) -> ValueError:
+        if self._values[0] is None and (hasattr(kind, "shape") or issubclass(kind, Mapping | Sequence)):
+            return self._refusal(_SOME_NONE)
+        if kind.__module__.startswith("PIL."):
+            return ValueError(f"{self._name} is a PIL image. Make it an array first, as torchvision's ToImage does")
+        return self._refusal(f"is a {kind.__name__}, and no array, number, text, dict or sequence in every row")
+
+    def _numbers(self, values: list[Any], kinds: set[type]) -> Array:
+        array = np.array(values)
+        if array.dtype.kind in "fO" and all(issubclass(kind, int | np.integer) for kind in kinds):
+            # NumPy makes floats of integers that do not all fit int64, and so changes them.
+            whole = list(map(int, values))
+            for dtype in (np.int64, np.uint64):
+                if np.iinfo(dtype).min <= min(whole) and max(whole) <= np.iinfo(dtype).max:
+                    return np.array(whole, dtype)
+            raise self._refusal("has integers that no one type of 64 bits holds")
+        floats = [kind for kind in kinds if issubclass(kind, np.floating)]
+        return array.astype(self._common(*floats), copy=False) if floats and array.dtype.kind == "f" else array
 
 
-def _numbers(values: list[Any]) -> Array:
+def _with_nulls(present: Array, values: list[Any]) -> Array:
     """A null is NaN among floats, and masked among other numbers, as in a batch of the engine's."""
     nulls = np.array([value is None for value in values])
-    if not nulls.any():
-        return np.array(values)
-    present = np.array([value for value in values if value is not None])
     array = np.full(len(values), np.nan if present.dtype.kind == "f" else 0, present.dtype)
     array[~nulls] = present
     return array if present.dtype.kind == "f" else np.ma.MaskedArray(array, nulls)
@@ -161,22 +189,3 @@ def with_totals(batch: Any, whole: Totals, lengths: Mapping[str, Any] | None = N
     if isinstance(batch, Mapping) and hasattr(batch, "__dict__"):
         vars(batch).update(global_rows=whole.global_rows, global_tokens=whole.global_tokens)
     return batch
-
-
-def emptied(batch: Any, rows: int) -> Any:
-    """Returns a batch like one of so many rows, with none. What has no rows of its own stays."""
-    if isinstance(batch, Batch):
-        return batch._map(lambda _, value: emptied(value, rows))
-    if isinstance(batch, Mapping):
-        return {key: emptied(value, rows) for key, value in batch.items()}
-    if isinstance(batch, np.ndarray) or _is_tensor(batch):
-        return batch if batch.ndim == 0 else batch[:0].clone() if _is_tensor(batch) else batch[:0].copy()
-    if isinstance(batch, list | tuple):
-        are_columns = all(getattr(part, "shape", ())[:1] == (rows,) for part in batch) and isinstance(batch, tuple)
-        are_rows = len(batch) == rows and not are_columns and not hasattr(batch, "_fields")
-        return rebuilt(batch, [] if are_rows else [emptied(part, rows) for part in batch])
-    if batch is None or isinstance(batch, _NUMBERS + _TEXTS):
-        return batch
-    raise TypeError(
-        f"this rank has no rows in this step, and there is no empty {type(batch).__name__}; pass drop_last=True"
-    )

@@ -4,12 +4,12 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from multiprocessing.connection import wait
 from typing import Any
 
 from millrace._batch import Counted
-from millrace._functions import Made
+from millrace._functions import Asked, Made
 from millrace._memory import Pin
 from millrace._pass import Pass, Shared
 from millrace._pool import Job, Pool, Worker
@@ -27,8 +27,8 @@ _SECONDS_BETWEEN_CHECKS = 1
 class Dispatch:
     """One thread feeds the workers from the engine, so that neither has to wait for the other's turn."""
 
-    def __init__(self, served: Pass, pool: Pool, whole_world: bool, pin: Pin | None) -> None:
-        self._served, self._pool, self._whole_world, self._pin = served, pool, whole_world, pin
+    def __init__(self, served: Pass, pool: Pool, asked: Callable[[], Asked], pin: Pin | None) -> None:
+        self._served, self._pool, self._asked, self._pin = served, pool, asked, pin
         # Jobs in order, each with the position after each of its batches, and its totals. The last entry is None
         # or a failure.
         self._order: deque[tuple[Job, list[tuple[Position, Counted]]] | BaseException | None] = deque()
@@ -81,7 +81,7 @@ class Dispatch:
             self._order.append(
                 (job, [(position, Counted(batch.global_rows, batch.global_tokens)) for batch, position in steps])
             )
-        self._pool.send(worker, job, self._whole_world)
+        self._pool.send(worker, job, self._asked())
 
     def _worker_with_room(self, size: int) -> Worker | None:
         results = self._pool.result_bytes

@@ -1,18 +1,19 @@
 """A loader whose rows or batches go through functions of the user's."""
 
+import contextlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from millrace import _collation, _ranks
+from millrace import _collation, _ranks, _reach
 from millrace._background import in_background
 from millrace._batch import Counted, Totals
 from millrace._delivery import Delivery, Steps
 from millrace._dispatch import Dispatch
 from millrace._failures import Skipping
-from millrace._functions import Function, Functions, Made
+from millrace._functions import Asked, Function, Functions, Made
 from millrace._memory import Pin
 from millrace._pass import Pass, Shared
 from millrace._pool import Pool
@@ -45,8 +46,10 @@ class MappedLoader(View):
             raise ValueError(f"num_workers must be a whole number, 0 or more, but is {num_workers}")
         self._functions, self._num_workers = functions, num_workers
         self._pool: Pool | None = None
+        # What the functions referred to when the workers were forked.
+        self._forked_with: list[Any] = []
         # A batch with no rows, which is made like the first that had some.
-        self._empty: list[Any] = []
+        self._empty: Any = None
 
     def _with(self, num_workers: int | None, **changes: Any) -> "MappedLoader":
         count = self._num_workers if num_workers is None else num_workers
@@ -88,21 +91,36 @@ class MappedLoader(View):
 
     def _steps(self, served: Pass, pin: Pin | None = None) -> Steps:
         """It starts the workers at once, on the caller's thread, and the rest when it is iterated."""
-        count, whole_world = self._workers(), served.world_size == 1
+        count, alone = self._workers(), served.world_size == 1
         advice = f"It runs in {count} worker processes. Let the engine decode and crop, or add cores."
         stage = Stage(self._functions.name, advice if count else "Raise num_workers from 0.", max(1, count))
         served.stages.append(stage)
-        if count == 0:
-            made = (((self._here(batch, whole_world), batch), place) for batch, place in served.batches())
-            return self._finished(made, stage)
-        if self._pool is None or not self._pool.is_open or self._pool.channel is not served.channel:
-            self._pool = Pool(self._functions, count, served.channel)
-        return self._finished(Dispatch(served, self._pool, whole_world, pin).results(), stage)
 
-    def _here(self, shared: Shared, whole_world: bool) -> Made:
-        seeder = Seeder()
+        def asked() -> Asked:
+            return Asked(alone, self._empty is None and (not alone or self._functions.skips_errors))
+
+        if count == 0:
+            return self._finished(self._made_here(served, asked), stage)
+        return self._finished(Dispatch(served, self._workers_for(served, count), asked, pin).results(), stage)
+
+    def _workers_for(self, served: Pass, count: int) -> Pool:
+        """A fork sees no later change, as by a data set's `set_epoch`, so after one there are new workers."""
+        pool, present = self._pool, _reach.fingerprint(self._functions.reached())
+        if pool and pool.is_open and pool.channel is served.channel and present == self._forked_with:
+            return pool
+        if pool:
+            pool.close()
+        self._pool, self._forked_with = Pool(self._functions, count, served.channel), present
+        return self._pool
+
+    def _made_here(self, served: Pass, asked: Callable[[], Asked]) -> Iterator[tuple[tuple[Made, Totals], Position]]:
+        seeder = Seeder(self._functions.reached())
+        for batch, position in served.batches():
+            yield (self._here(batch, asked(), seeder), batch), position
+
+    def _here(self, shared: Shared, asked: Asked, seeder: Seeder) -> Made:
         with seeder.borrowed():
-            return self._functions.make(shared, whole_world, seeder, np.empty, lambda: True)
+            return self._functions.make(shared, asked, seeder, np.empty, lambda: True)
 
     def _finished(self, results: Iterable[tuple[tuple[Made, Totals], Position]], stage: Stage) -> Steps:
         skipping = Skipping(self.loader._settings.options.get("skip_errors", 0))
@@ -113,7 +131,7 @@ class MappedLoader(View):
             skipping.check(made.failures)
             if made.rows == 0:
                 return self._without_rows(whole), position
-            self._remember(made)
+            self._empty = made.empty if self._empty is None else self._empty
             return made.batch, position
 
         try:
@@ -121,41 +139,40 @@ class MappedLoader(View):
         finally:
             getattr(results, "close", bool)()
 
-    def _remember(self, made: Made) -> None:
-        if not self._empty:
-            try:
-                self._empty.append(_collation.emptied(made.batch, made.rows))
-            except TypeError as refusal:
-                self._empty.append(refusal)
-
     def _without_rows(self, whole: Totals) -> Any:
         """No function is called for a share with no rows. A run may resume at such a step, with no batch before it."""
-        if not self._empty:
+        if self._empty is None:
             with self._on_first_rank() as first:
-                self._remember(first._example())
-        if isinstance(self._empty[0], TypeError):
-            raise self._empty[0]
-        return _collation.with_totals(self._empty[0], Counted(0, None) if self.world_size == 1 else whole)
+                self._empty = first._example().empty
+        if isinstance(self._empty, TypeError):
+            raise self._empty
+        return _collation.with_totals(self._empty, Counted(0, None) if self.world_size == 1 else whole)
 
     def _example(self) -> Made:
         """Returns the first batch that has rows."""
-        for made in self.loader._iterate(lambda: Delivery(self._made_here, self._form())):
+
+        def steps(served: Pass) -> Steps:
+            return ((made, position) for (made, _), position in self._made_here(served, lambda: Asked(False, True)))
+
+        for made in self.loader._iterate(lambda: Delivery(steps, self._form())):
             if made.rows:
                 return made  # type: ignore[no-any-return]
         raise ValueError("the loader has no batch to give")
-
-    def _made_here(self, served: Pass) -> Steps:
-        return ((self._here(batch, False), position) for batch, position in served.batches())
 
     def _on_first_rank(self) -> "MappedLoader":
         return MappedLoader(self.loader._on_first_rank(), self._functions, 0)
 
     def peek(self) -> Any:
-        """Returns the next batch, which is made in this process. It moves no position."""
+        """Returns the next batch, and moves no position. It has a worker of its own, so it leaves no trace here."""
         shared = self.loader._upcoming(self._form())
         if shared is None:
             raise ValueError("the loader has no batch to give")
-        made = self._here(shared, self.world_size == 1)
+        asked = Asked(self.world_size == 1)
+        if self._workers():
+            with contextlib.closing(Pool(self._functions, 1, self.loader._connect())) as pool:
+                made = pool.make(shared, asked)
+        else:
+            made = self._here(shared, asked, Seeder(self._functions.reached()))
         Skipping(self.loader._settings.options.get("skip_errors", 0)).check(made.failures)
         return made.batch if made.rows else self._without_rows(shared)
 

@@ -17,7 +17,7 @@ from typing import Any
 from millrace import _results, _worker
 from millrace._channel import Channel
 from millrace._errors import EngineError
-from millrace._functions import Functions, Made
+from millrace._functions import Asked, Functions, Made
 from millrace._memory import Pin, Ring, Segment, nameless_file
 from millrace._pass import Shared
 
@@ -144,12 +144,12 @@ class Pool:
         """Makes the workers hurry through the tasks that they have."""
         self._generation[0] += 1
 
-    def send(self, worker: Worker, job: Job, whole_world: bool) -> None:
+    def send(self, worker: Worker, job: Job, asked: Asked) -> None:
         """Sends a job that has been added to the worker's."""
         spare = self._spare()
         batches = [batch._replace(segments=()) for batch in job.batches]
         try:
-            worker.connection.send(_worker.Task(self._generation[0], whole_world, batches, spare))
+            worker.connection.send(_worker.Task(self._generation[0], asked, batches, spare))
         except OSError:
             raise self.death(worker) from None
 
@@ -199,6 +199,15 @@ class Pool:
             job.batches, job.results = (), results
             worker.jobs.popleft()
             self.lock.notify_all()
+
+    def make(self, batch: Shared, asked: Asked) -> Made:
+        """Waits for a single batch, from a pool that does nothing else."""
+        worker, job = self.workers[0], Job([batch], None)
+        worker.jobs.append(job)
+        self.send(worker, job, asked)
+        while job.results is None:
+            self.receive(worker)
+        return job.results[0]
 
     def death(self, worker: Worker) -> EngineError:
         if not self.is_open:

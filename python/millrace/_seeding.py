@@ -1,6 +1,7 @@
 """Seeds the random numbers that a user's function may draw, from the key of a row or of a batch."""
 
 import contextlib
+import pickle
 import random
 import sys
 from collections.abc import Iterator
@@ -8,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from millrace import _generators
 from millrace._buffers import Array
+from millrace._reach import Reached
 
 Seeds = list[int]
 """One for `random`, `numpy.random`, PyTorch, and the generators that are made here."""
@@ -43,9 +46,10 @@ def seeds_of_batch(keys: Array, seed: int, step: int) -> Seeds:
 
 
 class Seeder:
-    """Seeds the generators that all code shares. Only one thread may draw from them meanwhile."""
+    """Seeds the generators that all code shares, and those among some objects. Only one thread may draw meanwhile."""
 
-    def __init__(self) -> None:
+    def __init__(self, objects: Reached) -> None:
+        self._own = _generators.among(objects)
         self._torch: Any = None
         self._modules = 0
         self._seeds: Seeds = [0] * _STREAMS
@@ -58,6 +62,8 @@ class Seeder:
         np.random.seed(seeds[1] >> 32)
         if self._torch is not None:
             self._torch.manual_seed(seeds[2] >> 1)
+        for own in self._own:
+            own.seed(seeds[3] ^ own.salt)
 
     def generator(self) -> np.random.Generator:
         """Returns the present row's own generator, which is made on first use."""
@@ -92,7 +98,8 @@ class Seeder:
         """Returns something that changes with every draw."""
         _, words, *rest = np.random.get_state()
         of_torch = None if self._torch is None else self._torch.get_state().numpy().tobytes()
-        return random.getstate(), np.asarray(words).tobytes(), rest, of_torch, self._generator is None
+        own = pickle.dumps([each.state() for each in self._own])
+        return random.getstate(), np.asarray(words).tobytes(), rest, of_torch, own, self._generator is None
 
     @contextlib.contextmanager
     def borrowed(self) -> Iterator[None]:
@@ -100,7 +107,7 @@ class Seeder:
         self._modules = 0
         self.finds_new_library()
         torch, generator = sys.modules.get("torch"), self._torch
-        python, numpy = random.getstate(), np.random.get_state()
+        python, numpy, states = random.getstate(), np.random.get_state(), [own.state() for own in self._own]
         before = (generator.get_state(), torch.get_num_threads()) if torch else None
         try:
             if torch:
@@ -110,6 +117,8 @@ class Seeder:
         finally:
             random.setstate(python)
             np.random.set_state(numpy)
+            for own, state in zip(self._own, states, strict=True):
+                own.restore(state)
             if torch and before:
                 generator.set_state(before[0])
                 torch.set_num_threads(before[1])

@@ -25,6 +25,8 @@ def _paths_in(source: Any) -> list[str] | None:
     ):
         return list(map(os.fspath, source))
     torch = sys.modules.get("torch.utils.data")
+    if torch and isinstance(source, list | tuple) and isinstance(source[0], torch.Dataset):
+        raise TypeError("a list is of paths, or of items. Join data sets with ConcatDataset, or weigh them in a dict")
     is_stream = torch is not None and isinstance(source, torch.IterableDataset)
     if is_stream or not (hasattr(source, "__len__") and hasattr(source, "__getitem__")):
         raise TypeError(

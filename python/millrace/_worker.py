@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import gc
+import io
 import mmap
 import os
 import pickle
@@ -17,9 +18,11 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from millrace import _java
-from millrace._functions import STACKING, Failure, Functions, Made
+from millrace._failures import STACKING, Failure
+from millrace._functions import Asked, Functions, Made
 from millrace._memory import Segment
 from millrace._pass import Shared
+from millrace._reach import Reached
 from millrace._results import Packed, Packer
 from millrace._seeding import Seeder
 
@@ -36,7 +39,7 @@ class Task(NamedTuple):
     """Some batches. In place of its memory, each has the places of its segments in the engine's ring."""
 
     generation: int
-    whole_world: bool
+    asked: Asked
     batches: Sequence[Shared]
     spare: Sequence[Segment]
 
@@ -56,10 +59,13 @@ def run(functions: Functions, files: Files, first_offset: int, parent: int) -> N
     status = 1
     try:
         _prepare(files, parent)
-        _serve(functions, files, first_offset)
+        objects = functions.reached()
+        _reopen_files(objects)
+        _serve(functions, Seeder(objects), files, first_offset)
         status = 0
-    except BaseException:
+    except BaseException as ending:
         traceback.print_exc()
+        status = ending.code if isinstance(ending, SystemExit) and isinstance(ending.code, int) else 1
     finally:
         os._exit(status)
 
@@ -77,21 +83,25 @@ def _prepare(files: Files, parent: int) -> None:
     if os.getppid() != parent:
         os._exit(1)
     _java.give_way()
-    _reopen_files()
     _keep_to_one_thread()
     if "jax" in sys.modules:
         # A fork has none of JAX's threads, so a computation would wait for ever. This makes it an error.
         sys.modules["jax"].config.update("jax_transfer_guard", "disallow_explicit")
 
 
-def _reopen_files() -> None:
-    """A data set's open file has one offset for all forks, so each would move it under the others' reads."""
+def _reopen_files(objects: Reached) -> None:
+    """A data set's open file has one offset for all forks, so each would move it under the others' reads.
+
+    One that can also be written may be a log, unless it is binary and the functions refer to it.
+    """
+    binary = [each for _, each in objects if type(each) in (io.BufferedRandom, io.FileIO) and not each.closed]
+    referred = {each.fileno() for each in binary if each.readable()}
     for name in os.listdir("/proc/self/fd") if os.path.isdir("/proc/self/fd") else ():
         with contextlib.suppress(OSError):
             file = int(name)
             flags = fcntl.fcntl(file, fcntl.F_GETFL)
-            if stat.S_ISREG(os.fstat(file).st_mode) and flags & os.O_ACCMODE == os.O_RDONLY:
-                own = os.open(f"/proc/self/fd/{file}", flags)
+            if stat.S_ISREG(os.fstat(file).st_mode) and (flags & os.O_ACCMODE == os.O_RDONLY or file in referred):
+                own = os.open(f"/proc/self/fd/{file}", flags & (os.O_ACCMODE | os.O_APPEND | os.O_DIRECT))
                 os.lseek(own, os.lseek(file, 0, os.SEEK_CUR), os.SEEK_SET)
                 os.dup2(own, file, os.get_inheritable(file))
                 os.close(own)
@@ -115,8 +125,7 @@ def _keep_to_one_thread() -> None:
         os.unlink(f"/dev/shm/__KMP_REGISTERED_LIB_{os.getpid()}_{os.getuid()}")
 
 
-def _serve(functions: Functions, files: Files, end: int) -> None:
-    seeder = Seeder()
+def _serve(functions: Functions, seeder: Seeder, files: Files, end: int) -> None:
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
             task: Task = files.connection.recv()
@@ -135,10 +144,11 @@ def _make(functions: Functions, files: Files, task: Task, seeder: Seeder, packer
 
     places = {place for batch in task.batches for place in batch.places}
     memory = {place: _mapped(files.inputs, place) for place in places}
-    results = []
+    results, asked = [], task.asked
     for batch in task.batches:
         shared = batch._replace(segments=[memory[place] for place in batch.places])
-        made = functions.make(shared, task.whole_world, seeder, packer.allocate, is_wanted)
+        made = functions.make(shared, asked, seeder, packer.allocate, is_wanted)
+        asked = asked._replace(empty=asked.empty and not made.rows)
         results.append(made._replace(failures=[failure._replace(exception=None) for failure in made.failures]))
     return results
 

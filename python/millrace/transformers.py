@@ -32,6 +32,12 @@ def _loader_of(data: Any) -> Loader | MappedLoader | None:
     return data if isinstance(data, Loader | MappedLoader) else None
 
 
+def _batch_size(loader: Loader | MappedLoader | None) -> int | None:
+    """Returns None where the rows in a batch vary, and for a data set of another kind."""
+    own = loader.loader if isinstance(loader, MappedLoader) else loader
+    return own._settings.options.get("batch_size") if own and not own._settings.options.get("tokens") else None
+
+
 def _rows(batch: Batch) -> int:
     return len(next(iter(batch.values())))
 
@@ -73,6 +79,9 @@ class _Feed:
         self.loader = trainer._collating(loader) if isinstance(loader, MappedLoader) else loader
         self._is_collated = isinstance(loader, MappedLoader)
         self.skipped = 0
+        self.rows: int | None = None
+        """How many the ranks had together in the latest pass, once that has ended."""
+
         self._trainer = trainer
         self._evaluates = evaluates
         self._own_rows = 0
@@ -85,14 +94,14 @@ class _Feed:
         self.loader.set_epoch(epoch)
 
     def __iter__(self) -> Iterator[Batch]:
-        skipped, self.skipped = self.skipped, 0
+        skipped, self.skipped, rows = self.skipped, 0, 0
         if self._evaluates:
             self.loader.set_epoch(0)
         # A collator of the user's takes rows on the CPU.
         on_gpu = self._trainer.args.device.type == "cuda" and (self._is_collated or not self._trainer._has_collator())
         for given in itertools.islice(self.loader.torch(self._trainer.args.device if on_gpu else "cpu"), skipped, None):
             batch = _as_batch(given)
-            self._own_rows = _rows(batch)
+            self._own_rows, rows = _rows(batch), rows + batch.global_rows
             if self._evaluates:
                 self._trainer.gather_function = self._gather
             if self._own_rows:
@@ -100,6 +109,7 @@ class _Feed:
                 yield self._trainer._model_inputs(batch, Batch, self._is_collated)
             else:
                 yield self._stand_in(batch)
+        self.rows = rows
 
     def _stand_in(self, empty: Batch) -> Batch:
         # A run may resume at this very step, so the first rank's first row serves where there is no earlier one.
@@ -155,6 +165,16 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
     def get_test_dataloader(self, test_dataset: Any) -> Any:
         loader = _loader_of(test_dataset)
         return _Feed(loader, self, evaluates=True) if loader else super().get_test_dataloader(test_dataset)
+
+    def num_examples(self, dataloader: Any) -> Any:
+        """Before a pass has ended, its last batch counts as full."""
+        if not isinstance(dataloader, _Feed):
+            return super().num_examples(dataloader)
+        return dataloader.rows or len(dataloader) * (_batch_size(dataloader.loader) or self.args.train_batch_size)
+
+    def get_total_train_batch_size(self, args: Any) -> Any:
+        size = _batch_size(_loader_of(self.train_dataset))
+        return size * args.gradient_accumulation_steps if size else super().get_total_train_batch_size(args)
 
     def _has_collator(self) -> bool:
         return self.data_collator is not transformers.default_data_collator

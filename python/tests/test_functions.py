@@ -122,6 +122,17 @@ def test_rows_are_dicts_with_text_and_are_stacked_or_collated(data, workers):
         counted.map(len)
 
 
+def test_integers_that_are_null_in_a_whole_batch_stay_masked(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"n": 1, "s": "a", "l": [1]}\n{"n": null, "s": null}\n')
+    _, batch = millrace.load(tmp_path, 1, shuffle=False).map(lambda row: dict.fromkeys(row), 0)
+    assert (batch["n"].dtype.kind, batch["n"].mask.tolist(), batch["s"]) == ("i", [True], [None])
+
+
+def test_an_empty_share_keeps_the_columns_that_a_function_makes_of_a_batch(data):
+    loader = millrace.load(data / "csv", 6, rank=2, world_size=3).map_batches(lambda b: [b["id"], b["id"] + 1], 1)
+    assert [column.shape for column in list(loader)[-1]] == [(0,), (0,)]
+
+
 def test_lists_that_a_function_makes_are_padded(data):
     loader = millrace.load(data / "csv", 3, shuffle=False, pad={"ids": -1})
     batch = next(iter(loader.map(lambda row: {"ids": list(range(row["id"]))}, 1)))

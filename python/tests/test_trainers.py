@@ -11,9 +11,11 @@ from pathlib import Path
 import lightning
 import pytest
 import torch
+import transformers
 from torchdata.stateful_dataloader import StatefulDataLoader
 
 import millrace
+import millrace.transformers
 
 JOB = Path(__file__).with_name("trainer_job.py")
 # The last global batch has one row, so one rank has none.
@@ -96,3 +98,16 @@ def test_a_loader_inside_a_dataloader_follows_lightnings_epochs(tmp_path, wrappe
     assert whole[0][1:] == (8, [3] * 8)
     for step in (2, 4, 5):
         assert fit(tmp_path / f"step={step}.ckpt") == whole[step:]
+
+
+def test_hugging_faces_trainer_counts_the_loaders_rows(tmp_path):
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    model = transformers.LlamaForCausalLM(transformers.LlamaConfig(vocab_size=32, **sizes))
+    arguments = transformers.TrainingArguments(tmp_path / "out", report_to=[], use_cpu=True)
+    loader = millrace.load(write_rows(tmp_path), 10)
+    trainer = millrace.transformers.Trainer(model, arguments, train_dataset=loader)
+    assert trainer.evaluation_loop(trainer.get_test_dataloader(loader), "", True).num_samples == ROWS
+    assert (trainer.num_examples(trainer.get_train_dataloader()), trainer.get_total_train_batch_size(arguments)) == (
+        30,
+        10,
+    )
