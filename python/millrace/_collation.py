@@ -79,14 +79,17 @@ class Stack:
             child.add(value)
 
     def _add_array(self, item: Any) -> None:
-        if is_tensor(item) and str(item.dtype).startswith(("torch.bfloat16", "torch.float8")):
-            self._values.append(item)  # NumPy has no such types.
-            return
-        if item is None:
-            raise self._refusal(_SOME_NONE)
-        if np.ma.is_masked(item):
-            raise self._refusal("has missing values; fill them")
-        array = item.detach().numpy() if is_tensor(item) else np.asarray(item)
+        if type(item) is np.ndarray:
+            array = item
+        elif is_tensor(item):
+            if str(item.dtype).startswith(("torch.bfloat16", "torch.float8")):
+                self._values.append(item)  # NumPy has no such types.
+                return
+            array = item.detach().numpy()
+        elif item is None or np.ma.is_masked(item):
+            raise self._refusal(_SOME_NONE if item is None else "has missing values; fill them")
+        else:
+            array = np.asarray(item)
         if self._array is None:
             shape, plain = (self._room, *array.shape), array.dtype.kind in "biufc"
             self._array = self._allocate(shape, array.dtype) if plain else np.empty(shape, object)

@@ -91,6 +91,7 @@ class MappedLoader(View):
 
     def _steps(self, served: Pass, pin: Pin | None = None) -> Steps:
         """It starts the workers at once, on the caller's thread, and the rest when it is iterated."""
+        self._check_lengths()
         count, alone = self._workers(), served.world_size == 1
         advice = f"It runs in {count} worker processes. Let the engine decode and crop, or add cores."
         stage = Stage(self._functions.name, advice if count else "Raise num_workers from 0.", max(1, count))
@@ -102,6 +103,11 @@ class MappedLoader(View):
         if count == 0:
             return self._finished(self._made_here(served, asked), stage)
         return self._finished(Dispatch(served, self._workers_for(served, count), asked, pin).results(), stage)
+
+    def _check_lengths(self) -> None:
+        for number, source in enumerate(self._functions.sources):
+            if len(source) != (first := self.loader._settings.options["sources"][number]["length"]):
+                raise ValueError(f"the data set had {first} items, and now has {len(source)}; call load again")
 
     def _workers_for(self, served: Pass, count: int) -> Pool:
         """A fork sees no later change, as by a data set's `set_epoch`, so after one there are new workers."""

@@ -68,6 +68,14 @@ def test_a_state_does_not_fit_a_data_set_of_another_length():
         next(iter(longer))
 
 
+def test_a_data_set_that_has_grown_is_refused():
+    data = Numbers(5)
+    loader = millrace.load(data, 8, num_workers=0)
+    data.count += 1
+    with pytest.raises(ValueError, match="had 5 items, and now has 6"):
+        list(loader)
+
+
 def test_a_data_set_is_split_and_mixed():
     parts = [millrace.load(Numbers(200), 64, validation_split=0.25, split=s, num_workers=0) for s in ("train", "val")]
     train, held_out = (np.concatenate(ids(part)).tolist() for part in parts)
