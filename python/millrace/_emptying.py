@@ -24,6 +24,10 @@ def _has_column(value: Any, rows: int) -> bool:
     )
 
 
+def _can_be_sliced(tensor: Any) -> bool:
+    return str(tensor.layout) == "torch.strided" and not tensor.is_nested
+
+
 def is_in_doubt(batch: Any, rows: int) -> bool:
     """Returns whether it has a sequence that may hold rows or columns, as `[images, labels]` of two rows does."""
     if _is_as_long(batch, rows):
@@ -48,7 +52,7 @@ def emptied(batch: Any, rows: int, longer: Any = None) -> Any:
         return batch._map(part)
     if isinstance(batch, Mapping):
         return {key: part(key, value) for key, value in batch.items()}
-    if isinstance(batch, np.ndarray) or is_tensor(batch):
+    if isinstance(batch, np.ndarray) or (is_tensor(batch) and _can_be_sliced(batch)):
         return batch if batch.ndim == 0 else batch[:0].clone() if is_tensor(batch) else batch[:0].copy()
     if isinstance(batch, list | tuple):
         are_rows = len(batch) == rows and not hasattr(batch, "_fields") and not _is_as_long(longer, rows)

@@ -51,7 +51,7 @@ def _own(salt: int, value: Any, torch: Any) -> Own | None:
     if torch and kind is torch.Generator and value.device.type == "cpu":
         return Own(
             salt,
-            lambda seed: value.manual_seed(seed),
+            value.manual_seed,
             lambda: value.get_state().tolist(),
             lambda state: value.set_state(torch.tensor(state, dtype=torch.uint8)),
         )

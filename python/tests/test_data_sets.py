@@ -248,6 +248,13 @@ def test_an_empty_share_keeps_its_columns_however_few_rows_the_others_have(rows,
     assert shapes(list(loader.collate(collate, rows % 2) if collate else loader)[-1]) == expected
 
 
+def test_a_batch_that_cannot_be_emptied_fails_only_at_an_empty_share():
+    batches = iter(millrace.load(range(5), 4, rank=1, world_size=2).collate(lambda _: torch.eye(2).to_sparse(), 1))
+    assert next(batches).to_dense().tolist() == [[1, 0], [0, 1]]
+    with pytest.raises(TypeError, match="no empty Tensor; pass drop_last"):
+        next(batches)
+
+
 def test_a_transform_of_torchvisions_is_given_tensors_of_a_batch():
     loader = millrace.load([(torch.ones(3, 1, 1), 1)] * 2, 2)
     ((images, labels),) = loader.map_batches(v2.Normalize([0.5] * 3, [0.1] * 3)).map_batches(v2.MixUp(num_classes=2))
