@@ -2,8 +2,8 @@ package dev.millrace.jvm;
 
 import java.time.Duration;
 
-/// Makes the garbage collector give back heap that it no longer needs, if `millrace.trimHeap` is
-/// set.
+/// Makes the garbage collector give back heap that it does not need: as soon as that has grown, if
+/// `millrace.trimHeap` is set, or at intervals.
 ///
 /// G1 grows the heap whenever several collections come close together, but shrinks it only after a
 /// marking cycle. A pipeline's garbage dies young, so no marking ever starts, and resident memory
@@ -13,6 +13,11 @@ final class HeapTrimmer {
   private static final Duration PERIOD = Duration.ofMillis(200);
   private static final long LEAST_GROWTH = 32 << 20;
 
+  private static final Duration LEAST_REST = Duration.ofSeconds(10);
+
+  /// A large heap takes longer, and is swept less often.
+  private static final int REST_FOR_EACH_SWEEP = 100;
+
   private long settled;
 
   HeapTrimmer(long heap) {
@@ -21,11 +26,34 @@ final class HeapTrimmer {
 
   static void startIfAsked() {
     if (Boolean.getBoolean("millrace.trimHeap")) {
-      Thread.ofPlatform()
-          .name("heap-trimmer")
-          .daemon()
-          .inheritInheritableThreadLocals(false)
-          .start(HeapTrimmer::watch);
+      start(HeapTrimmer::watch);
+    }
+  }
+
+  /// This also clears the little that each pass leaves in the old generation.
+  static void startAtIntervals() {
+    start(HeapTrimmer::sweep);
+  }
+
+  private static void start(Runnable work) {
+    Thread.ofPlatform()
+        .name("heap-trimmer")
+        .daemon()
+        .inheritInheritableThreadLocals(false)
+        .start(work);
+  }
+
+  private static void sweep() {
+    Duration took = Duration.ZERO;
+    try {
+      while (true) {
+        Thread.sleep(LEAST_REST.plus(took.multipliedBy(REST_FOR_EACH_SWEEP)));
+        long began = System.nanoTime();
+        System.gc();
+        took = Duration.ofNanos(System.nanoTime() - began);
+      }
+    } catch (InterruptedException _) {
+      Thread.currentThread().interrupt();
     }
   }
 

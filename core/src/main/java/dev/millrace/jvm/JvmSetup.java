@@ -11,6 +11,11 @@ public final class JvmSetup {
     HeapTrimmer.startIfAsked();
   }
 
+  /// Has the whole heap collected now and then, so that a long run's memory stays level.
+  public static void keepHeapLevel() {
+    HeapTrimmer.startAtIntervals();
+  }
+
   /// Loads the Vector API, with which images are resized faster. `--add-modules` would print a
   /// warning at every start. Loading the module late does not, but needs the export in the
   /// launcher's flags.

@@ -53,7 +53,7 @@ public final class Server {
   public static void main(String[] args) throws IOException {
     try {
       JvmSetup.prepare();
-      HeapSweeper.start();
+      JvmSetup.keepHeapLevel();
       var server =
           new Server(new Replies(new FileOutputStream(args[0], true)), new Ring(Path.of(args[2])));
       LOG.setUseParentHandlers(false);
